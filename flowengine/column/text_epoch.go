@@ -1,8 +1,8 @@
 package column
 
 import (
-	"bytes"
 	"errors"
+	"math/bits"
 	"time"
 )
 
@@ -21,21 +21,24 @@ var epochUnits = [...]struct {
 	scale int // the power of ten that gives microseconds
 }{{time.Second, 6}, {time.Millisecond, 3}, {time.Microsecond, 0}, {time.Nanosecond, -3}}
 
-// AppendInstant is AppendParsed for a timestamp vector that also reads a number
-// of units since 1970. The unit is a second, millisecond, microsecond or
-// nanosecond, or else 0 for the one that puts the number in 1990 to 2200.
-func (v *Vector) AppendInstant(text []byte, unit time.Duration) error {
-	n, ok := parseNumeral(bytes.TrimSpace(text))
-	if !ok {
-		return v.AppendParsed(text)
+func plausible(micros int64) bool { return startOf1990*Second <= micros && micros < endOf2200*Second }
+
+// countSinceEpoch is sinceEpoch for a whole number that needs no error.
+func countSinceEpoch(count uint64, unit time.Duration) (micros int64, ok bool) {
+	for _, candidate := range epochUnits {
+		high, low := uint64(0), count/1000
+		if candidate.scale >= 0 {
+			high, low = bits.Mul64(count, Pow10(candidate.scale).Lo)
+		}
+		micros = int64(low)
+		if high == 0 && micros >= 0 && (unit == candidate.unit || unit == 0 && plausible(micros)) {
+			return micros, true
+		}
 	}
-	micros, err := n.sinceEpoch(unit)
-	if err == nil {
-		micros, err = fitTimestamp(micros, v.Type)
-	}
-	return appendParsed(&v.Ints, micros, err)
+	return 0, false
 }
 
+// sinceEpoch returns n units in microseconds. If unit is 0 it takes the plausible one.
 func (n *numeral) sinceEpoch(unit time.Duration) (int64, error) {
 	for _, candidate := range epochUnits {
 		if unit != 0 && unit != candidate.unit {
@@ -46,7 +49,7 @@ func (n *numeral) sinceEpoch(unit time.Duration) (int64, error) {
 			magnitude = magnitude.Add(Wide(1)) // Truncation is towards the past.
 		}
 		micros, fits := n.signed(magnitude).Int64()
-		if ok && fits && (unit != 0 || startOf1990*Second <= micros && micros < endOf2200*Second) {
+		if ok && fits && (unit != 0 || plausible(micros)) {
 			return micros, nil
 		}
 	}

@@ -122,19 +122,15 @@ func (c *cursor) timeOfDay() (int64, error) {
 	return clock, nil
 }
 
-// minutesAndSeconds reads MM[:SS[.fraction]], and drops what is below a microsecond.
+// minutesAndSeconds reads MM[:SS[.fraction]].
 func (c *cursor) minutesAndSeconds() (int64, error) {
 	var second int
 	var micros int64
 	minute, ok := c.number(1, 2)
 	if ok && c.take(':') {
 		if second, ok = c.number(1, 2); ok && (c.take('.') || c.take(',')) {
-			digits, worth := c.span(isDigit), Second
-			for _, digit := range digits {
-				worth /= 10
-				micros += int64(digit-'0') * worth
-			}
-			ok = len(digits) > 0
+			fraction, digits := readFraction(c.text[c.pos:])
+			micros, c.pos, ok = fraction, c.pos+digits, digits > 0
 		}
 	}
 	switch {
@@ -145,6 +141,18 @@ func (c *cursor) minutesAndSeconds() (int64, error) {
 	}
 	return int64(minute)*Minute + int64(second)*Second + micros, nil
 }
+
+// readFraction reads the digits after a second's point, and drops what is below a microsecond.
+func readFraction(text []byte) (micros int64, digits int) {
+	for ; digits < len(text) && isDigit(text[digits]); digits++ {
+		if digits < len(fractionWorth) {
+			micros += int64(text[digits]-'0') * fractionWorth[digits]
+		}
+	}
+	return micros, digits
+}
+
+var fractionWorth = [...]int64{1e5, 1e4, 1e3, 100, 10, 1}
 
 // zone reads how far ahead of UTC a time is. No zone at all means UTC.
 func (c *cursor) zone() (offset int64, ok bool) {

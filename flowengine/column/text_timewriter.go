@@ -65,9 +65,11 @@ func appendDate(dst []byte, days int64) []byte {
 	return appendPadded(append(dst, '-'), uint64(day), 2)
 }
 
+// zeroClock is 00:00:00 as one word.
+const zeroClock = 0x30303a30_303a3030
+
 // appendClock appends less than a day's seconds as HH:MM:SS.
 func appendClock(dst []byte, seconds uint64) []byte {
-	const zeroClock = 0x30303a30_303a3030 // 00:00:00
 	minutes, hours := seconds/60, seconds/3600
 	lanes := hours | (minutes-hours*60)<<24 | (seconds-minutes*60)<<48
 	tens := (lanes * 103 >> 10) & 0x000f0000_0f00000f

@@ -1,0 +1,234 @@
+package jsonl
+
+import (
+	"errors"
+	"math"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/format"
+)
+
+// round is some rows that have been scanned and not yet converted.
+type round struct {
+	data   []byte
+	cells  []cell
+	stride int
+}
+
+// cell returns a column's value, given the index of the first of its slots.
+func (r *round) cell(i int) cell {
+	if r.cells[i].kind == missing {
+		i++
+	}
+	return r.cells[i]
+}
+
+// converter turns one column's cells into its values.
+type converter struct {
+	field column.Field
+	// vector is nil if the column is only checked for NULLs.
+	vector *column.Vector
+	slot   int
+	// run is a loop that converts the column's commonest spellings, from cell i
+	// on, and returns the first cell that it leaves to convertOne.
+	run   func(c *converter, r round, i int) int
+	times column.TimeReader
+	text  []byte
+}
+
+func newConverter(field column.Field, vector *column.Vector, slot int, opts Options) converter {
+	c := converter{field: field, vector: vector, slot: slot}
+	switch t := field.Type; {
+	case vector == nil:
+		c.run = (*converter).runPresent
+	case t.Kind == column.Text:
+		c.run = (*converter).runTexts
+	case t.Kind == column.Timestamp:
+		c.run, c.times = (*converter).runTimestamps, column.TimeReader{Type: t, Unit: opts.TimestampUnit}
+	case t.Kind == column.Bool:
+		c.run = (*converter).runBooleans
+	case t.Kind == column.Decimal, t.Kind == column.Uint64:
+		c.run = (*converter).runWides
+	case t.IsInteger():
+		c.run = (*converter).runIntegers
+	case t.IsFloat():
+		c.run = (*converter).runFloats
+	default:
+		c.run = func(_ *converter, _ round, i int) int { return i }
+	}
+	return c
+}
+
+// convert adds a value for each row of a round, which follows the out.Len rows
+// that are there. A bad value adds a NULL to stand in for it, and a BadLine.
+func (c *converter) convert(r round, out *format.Decoded) {
+	for i := c.run(c, r, c.slot); i < len(r.cells); i = c.run(c, r, i+r.stride) {
+		value := r.cell(i)
+		err := c.convertOne(r.data, value)
+		if err == nil {
+			continue
+		}
+		if c.vector != nil {
+			c.vector.AppendNull()
+		}
+		out.Bad = append(out.Bad, format.BadLine{
+			Place:  out.Places[out.Len+i/r.stride],
+			Column: c.field.Name,
+			Reason: explainValue(r.data[value.start:value.end], c.field.Type, err),
+		})
+	}
+}
+
+var (
+	errMissing = errors.New("the key is missing, but the column is NOT NULL")
+	errNull    = errors.New("the value is null, but the column is NOT NULL")
+)
+
+// convertOne converts any value.
+func (c *converter) convertOne(data []byte, value cell) error {
+	text := data[value.start:value.end]
+	switch value.kind {
+	case missing, null:
+		return c.convertNull(value)
+	case plainString:
+		text = text[1 : len(text)-1]
+	case escapedString:
+		c.text = appendUnescaped(c.text[:0], text[1:len(text)-1])
+		text = c.text
+	}
+	if c.field.Type.Kind != column.Timestamp {
+		return c.vector.AppendParsed(text)
+	}
+	micros, err := c.times.Read(text)
+	if err == nil {
+		c.vector.Ints = append(c.vector.Ints, micros)
+	}
+	return err
+}
+
+func (c *converter) convertNull(value cell) error {
+	switch {
+	case !c.field.NotNull:
+		c.vector.AppendNull()
+		return nil
+	case value.kind == missing:
+		return errMissing
+	default:
+		return errNull
+	}
+}
+
+func (c *converter) runPresent(r round, i int) int {
+	for i < len(r.cells) && r.cell(i).kind > null {
+		i += r.stride
+	}
+	return i
+}
+
+func (c *converter) runTexts(r round, i int) int {
+	bytes, offsets := c.vector.Bytes, c.vector.Offsets
+	for ; i < len(r.cells); i += r.stride {
+		value := r.cell(i)
+		if value.kind == plainString {
+			bytes = appendShort(bytes, r.data[value.start+1:], int(value.end-value.start-2))
+		} else if value.kind == escapedString {
+			bytes = appendUnescaped(bytes, r.data[value.start+1:value.end-1])
+		} else {
+			break
+		}
+		offsets = append(offsets, len(bytes))
+	}
+	c.vector.Bytes, c.vector.Offsets = bytes, offsets
+	return i
+}
+
+func (c *converter) runTimestamps(r round, i int) int {
+	ints := c.vector.Ints
+	for ; i < len(r.cells); i += r.stride {
+		var micros int64
+		var ok bool
+		if value := r.cell(i); value.kind == plainString {
+			var err error
+			micros, err = c.times.Read(r.data[value.start+1 : value.end-1])
+			ok = err == nil
+		} else if n, plain := readPlain(r.data, value); plain && !n.negative && n.scale == 0 {
+			micros, ok = c.times.ReadCount(n.digits)
+		}
+		if !ok {
+			break
+		}
+		ints = append(ints, micros)
+	}
+	c.vector.Ints = ints
+	return i
+}
+
+func (c *converter) runBooleans(r round, i int) int {
+	for ; i < len(r.cells) && r.cell(i).kind == boolean; i += r.stride {
+		value := r.cell(i)
+		// "false" is one byte longer than "true".
+		c.vector.Ints = append(c.vector.Ints, int64(len("false"))-int64(value.end-value.start))
+	}
+	return i
+}
+
+func (c *converter) runIntegers(r round, i int) int {
+	least, greatest := c.field.Type.IntegerRange()
+	ints := c.vector.Ints
+	for ; i < len(r.cells); i += r.stride {
+		value := r.cell(i)
+		n, ok := plainNumber{}, true
+		if length := int(value.end - value.start); value.kind == natural && length <= 8 {
+			n.digits = readEight(load64(r.data, int(value.start)), length)
+		} else {
+			n, ok = readPlain(r.data, value)
+		}
+		if !ok || n.scale != 0 || n.digits > greatest.Lo || n.negative && least.Hi == 0 {
+			break
+		}
+		ints = append(ints, n.signed())
+	}
+	c.vector.Ints = ints
+	return i
+}
+
+func (c *converter) runWides(r round, i int) int {
+	t := c.field.Type
+	for ; i < len(r.cells); i += r.stride {
+		n, ok := readPlain(r.data, r.cell(i))
+		shift := int(t.Scale) - n.scale
+		if !ok || shift < 0 || shift > maxPlainDigits {
+			break
+		}
+		value := column.Int128{Lo: n.digits}.MulAdd(column.Pow10(shift).Lo, 0)
+		if t.Kind == column.Uint64 && n.negative || t.Kind == column.Decimal && value.Compare(column.Pow10(int(t.Precision))) >= 0 {
+			break
+		}
+		if n.negative {
+			value = value.Neg()
+		}
+		c.vector.Wides = append(c.vector.Wides, value)
+	}
+	return i
+}
+
+// runFloats divides the digits by a power of ten where both are exact, so that
+// the quotient is rounded once.
+func (c *converter) runFloats(r round, i int) int {
+	single := c.field.Type.Kind == column.Float32
+	for ; i < len(r.cells); i += r.stride {
+		n, ok := readPlain(r.data, r.cell(i))
+		if !ok || n.digits > 1<<53 || single && (n.digits > 1<<24 || n.scale > 10) {
+			break
+		}
+		value := float64(int64(n.digits)) / math.Pow10(n.scale)
+		if single {
+			value = float64(float32(value))
+		}
+		if n.negative {
+			value = -value
+		}
+		c.vector.Floats = append(c.vector.Floats, value)
+	}
+	return i
+}

@@ -1,0 +1,106 @@
+package jsonl
+
+import (
+	"bytes"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const hexDigits = "0123456789abcdef"
+
+// unescaped gives the byte that a backslash and one more character stand for, or 0.
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// escaped is the inverse of unescaped.
+var escaped = func() (letters [256]byte) {
+	for letter, b := range unescaped {
+		if b != 0 {
+			letters[b] = byte(letter)
+		}
+	}
+	return letters
+}()
+
+// hexValues gives the value of a hexadecimal digit, or -1.
+var hexValues = func() (values [256]int8) {
+	for b := range values {
+		values[b] = int8(bytes.Index([]byte(hexDigits), bytes.ToLower([]byte{byte(b)})))
+	}
+	return values
+}()
+
+// hex4 returns the value of four hexadecimal digits, which is negative if they are not.
+func hex4(text []byte) rune {
+	_ = text[3]
+	return rune(hexValues[text[0]])<<12 | rune(hexValues[text[1]])<<8 | rune(hexValues[text[2]])<<4 | rune(hexValues[text[3]])
+}
+
+// appendUnescaped appends what the inside of a well-formed string stands for.
+// Half a surrogate pair stands for U+FFFD.
+func appendUnescaped(dst, text []byte) []byte {
+	for len(text) > 0 {
+		if text[0] != '\\' {
+			plain := bytes.IndexByte(text, '\\')
+			if plain < 0 {
+				return append(dst, text...)
+			}
+			dst, text = append(dst, text[:plain]...), text[plain:]
+		}
+		if text[1] != 'u' {
+			dst, text = append(dst, unescaped[text[1]]), text[2:]
+			continue
+		}
+		r := hex4(text[2:])
+		if text = text[6:]; utf16.IsSurrogate(r) && bytes.HasPrefix(text, []byte(`\u`)) {
+			if r = utf16.DecodeRune(r, hex4(text[2:])); r != utf8.RuneError {
+				text = text[6:]
+			}
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst
+}
+
+// escaper writes the consecutive parts of one text as the insides of strings.
+type escaper struct {
+	text  []byte
+	marks marks
+	// special is the first marked position that has not been written yet.
+	special int
+}
+
+func (e *escaper) reset(text []byte) {
+	e.marks.find(text)
+	e.text, e.special = text, e.marks.next(0)
+}
+
+// append appends text[start:end], which lies after the part appended before.
+func (e *escaper) append(dst []byte, start, end int) []byte {
+	if e.special < start {
+		e.special = e.marks.next(start)
+	}
+	for ; e.special < end; e.special = e.marks.next(start) {
+		dst = append(dst, e.text[start:e.special]...)
+		if b := e.text[e.special]; escaped[b] != 0 {
+			dst = append(dst, '\\', escaped[b])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hexDigits[b>>4], hexDigits[b&15])
+		}
+		start = e.special + 1
+	}
+	return appendShort(dst, e.text[start:], end-start)
+}
+
+// shortBytes is the most that is copied without a call.
+const shortBytes = 32
+
+// appendShort appends text[:n]. If that is short and both sides have room it copies
+// a fixed size, which takes no call and no branch on the length.
+func appendShort(dst, text []byte, n int) []byte {
+	if at := len(dst); n <= shortBytes && len(text) >= shortBytes && cap(dst)-at >= shortBytes {
+		short := [shortBytes]byte(text)
+		*(*[shortBytes]byte)(dst[at : at+shortBytes]) = short
+		return dst[:at+n]
+	}
+	return append(dst, text[:n]...)
+}

@@ -1,0 +1,172 @@
+package jsonl
+
+import "bytes"
+
+// kind is the sort of a JSON value, as far as converting it needs to know.
+type kind uint8
+
+const (
+	missing kind = iota
+	null
+	plainString // with no escapes
+	escapedString
+	natural // digits and nothing else
+	number
+	boolean
+	nested
+)
+
+// cell locates the JSON text of a value.
+type cell struct {
+	start, end int32
+	kind       kind
+}
+
+// A row of cells has one slot for the values that nothing reads, and then two for
+// each column: the first for its exact key, the second for a key in another case.
+// So a duplicate key simply overwrites, and an exact key need not come last to win.
+const (
+	discardSlot    = 0
+	slotsPerColumn = 2
+)
+
+// failed is the position that a scanner's method returns when the line is malformed.
+const failed = -1
+
+// scanner checks lines and finds their values. Its methods take the position at
+// which something starts and return the one after it, or failed. None steps over
+// a newline, and every line has one, so none needs to look for the end of the data.
+type scanner struct {
+	data  []byte
+	marks marks
+	keys  keyTable
+	// closers is room for the brackets that nested has still to meet.
+	closers [MaxDepth - 1]byte
+	// failedAt and expected describe the last failure.
+	failedAt int
+	expected expectation
+}
+
+func (s *scanner) fail(i int, expected expectation) int {
+	s.failedAt, s.expected = i, expected
+	return failed
+}
+
+// line fills row from the line at i, and returns the position of its newline.
+func (s *scanner) line(i int, row []cell) int {
+	data, marks := s.data, s.marks
+	k := &s.keys.lineStart
+	for {
+		if guess := k.next; guess.headMatches(data, i) && (len(guess.tail) == 0 || guess.tailMatches(data, i)) {
+			k, i = guess, i+guess.length
+		} else if k, i = s.nextKey(k, i); k == nil {
+			return s.lineEnd(i)
+		}
+
+		// The commonest values are scanned here, to save a call.
+		start, kind := i, missing
+		if first := data[i]; first == '"' {
+			if i = marks.next(i + 1); data[i] == '"' {
+				i, kind = i+1, plainString
+			} else {
+				i, kind = s.stringRest(i), escapedString
+			}
+		} else if first-'1' < 9 {
+			if i = skipDigits(data, i+1); data[i] == ',' || data[i] == '}' {
+				kind = natural
+			} else {
+				i, kind = s.numberRest(i, natural)
+			}
+		} else {
+			start = skipSpace(data, i)
+			i, kind = s.value(start)
+		}
+		if i < 0 {
+			return failed
+		}
+		row[k.slot] = cell{int32(start), int32(i), kind}
+
+		if data[i] == '}' {
+			if data[i+1] == '\n' {
+				return i + 1
+			}
+			return s.lineEnd(i + 1)
+		}
+	}
+}
+
+// nextKey scans from the end of previous's value to the start of the next value,
+// and makes its key the next guess. With no key, the object has ended or failed.
+func (s *scanner) nextKey(previous *key, start int) (*key, int) {
+	data, i := s.data, start
+	if previous == &s.keys.lineStart {
+		if bytes.HasPrefix(data[i:], []byte(byteOrderMark)) {
+			i += len(byteOrderMark)
+		}
+		if i = skipSpace(data, i); data[i] != '{' {
+			return nil, s.fail(i, anObject)
+		}
+		if i = skipSpace(data, i+1); data[i] == '}' {
+			return nil, i + 1
+		}
+	} else {
+		if i = skipSpace(data, i); data[i] == '}' {
+			return nil, i + 1
+		}
+		if data[i] != ',' {
+			return nil, s.fail(i, moreMembers)
+		}
+		i = skipSpace(data, i+1)
+	}
+	nameEnd, end := s.name(i)
+	if end < 0 {
+		return nil, failed
+	}
+	bucket := s.keys.bucket(data, start, end)
+	k := *bucket
+	if k == nil {
+		k = s.keys.learn(bucket, data[start:end], data[i+1:nameEnd-1])
+	}
+	previous.next = k
+	return k, end
+}
+
+// name scans a key and its colon, and also returns where the quoted key ends.
+func (s *scanner) name(i int) (nameEnd, end int) {
+	data := s.data
+	if data[i] != '"' {
+		return failed, s.fail(i, aKey)
+	}
+	if nameEnd = s.marks.next(i + 1); data[nameEnd] == '"' {
+		nameEnd++
+	} else if nameEnd = s.stringRest(nameEnd); nameEnd < 0 {
+		return failed, failed
+	}
+	if i = skipSpace(data, nameEnd); data[i] != ':' {
+		return failed, s.fail(i, aColon)
+	}
+	return nameEnd, skipSpace(data, i+1)
+}
+
+// lineEnd checks that only white space follows the object, which may have failed.
+func (s *scanner) lineEnd(i int) int {
+	if i < 0 {
+		return failed
+	}
+	if i = skipSpace(s.data, i); s.data[i] != '\n' {
+		return s.fail(i, theEnd)
+	}
+	return i
+}
+
+// space is JSON's white space, less the newline that ends a line.
+const space = " \t\r"
+
+func skipSpace(data []byte, i int) int {
+	for data[i] <= ' ' && (data[i] == ' ' || data[i] == '\t' || data[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+func trimSpace(text []byte) []byte { return bytes.Trim(text, space) }
