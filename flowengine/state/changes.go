@@ -1,0 +1,111 @@
+package state
+
+import (
+	"errors"
+
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/partition"
+)
+
+// Touch marks an entry as changed.
+func (t *Table) Touch(e Entry) {
+	if int(e) < t.saved && t.arena[e+dirtyAt] == 0 {
+		t.arena[e+dirtyAt] = 1
+		t.dirty = append(t.dirty, e)
+		t.noteChange()
+	}
+}
+
+func (t *Table) noteChange() {
+	if !t.listed && t.owner != nil {
+		t.listed = true
+		t.owner.changed = append(t.owner.changed, t)
+	}
+}
+
+// TakeChanges returns the records of what has changed since the last call. Its
+// cost is that of the changes, whatever the size of the state.
+func (p *Partition) TakeChanges() []byte {
+	var c checkpoint.Changes
+	for _, id := range p.dropped {
+		c.Add(checkpoint.Record{Op: checkpoint.Drop, Table: id}, nil)
+	}
+	size := 0
+	for _, t := range p.changed {
+		t.eachChange(func(e Entry) {
+			r, tail := t.record(e)
+			size += len(r.Key) + len(r.Value) + len(tail) + 6
+		})
+	}
+	c.Bytes = append(make([]byte, 0, len(c.Bytes)+size+12*len(p.changed)), c.Bytes...)
+	for _, t := range p.changed {
+		t.eachChange(func(e Entry) { c.Add(t.record(e)) })
+	}
+	p.MarkSaved()
+	return c.Bytes
+}
+
+// MarkSaved declares that a checkpoint holds all of the partition.
+func (p *Partition) MarkSaved() {
+	for _, t := range p.changed {
+		t.eachChange(func(e Entry) {
+			t.arena[e+dirtyAt] = 0
+			if t.shape.Tail {
+				ref := t.tailRef(e)
+				ref.set(tailSavedAt, ref.get(tailSizeAt))
+			}
+		})
+		t.saved, t.dirty, t.listed = len(t.arena), t.dirty[:0], false
+	}
+	p.changed, p.dropped = nil, nil
+	p.releaseSpares()
+}
+
+func (t *Table) eachChange(visit func(Entry)) {
+	for _, e := range t.dirty {
+		visit(e)
+	}
+	for e := range t.from(Entry(t.saved)) {
+		visit(e)
+	}
+}
+
+// record returns the record of a changed entry, and the end of its value.
+func (t *Table) record(e Entry) (r checkpoint.Record, tail []byte) {
+	r = checkpoint.Record{Op: checkpoint.Put, Table: t.id, Key: t.Key(e), Route: t.Route(e), Value: t.Value(e)}
+	tail = t.Tail(e)
+	if t.shape == (Shape{Tail: true}) {
+		if saved := t.tailRef(e).get(tailSavedAt); saved > 0 {
+			r.Op, tail = checkpoint.Append, tail[saved:]
+		}
+	}
+	return r, tail
+}
+
+var errMisfit = errors.New("a record does not fit its operator")
+
+// Apply replays a record. After the last, call MarkSaved.
+func (p *Partition) Apply(r checkpoint.Record) error {
+	space := Space(r.Table.Space)
+	if int(space) >= len(p.spaces) || r.Op == checkpoint.Delete {
+		return errMisfit
+	}
+	if r.Op == checkpoint.Drop {
+		p.Drop(space, r.Table.Time)
+		return nil
+	}
+	t := p.Table(space, r.Table.Time)
+	e, _ := t.Upsert(partition.Hash(r.Key), r.Key, r.Route)
+	switch width := t.shape.Width; {
+	case r.Op == checkpoint.Append && t.shape.Tail:
+		t.AppendTail(e, r.Value)
+	case r.Op == checkpoint.Put && (len(r.Value) == width || len(r.Value) > width && t.shape.Tail):
+		t.Set(e, r.Value)
+	default:
+		return errMisfit
+	}
+	return nil
+}
+
+// Set gives an entry a whole value, the fixed part and then the tail.
+func (t *Table) Set(e Entry, value []byte) { t.SetTail(e, value[copy(t.Value(e), value):]) }

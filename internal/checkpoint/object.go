@@ -1,0 +1,172 @@
+package checkpoint
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+
+	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/partition"
+)
+
+// Version is the version of all that this package stores, and of what operators
+// keep in its records.
+const Version = 1
+
+// ErrDamaged marks stored bytes that are missing or are not those that were written.
+var ErrDamaged = errors.New("damaged checkpoint")
+
+// Address says whose records a section holds.
+type Address struct {
+	Operator  uint64
+	Partition partition.ID
+}
+
+// Section is a run of records with its address.
+type Section struct {
+	Address
+	Records []byte
+}
+
+// An object is its sections' records, then an index entry for each, then a trailer.
+type (
+	indexEntry struct {
+		Address
+		Size uint64
+		Sum  uint32
+	}
+	trailer struct {
+		Sections uint32
+		IndexSum uint32
+		Version  uint32
+		Magic    [4]byte
+	}
+)
+
+var magic = [4]byte{'W', 'E', 'I', 'R'}
+
+// Object is a manifest's entry for a stored object.
+type Object struct {
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	// Sum is that of the index, which has the sums of the sections.
+	Sum uint32 `json:"sum"`
+}
+
+// writeObject stores the sections that fill hands to add. It leaves nothing on failure.
+func writeObject(s store.Store, name string, fill func(add func(Section) error) error) (Object, error) {
+	file, err := s.Create(name)
+	if err != nil {
+		return Object{}, err
+	}
+	w, object := bufio.NewWriterSize(file, 64<<10), Object{Name: name}
+	var entries []indexEntry
+	err = fill(func(section Section) error {
+		if len(section.Records) == 0 {
+			return nil
+		}
+		entries = append(entries, indexEntry{section.Address, uint64(len(section.Records)), crc32.ChecksumIEEE(section.Records)})
+		object.Size += int64(len(section.Records))
+		_, err := w.Write(section.Records)
+		return err
+	})
+	if err == nil {
+		err = object.writeIndex(w, entries)
+	}
+	if closed := file.Close(); err == nil {
+		err = closed
+	}
+	if err != nil {
+		return Object{}, errors.Join(err, s.Delete(name))
+	}
+	return object, nil
+}
+
+func (o *Object) writeIndex(w *bufio.Writer, entries []indexEntry) error {
+	index, err := binary.Append(nil, binary.LittleEndian, entries)
+	if err != nil {
+		return err
+	}
+	o.Sum = crc32.ChecksumIEEE(index)
+	index, err = binary.Append(index, binary.LittleEndian, trailer{uint32(len(entries)), o.Sum, Version, magic})
+	if err != nil {
+		return err
+	}
+	o.Size += int64(len(index))
+	if _, err := w.Write(index); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// storedSection is where to find a section.
+type storedSection struct {
+	indexEntry
+	object *openObject
+	offset int64
+}
+
+type openObject struct {
+	Object
+	file store.Object
+}
+
+// index returns the object's sections.
+func (o *openObject) index() ([]storedSection, error) {
+	var t trailer
+	end := o.Size - int64(binary.Size(t))
+	if err := binary.Read(io.NewSectionReader(o.file, max(end, 0), o.Size), binary.LittleEndian, &t); err != nil {
+		return nil, o.unreadable(err)
+	}
+	size := int64(t.Sections) * int64(binary.Size(indexEntry{}))
+	if t.Magic != magic || t.Version != Version || t.IndexSum != o.Sum || size > end {
+		return nil, o.damaged("its trailer is wrong")
+	}
+	index, err := o.read(end-size, size, o.Sum)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]indexEntry, t.Sections)
+	if _, err := binary.Decode(index, binary.LittleEndian, entries); err != nil {
+		return nil, o.unreadable(err)
+	}
+	sections, offset := make([]storedSection, len(entries)), int64(0)
+	for i, entry := range entries {
+		if entry.Size > uint64(end-size-offset) {
+			return nil, o.damaged("its index is wrong")
+		}
+		sections[i] = storedSection{entry, o, offset}
+		offset += int64(entry.Size)
+	}
+	return sections, nil
+}
+
+func (o *openObject) read(offset, size int64, sum uint32) ([]byte, error) {
+	data := make([]byte, size)
+	if _, err := io.ReadFull(io.NewSectionReader(o.file, offset, size), data); err != nil {
+		return nil, o.unreadable(err)
+	}
+	if crc32.ChecksumIEEE(data) != sum {
+		return nil, o.damaged("a checksum does not match")
+	}
+	return data, nil
+}
+
+func (o Object) unreadable(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return o.damaged("it is missing")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return o.damaged("it is cut short")
+	default:
+		return fmt.Errorf("cannot read the checkpoint: %w", err)
+	}
+}
+
+func (o Object) damaged(why string) error {
+	return fmt.Errorf("%w: object %s: %s", ErrDamaged, o.Name, why)
+}

@@ -1,0 +1,51 @@
+package partition
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// The number of partitions of a pipeline.
+const (
+	DefaultCount = 256
+	MaxCount     = 1 << 16
+)
+
+// ID names a partition within its pipeline.
+type ID uint32
+
+// Map says who owns each partition. The partitions cut the range of hashes into
+// equal parts, in the order of their ids. A Map never changes.
+type Map struct {
+	owners []int
+}
+
+// Even returns a map of count partitions, dealt evenly to the owners 0 to owners-1.
+func Even(count, owners int) Map {
+	m := Map{owners: make([]int, count)}
+	for id := range m.owners {
+		m.owners[id] = id * owners / count
+	}
+	return m
+}
+
+// Len returns the number of partitions.
+func (m Map) Len() int { return len(m.owners) }
+
+// Locate returns the partition whose range holds hash.
+func (m Map) Locate(hash uint64) ID {
+	id, _ := bits.Mul64(hash, uint64(len(m.owners)))
+	return ID(id)
+}
+
+// Owner returns the owner of a partition.
+func (m Map) Owner(id ID) int { return m.owners[id] }
+
+// Moved returns the map in which owner has those partitions.
+func (m Map) Moved(owner int, ids ...ID) Map {
+	moved := Map{owners: slices.Clone(m.owners)}
+	for _, id := range ids {
+		moved.owners[id] = owner
+	}
+	return moved
+}
