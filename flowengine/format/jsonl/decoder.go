@@ -14,7 +14,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/format"
@@ -106,7 +105,7 @@ func (d *Decoder) Decode(data []byte) *format.Decoded {
 func (d *Decoder) decodeLines(data []byte, end, offset int) {
 	d.data = data
 	ascii := d.marks.find(data[:end])
-	allUTF8 := ascii || utf8.Valid(data[:end])
+	allUTF8 := ascii || validUTF8(data[:end])
 	for pos := 0; pos < end; {
 		clear(d.cells)
 		filled := 0
@@ -114,7 +113,7 @@ func (d *Decoder) decodeLines(data []byte, end, offset int) {
 			place := format.Place{Line: int32(d.out.Newlines), Offset: int32(offset + pos)}
 			row := d.cells[filled : filled+d.stride]
 			newline := d.line(pos, row)
-			if newline >= 0 && (allUTF8 || utf8.Valid(data[pos:newline])) {
+			if newline >= 0 && (allUTF8 || validUTF8(data[pos:newline])) {
 				d.out.Places = append(d.out.Places, place)
 				filled += d.stride
 			} else {

@@ -170,3 +170,29 @@ func FuzzMarks(f *testing.F) {
 		}
 	})
 }
+
+func FuzzValidUTF8(f *testing.F) {
+	f.Add([]byte(strings.Repeat("aé广😀", 9)))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if got := validUTF8(text); got != utf8.Valid(text) {
+			t.Errorf("%q: got %v", text, got)
+		}
+	})
+}
+
+// TestValidUTF8AtTheEdges puts each run of four telling bytes across the seams of the blocks.
+func TestValidUTF8AtTheEdges(t *testing.T) {
+	const edges = "\x00\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xdf\xe0\xe1\xed\xef\xf0\xf1\xf4\xf5\xff"
+	const n = len(edges)
+	for i := range n * n * n * n {
+		for _, at := range []int{0, 14, 29, 31, 60, 61, 62, 63} {
+			var text [67]byte
+			copy(text[at:], []byte{edges[i%n], edges[i/n%n], edges[i/n/n%n], edges[i/n/n/n]})
+			for _, text := range [][]byte{text[:], text[:64]} {
+				if got := validUTF8(text); got != utf8.Valid(text) {
+					t.Fatalf("%q: got %v", text, got)
+				}
+			}
+		}
+	}
+}

@@ -2,7 +2,6 @@ package jsonl
 
 import (
 	"bytes"
-	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -129,7 +128,7 @@ func (t *keyTable) learn(bucket **key, text, name []byte) *key {
 	n := copy(head[:], text)
 	*k = key{mask: headMasks[n], length: len(text), next: &t.stranger, slot: slot, tail: append(k.tail[:0], text[n:]...)}
 	for i := range k.head {
-		k.head[i] = binary.LittleEndian.Uint64(head[i*8:])
+		k.head[i] = load64(head[:], i*8)
 	}
 	*bucket = k
 	return k

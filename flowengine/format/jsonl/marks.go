@@ -14,6 +14,9 @@ const (
 	topBits  = 0x80 * eachByte
 )
 
+// load64 returns the eight bytes at i, with the first in the lowest place.
+func load64(data []byte, i int) uint64 { return binary.LittleEndian.Uint64(data[i : i+8]) }
+
 // marks has a bit for each byte of a text, set where a JSON string cannot hold
 // the byte as it is: at quotes, backslashes and control characters.
 type marks []byte
@@ -44,7 +47,7 @@ func (m marks) next(i int) int {
 func markBlocksPortable(dst, text []byte) (ascii bool) {
 	var all uint64
 	for i := range dst[:len(text)/8] {
-		word := binary.LittleEndian.Uint64(text[i*8:])
+		word := load64(text, i*8)
 		all |= word
 		// Flipping bit 1 moves the quote next to the control characters. Each sum
 		// then carries into the top bit of the bytes that are not what it looks for.

@@ -1,12 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
-
-// SPLAT fills a register with one byte.
-#define SPLAT(value, x, y) \
-	MOVL         $value, AX \
-	VMOVD        AX, x      \
-	VPBROADCASTB x, y
+#include "splat_amd64.h"
 
 // MARK marks 32 bytes, as markBlocksPortable does 8, and gathers their top bits in Y7.
 #define MARK(from, to) \
