@@ -10,7 +10,7 @@ import (
 
 // round is some rows that have been scanned and not yet converted.
 type round struct {
-	data   []byte
+	*scanner
 	cells  []cell
 	stride int
 }
@@ -64,7 +64,7 @@ func newConverter(field column.Field, vector *column.Vector, slot int, opts Opti
 func (c *converter) convert(r round, out *format.Decoded) {
 	for i := c.run(c, r, c.slot); i < len(r.cells); i = c.run(c, r, i+r.stride) {
 		value := r.cell(i)
-		err := c.convertOne(r.data, value)
+		err := c.convertOne(r.scanner, value)
 		if err == nil {
 			continue
 		}
@@ -85,15 +85,15 @@ var (
 )
 
 // convertOne converts any value.
-func (c *converter) convertOne(data []byte, value cell) error {
-	text := data[value.start:value.end]
+func (c *converter) convertOne(s *scanner, value cell) error {
+	text := s.data[value.start:value.end]
 	switch value.kind {
 	case missing, null:
 		return c.convertNull(value)
 	case plainString:
 		text = text[1 : len(text)-1]
 	case escapedString:
-		c.text = appendUnescaped(c.text[:0], text[1:len(text)-1])
+		c.text = s.appendString(c.text[:0], int(value.start))
 		text = c.text
 	}
 	if c.field.Type.Kind != column.Timestamp {
@@ -132,7 +132,7 @@ func (c *converter) runTexts(r round, i int) int {
 		if value.kind == plainString {
 			bytes = appendShort(bytes, r.data[value.start+1:], int(value.end-value.start-2))
 		} else if value.kind == escapedString {
-			bytes = appendUnescaped(bytes, r.data[value.start+1:value.end-1])
+			bytes = r.appendString(bytes, int(value.start))
 		} else {
 			break
 		}

@@ -125,7 +125,7 @@ func (d *Decoder) decodeLines(data []byte, end, offset int) {
 			d.out.Newlines++
 		}
 		for i := range d.converters {
-			d.converters[i].convert(round{data, d.cells[:filled], d.stride}, &d.out)
+			d.converters[i].convert(round{&d.scanner, d.cells[:filled], d.stride}, &d.out)
 		}
 		d.out.Len = len(d.out.Places)
 	}

@@ -35,30 +35,29 @@ func hex4(text []byte) rune {
 	return rune(hexValues[text[0]])<<12 | rune(hexValues[text[1]])<<8 | rune(hexValues[text[2]])<<4 | rune(hexValues[text[3]])
 }
 
-// appendUnescaped appends what the inside of a well-formed string stands for.
-// Half a surrogate pair stands for U+FFFD.
-func appendUnescaped(dst, text []byte) []byte {
-	for len(text) > 0 {
-		if text[0] != '\\' {
-			plain := bytes.IndexByte(text, '\\')
-			if plain < 0 {
-				return append(dst, text...)
+// appendString appends what the well-formed string whose opening quote is at i
+// stands for. Half a surrogate pair stands for U+FFFD.
+func (s *scanner) appendString(dst []byte, i int) []byte {
+	data := s.data
+	for i++; ; {
+		if data[i] != '\\' {
+			end := s.marks.next(i)
+			if dst, i = appendShort(dst, data[i:], end-i), end; data[i] == '"' {
+				return dst
 			}
-			dst, text = append(dst, text[:plain]...), text[plain:]
 		}
-		if text[1] != 'u' {
-			dst, text = append(dst, unescaped[text[1]]), text[2:]
+		if data[i+1] != 'u' {
+			dst, i = append(dst, unescaped[data[i+1]]), i+2
 			continue
 		}
-		r := hex4(text[2:])
-		if text = text[6:]; utf16.IsSurrogate(r) && bytes.HasPrefix(text, []byte(`\u`)) {
-			if r = utf16.DecodeRune(r, hex4(text[2:])); r != utf8.RuneError {
-				text = text[6:]
+		r := hex4(data[i+2:])
+		if i += 6; utf16.IsSurrogate(r) && data[i] == '\\' && data[i+1] == 'u' {
+			if r = utf16.DecodeRune(r, hex4(data[i+2:])); r != utf8.RuneError {
+				i += 6
 			}
 		}
 		dst = utf8.AppendRune(dst, r)
 	}
-	return dst
 }
 
 // escaper writes the consecutive parts of one text as the insides of strings.

@@ -63,7 +63,7 @@ type keyTable struct {
 	buckets [1 << bucketBits]*key
 	// exact and folded give the slots of the columns' names.
 	exact, folded map[string]int
-	name, fold    []byte
+	fold          []byte
 }
 
 func (t *keyTable) init(fields []column.Field, slots []int) {
@@ -114,8 +114,8 @@ func (t *keyTable) bucket(data []byte, start, end int) **key {
 	}
 }
 
-// learn returns a key for text, in which name stands between quotes, and puts it
-// in its empty bucket if there is room.
+// learn returns a key for text, which spells name, and puts it in its empty bucket
+// if there is room.
 func (t *keyTable) learn(bucket **key, text, name []byte) *key {
 	slot := t.slotOf(name)
 	if len(t.known) == maxKeys || len(text) > maxKeyBytes {
@@ -135,11 +135,10 @@ func (t *keyTable) learn(bucket **key, text, name []byte) *key {
 }
 
 func (t *keyTable) slotOf(name []byte) int {
-	t.name = appendUnescaped(t.name[:0], name)
-	if slot, ok := t.exact[string(t.name)]; ok {
+	if slot, ok := t.exact[string(name)]; ok {
 		return slot
 	}
-	t.fold = appendFolded(t.fold[:0], t.name)
+	t.fold = appendFolded(t.fold[:0], name)
 	return t.folded[string(t.fold)] // If absent, discardSlot.
 }
 

@@ -37,9 +37,10 @@ const failed = -1
 // which something starts and return the one after it, or failed. None steps over
 // a newline, and every line has one, so none needs to look for the end of the data.
 type scanner struct {
-	data  []byte
-	marks marks
-	keys  keyTable
+	data    []byte
+	marks   marks
+	keys    keyTable
+	keyName []byte
 	// closers is room for the brackets that nested has still to meet.
 	closers [MaxDepth - 1]byte
 	// failedAt and expected describe the last failure.
@@ -118,34 +119,35 @@ func (s *scanner) nextKey(previous *key, start int) (*key, int) {
 		}
 		i = skipSpace(data, i+1)
 	}
-	nameEnd, end := s.name(i)
+	end := s.name(i)
 	if end < 0 {
 		return nil, failed
 	}
 	bucket := s.keys.bucket(data, start, end)
 	k := *bucket
 	if k == nil {
-		k = s.keys.learn(bucket, data[start:end], data[i+1:nameEnd-1])
+		s.keyName = s.appendString(s.keyName[:0], i)
+		k = s.keys.learn(bucket, data[start:end], s.keyName)
 	}
 	previous.next = k
 	return k, end
 }
 
-// name scans a key and its colon, and also returns where the quoted key ends.
-func (s *scanner) name(i int) (nameEnd, end int) {
+// name scans a key, its colon and the white space after that.
+func (s *scanner) name(i int) int {
 	data := s.data
 	if data[i] != '"' {
-		return failed, s.fail(i, aKey)
+		return s.fail(i, aKey)
 	}
-	if nameEnd = s.marks.next(i + 1); data[nameEnd] == '"' {
-		nameEnd++
-	} else if nameEnd = s.stringRest(nameEnd); nameEnd < 0 {
-		return failed, failed
+	if i = s.marks.next(i + 1); data[i] == '"' {
+		i++
+	} else if i = s.stringRest(i); i < 0 {
+		return failed
 	}
-	if i = skipSpace(data, nameEnd); data[i] != ':' {
-		return failed, s.fail(i, aColon)
+	if i = skipSpace(data, i); data[i] != ':' {
+		return s.fail(i, aColon)
 	}
-	return nameEnd, skipSpace(data, i+1)
+	return skipSpace(data, i+1)
 }
 
 // lineEnd checks that only white space follows the object, which may have failed.

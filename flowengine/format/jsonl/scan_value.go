@@ -126,7 +126,7 @@ func (s *scanner) nested(i int) int {
 // element scans what comes before a value: its key in an object, nothing in an array.
 func (s *scanner) element(i int, closer byte) int {
 	if closer == '}' {
-		_, i = s.name(i)
+		return s.name(i)
 	}
 	return i
 }
