@@ -1,0 +1,142 @@
+package syntax
+
+var statementWords = setOf("CREATE DROP ALTER SHOW EXPLAIN SELECT WITH INSERT UPDATE DELETE")
+
+func (p *parser) statements() []Statement {
+	var statements []Statement
+	for p.tok.kind != endToken {
+		if !p.accept(";") {
+			statements = append(statements, p.statement())
+			p.endStatement()
+		}
+	}
+	return statements
+}
+
+func (p *parser) endStatement() {
+	switch {
+	case p.atStatementEnd():
+	case p.at("WITH", "("):
+		p.failf(p.tok, "write CREATE STREAMING TABLE name WITH (…) AS SELECT …", "options cannot stand here")
+	case statementWords[p.tok.key]:
+		p.failf(p.tok, `end the statement before this one with ";"`, "missing semicolon before %s", p.tok.key)
+	case p.at(")"):
+		p.failf(p.tok, "remove it, or add the ( that matches it", "this parenthesis was never opened")
+	default:
+		p.unexpected("the end of the statement", "")
+	}
+}
+
+func (p *parser) statement() Statement {
+	from := p.tok.From
+	p.refuseAny(refusedStatements)
+	switch {
+	case p.accept("CREATE"):
+		if p.tableWords() {
+			return p.createStreamingTable(from)
+		}
+		return p.createTable(from)
+	case p.accept("DROP"):
+		return p.drop(from)
+	case p.accept("ALTER"):
+		return p.alter(from)
+	case p.accept("SHOW"):
+		return p.show(from)
+	case p.accept("EXPLAIN"):
+		return p.explain(from)
+	case p.atQuery():
+		return p.wholeQuery()
+	default:
+		p.unexpected("a statement", "begin with CREATE, SELECT, WITH, EXPLAIN, SHOW, ALTER or DROP")
+		return nil
+	}
+}
+
+// tableWords parses [STREAMING] TABLE.
+func (p *parser) tableWords() (streaming bool) {
+	streaming = p.accept("STREAMING")
+	p.expectOr("TABLE", "write TABLE for a source, or STREAMING TABLE for a pipeline")
+	return streaming
+}
+
+func (p *parser) tableName() Name {
+	name := p.name("a table name")
+	if p.at(".") {
+		p.failf(Span{name.From, p.peek(1).To}, `there are no schemas: write the name alone, or all of it in "double quotes"`,
+			"a table name has only one part")
+	}
+	return name
+}
+
+// ifWords parses IF and then keys, unless IF is the table's name.
+func (p *parser) ifWords(keys ...string) bool {
+	if !p.at("IF") || !p.peek(1).isWord() || p.peek(1).key == "WITH" || p.peek(1).key == "AS" {
+		return false
+	}
+	p.next()
+	p.expect(keys...)
+	return true
+}
+
+func (p *parser) createStreamingTable(from int) *CreateStreamingTable {
+	s := &CreateStreamingTable{IfNotExists: p.ifWords("NOT", "EXISTS")}
+	s.Name = p.tableName()
+	if p.accept("WITH") {
+		s.Options = p.options()
+	}
+	p.expectOr("AS", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …")
+	s.Query = p.wholeQuery()
+	s.Span = p.since(from)
+	return s
+}
+
+func (p *parser) drop(from int) *Drop {
+	s := &Drop{Streaming: p.tableWords()}
+	s.IfExists = p.ifWords("EXISTS")
+	s.Name = p.tableName()
+	s.Span = p.since(from)
+	return s
+}
+
+func (p *parser) alter(from int) *Alter {
+	s := &Alter{Streaming: p.tableWords()}
+	s.Name = p.tableName()
+	p.expectOr("SET", "only options can be altered: write SET ('name' = 'value')")
+	s.Options = p.options()
+	s.Span = p.since(from)
+	return s
+}
+
+func (p *parser) show(from int) Statement {
+	switch {
+	case p.accept("CREATE"):
+		streaming := p.tableWords()
+		name := p.tableName()
+		return &ShowCreate{Span: p.since(from), Name: name, Streaming: streaming}
+	case p.accept("REJECTED"):
+		p.expect("ROWS", "FROM")
+		name := p.tableName()
+		return &ShowRejected{Span: p.since(from), Name: name}
+	default:
+		streaming := p.accept("STREAMING")
+		p.expectOr("TABLES", "write SHOW [STREAMING] TABLES, SHOW CREATE [STREAMING] TABLE name or SHOW REJECTED ROWS FROM name")
+		return &ShowTables{Span: p.since(from), Streaming: streaming}
+	}
+}
+
+func (p *parser) explain(from int) *Explain {
+	const hint = "EXPLAIN takes a SELECT or a CREATE STREAMING TABLE"
+	s := &Explain{}
+	switch inner := p.tok.From; {
+	case p.accept("CREATE"):
+		p.expectOr("STREAMING", hint)
+		p.expect("TABLE")
+		s.Of = p.createStreamingTable(inner)
+	case p.atQuery():
+		s.Of = p.wholeQuery()
+	default:
+		p.unexpected("a query", hint)
+	}
+	s.Span = p.since(from)
+	return s
+}
