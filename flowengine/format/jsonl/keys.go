@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -9,47 +10,67 @@ import (
 )
 
 const (
-	headWords = 3
-	headBytes = headWords * 8
 	// maxKeys and maxKeyBytes bound what is remembered of data whose keys never repeat.
 	maxKeys     = 2048
 	maxKeyBytes = 256
-	bucketBits  = 12
+	bucketBits  = 13
+	hashShift   = 64 - bucketBits
 )
+
+// head is the first headBytes of a text, padded with zeros. It is not an array,
+// which the compiler would not keep in registers.
+type head struct{ a, b, c uint64 }
+
+const headBytes = 24
+
+// headMasks covers a head of each length.
+var headMasks = func() (masks [headBytes + 1]head) {
+	for length := range masks {
+		var ones [headBytes]byte
+		copy(ones[:], bytes.Repeat([]byte{0xff}, length))
+		masks[length] = loadHead(&ones)
+	}
+	return masks
+}()
+
+func loadHead(text *[headBytes]byte) head {
+	return head{binary.LittleEndian.Uint64(text[:]), binary.LittleEndian.Uint64(text[8:]), binary.LittleEndian.Uint64(text[16:])}
+}
+
+// headAt returns the bytes at i, whatever the length of the text that starts there.
+func headAt(data []byte, i int) head { return loadHead((*[headBytes]byte)(data[i : i+headBytes])) }
+
+func (h head) masked(mask *head) head { return head{h.a & mask.a, h.b & mask.b, h.c & mask.c} }
+
+// equal is == with one branch, not three.
+func (h head) equal(o *head) bool { return (h.a^o.a)|(h.b^o.b)|(h.c^o.c) == 0 }
+
+func (h head) hash() uint64 {
+	return h.a*0x9e3779b97f4a7c15 + h.b*0xc2b2ae3d27d4eb4f + h.c*0xff51afd7ed558ccd
+}
 
 // key is all the text between two values, such as `, "price": `, or between the
 // start of a line and its first value. It was well-formed when it was learned,
 // so wherever the same bytes stand in the same place they need no other check.
 type key struct {
-	// head is the first bytes, and mask covers those of them that there are.
-	head, mask [headWords]uint64
+	head, mask head
+	tail       []byte
 	length     int
-	// next is the key that last followed this one.
-	next *key
 	// slot is where in a row of cells the value goes.
 	slot int
-	tail []byte
+	// next is the key that last followed this one.
+	next *key
+	// separator is the punctuation that comes before the next key.
+	separator byte
 }
 
-func (k *key) headMatches(data []byte, i int) bool {
-	return (load64(data, i)&k.mask[0]^k.head[0])|
-		(load64(data, i+8)&k.mask[1]^k.head[1])|
-		(load64(data, i+16)&k.mask[2]^k.head[2]) == 0
-}
+// is reports whether k, which may be nil, has that head and length.
+func (k *key) is(h head, length int) bool { return k != nil && h.equal(&k.head) && k.length == length }
 
+// tailMatches reports whether the text at i goes on after its head as k does.
 func (k *key) tailMatches(data []byte, i int) bool {
-	return bytes.HasPrefix(data[i+headBytes:], k.tail)
+	return len(k.tail) == 0 || bytes.HasPrefix(data[i+headBytes:], k.tail)
 }
-
-// headMasks holds the mask of a head of each length.
-var headMasks = func() (masks [headBytes + 1][headWords]uint64) {
-	for length := range masks {
-		for i := range length {
-			masks[length][i/8] |= 0xff << (i % 8 * 8)
-		}
-	}
-	return masks
-}()
 
 // keyTable remembers the keys that have been seen, and which slot each fills.
 type keyTable struct {
@@ -59,7 +80,7 @@ type keyTable struct {
 	stranger key
 	// known is allocated whole, since keys point at each other.
 	known []key
-	// buckets is a hash table with linear probing, at most half full.
+	// buckets is a hash table with linear probing, at most a quarter full.
 	buckets [1 << bucketBits]*key
 	// exact and folded give the slots of the columns' names.
 	exact, folded map[string]int
@@ -84,8 +105,8 @@ func (t *keyTable) init(fields []column.Field, slots []int) {
 func (t *keyTable) forget() {
 	t.known = t.known[:0]
 	clear(t.buckets[:])
-	t.stranger = key{head: [headWords]uint64{1}, next: &t.stranger}
-	t.lineStart.next = &t.stranger
+	t.stranger = key{head: head{a: 1}, next: &t.stranger, separator: ','}
+	t.lineStart = key{next: &t.stranger, separator: '{'}
 }
 
 // forgetIfFull makes room for the keys that are in use now.
@@ -97,18 +118,14 @@ func (t *keyTable) forgetIfFull() {
 
 // bucket returns the place in the table of the key whose text is data[start:end].
 func (t *keyTable) bucket(data []byte, start, end int) **key {
-	const m0, m1, m2 = 0x9e3779b97f4a7c15, 0xc2b2ae3d27d4eb4f, 0xff51afd7ed558ccd
-	length := end - start
-	mask := &headMasks[min(length, headBytes)]
-	w0, w1, w2 := load64(data, start)&mask[0], load64(data, start+8)&mask[1], load64(data, start+16)&mask[2]
-	hash := w0*m0 + w1*m1 + w2*m2
+	h := headAt(data, start).masked(&headMasks[min(end-start, headBytes)])
+	hash := h.hash()
 	for i := start + headBytes; i < end; i += 8 {
-		hash = (hash ^ hash>>32 ^ load64(data, min(i, end-8))) * m0
+		hash = head{a: hash ^ hash>>32, b: load64(data, min(i, end-8))}.hash()
 	}
-	for i := hash >> (64 - bucketBits); ; i++ {
+	for i := hash >> hashShift; ; i++ {
 		bucket := &t.buckets[i%(1<<bucketBits)]
-		k := *bucket
-		if k == nil || (k.head[0]^w0)|(k.head[1]^w1)|(k.head[2]^w2) == 0 && k.length == length && (length <= headBytes || k.tailMatches(data, start)) {
+		if k := *bucket; k == nil || k.is(h, end-start) && k.tailMatches(data, start) {
 			return bucket
 		}
 	}
@@ -124,11 +141,11 @@ func (t *keyTable) learn(bucket **key, text, name []byte) *key {
 	}
 	t.known = t.known[:len(t.known)+1]
 	k := &t.known[len(t.known)-1]
-	var head [headBytes]byte
-	n := copy(head[:], text)
-	*k = key{mask: headMasks[n], length: len(text), next: &t.stranger, slot: slot, tail: append(k.tail[:0], text[n:]...)}
-	for i := range k.head {
-		k.head[i] = load64(head[:], i*8)
+	var first [headBytes]byte
+	n := copy(first[:], text)
+	*k = key{
+		head: loadHead(&first), mask: headMasks[n], tail: append(k.tail[:0], text[n:]...),
+		length: len(text), slot: slot, next: &t.stranger, separator: ',',
 	}
 	*bucket = k
 	return k

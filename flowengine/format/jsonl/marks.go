@@ -33,10 +33,13 @@ func (m *marks) find(text []byte) (ascii bool) {
 	return markBlocks((*m)[whole/8:], last[:]) && ascii
 }
 
+// from returns the marks from i on: at least 57 of them.
+func (m marks) from(i int) uint64 { return load64(m, i>>3) >> (i & 7) }
+
 // next returns the first marked position from i on, which is in the text or just past it.
 func (m marks) next(i int) int {
 	for {
-		if ahead := load64(m, i>>3) >> (i & 7); ahead != 0 {
+		if ahead := m.from(i); ahead != 0 {
 			return i + bits.TrailingZeros64(ahead)
 		}
 		i = i&^7 + blockSize

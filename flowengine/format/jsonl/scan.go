@@ -1,6 +1,9 @@
 package jsonl
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // kind is the sort of a JSON value, as far as converting it needs to know.
 type kind uint8
@@ -58,10 +61,18 @@ func (s *scanner) line(i int, row []cell) int {
 	data, marks := s.data, s.marks
 	k := &s.keys.lineStart
 	for {
-		if guess := k.next; guess.headMatches(data, i) && (len(guess.tail) == 0 || guess.tailMatches(data, i)) {
+		text := headAt(data, i)
+		if guess := k.next; text.masked(&guess.mask).equal(&guess.head) && guess.tailMatches(data, i) {
 			k, i = guess, i+guess.length
-		} else if k, i = s.nextKey(k, i); k == nil {
-			return s.lineEnd(i)
+		} else {
+			// A wrong guess costs a look-up, and only an odd or new key is parsed.
+			length := likelyKeyLength(data, marks, i)
+			text = text.masked(&headMasks[length])
+			if found := s.keys.buckets[text.hash()>>hashShift]; found.is(text, length) && data[i] == k.separator {
+				k.next, k, i = found, found, i+length
+			} else if k, i = s.nextKey(k, i); k == nil {
+				return s.lineEnd(i)
+			}
 		}
 
 		// The commonest values are scanned here, to save a call.
@@ -96,11 +107,22 @@ func (s *scanner) line(i int, row []cell) int {
 	}
 }
 
+// likelyKeyLength returns the length that the key at i has if it is short and
+// ends in a quote, a colon and at most one space.
+func likelyKeyLength(data []byte, marks marks, i int) int {
+	ahead := marks.from(i)
+	length := bits.TrailingZeros64(ahead&(ahead-1)|1<<(headBytes-len(`": `))) + len(`":`)
+	if data[i+length] == ' ' {
+		length++
+	}
+	return length
+}
+
 // nextKey scans from the end of previous's value to the start of the next value,
 // and makes its key the next guess. With no key, the object has ended or failed.
 func (s *scanner) nextKey(previous *key, start int) (*key, int) {
 	data, i := s.data, start
-	if previous == &s.keys.lineStart {
+	if previous.separator == '{' {
 		if bytes.HasPrefix(data[i:], []byte(byteOrderMark)) {
 			i += len(byteOrderMark)
 		}
