@@ -1,0 +1,97 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/weirstream/weir/flowengine/column"
+)
+
+var (
+	errOverflow       = errors.New("overflow")
+	errDivisionByZero = errors.New("division by zero")
+)
+
+// Fault is a row that could not be computed.
+type Fault struct {
+	Row   int32
+	at    *node
+	cause error
+}
+
+// Reason names the cause and the values. It is valid until the program's next Eval.
+func (f Fault) Reason() string {
+	in, to := f.at.call, f.at.expr.typ
+	value := func(arg int) string { return in.describe(arg, int(f.Row)) }
+	cause, overflow := f.cause.Error(), errors.Is(f.cause, errOverflow)
+	if overflow {
+		cause = family(to) + " overflow"
+	}
+	if in.call.name == "cast" {
+		return fmt.Sprintf("cannot cast %s to %s: %s", value(0), to, cause)
+	}
+	call := Expr{name: in.call.name}
+	for i, arg := range in.call.args {
+		call.args = append(call.args, Column(i, arg.typ))
+	}
+	if overflow {
+		return fmt.Sprintf("%s: %s does not fit %s", cause, call.Format(value), to)
+	}
+	return cause + ": " + call.Format(value)
+}
+
+// describe spells the value that an argument has in a row.
+func (f *frame) describe(arg, row int) string {
+	v, index := f.call.args[arg].value, 0
+	if n := f.args[arg]; n != nil {
+		v, index = n.out, row&n.mask
+	}
+	switch {
+	case v == nil || v.Nulls.Has(index):
+		return "NULL"
+	case v.Type.IsNumber() || v.Type.Kind == column.Bool:
+		return string(v.Format(nil, index))
+	default:
+		return quoteValue(string(v.Format(nil, index)))
+	}
+}
+
+// quoteValue quotes a text for a message, or its beginning if it is long.
+func quoteValue(text string) string {
+	const longest = 60
+	if short := fmt.Sprintf("%.*s", longest, text); short != text {
+		return strconv.Quote(short + "…")
+	}
+	return strconv.Quote(text)
+}
+
+func family(t column.Type) string {
+	switch {
+	case t.IsInteger():
+		return "integer"
+	case t.IsFloat():
+		return "floating-point"
+	case t.Kind == column.Decimal:
+		return "decimal"
+	default:
+		return "time"
+	}
+}
+
+// fail faults a row, unless it is NULL, in which case its operands meant nothing.
+func (n *node) fail(row int, cause error) {
+	switch {
+	case n.out.Nulls.Has(row):
+	case n.expr.kernel.lenient:
+		n.out.Nulls.Set(row)
+	default:
+		n.record(Fault{Row: int32(row), at: n, cause: cause})
+	}
+}
+
+func (n *node) record(f Fault) {
+	n.faults = append(n.faults, f)
+	n.faulted.Set(int(f.Row))
+	n.out.Nulls.Set(int(f.Row))
+}

@@ -1,0 +1,136 @@
+package expr
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/column"
+)
+
+// Program computes an expression over batches. It owns and reuses its buffers,
+// so only one thread may use it.
+type Program struct {
+	nodes []*node // each after its arguments
+	root  *node
+	timed bool
+	now   int64
+}
+
+// node is a column, a constant or a kernel of a program, with its latest result.
+type node struct {
+	expr    *Expr
+	args    []*node
+	call    *frame // whose body a kernel is in
+	program *Program
+
+	rows int
+	out  *column.Vector
+	// mask turns a row into an index of out. It is all ones, except that a text
+	// constant keeps one row and has a mask of 0, because it may be long.
+	mask int
+	// copies holds a constant for the longest batch so far; out is a view of it.
+	copies *column.Vector
+
+	faults  []Fault
+	faulted column.Bitmap
+	scratch []byte
+}
+
+// frame gives meaning to the columns in the body of a call.
+type frame struct {
+	call   *Expr
+	args   []*node // nil until the body uses them
+	caller *frame
+}
+
+// Compile returns a program that computes e.
+func Compile(e *Expr) *Program {
+	p := &Program{timed: e.traits&readsClock != 0}
+	p.root = p.add(e, nil)
+	if p.root.mask == 0 {
+		p.root.broadcast()
+	}
+	return p
+}
+
+func (p *Program) add(e *Expr, in *frame) *node {
+	if e.body != nil {
+		return p.add(e.body, &frame{call: e, args: make([]*node, len(e.args)), caller: in})
+	}
+	if index, ok := e.AsColumn(); ok && in != nil {
+		if in.args[index] == nil {
+			in.args[index] = p.add(in.call.args[index], in.caller)
+		}
+		return in.args[index]
+	}
+	n := &node{expr: e, call: in, program: p, mask: -1}
+	switch {
+	case e.kernel != nil:
+		n.out = column.NewVector(e.typ)
+		for _, arg := range e.args {
+			n.args = append(n.args, p.add(arg, in))
+		}
+	case e.isKnown() && e.typ.Kind == column.Text:
+		n.out, n.mask = e.value, 0
+	case e.value != nil:
+		n.broadcast()
+	}
+	p.nodes = append(p.nodes, n)
+	return n
+}
+
+// Eval returns the expression's value for each row of b, and the rows that could
+// not be computed, in order. Those rows are NULL. The caller must not change the
+// results, which may share memory with b and are valid until the next Eval.
+func (p *Program) Eval(b *column.Batch) (*column.Vector, []Fault) {
+	if p.timed {
+		p.now = time.Now().UnixMicro()
+	}
+	for _, n := range p.nodes {
+		n.rows = b.Len
+		switch {
+		case n.expr.kernel != nil:
+			n.run()
+		case n.copies != nil:
+			n.repeat()
+		case n.expr.value == nil:
+			n.out = b.Cols[n.expr.index]
+		}
+	}
+	slices.SortFunc(p.root.faults, func(a, b Fault) int { return cmp.Compare(a.Row, b.Row) })
+	return p.root.out, p.root.faults
+}
+
+// broadcast makes a constant fill every row.
+func (n *node) broadcast() {
+	n.out, n.copies, n.mask = column.NewVector(n.expr.typ), column.NewVector(n.expr.typ), -1
+}
+
+func (n *node) repeat() {
+	if missing := n.rows - n.copies.Len(); missing > 0 {
+		n.copies.AppendRows(n.expr.value, make([]int32, missing))
+	}
+	// Truncate clears bits, so the view needs its own.
+	nulls := append(n.out.Nulls[:0], n.copies.Nulls...)
+	*n.out = *n.copies
+	n.out.Nulls = nulls
+	n.out.Truncate(n.rows)
+}
+
+func (n *node) run() {
+	k := n.expr.kernel
+	n.out.Reset()
+	n.faults, n.faulted = n.faults[:0], n.faulted[:0]
+	for i, arg := range n.args {
+		if !k.readsNulls {
+			n.out.Nulls.Union(arg.out.Nulls)
+		}
+		for _, fault := range arg.faults {
+			if row := int(fault.Row); !n.faulted.Has(row) && (k.reaches == nil || k.reaches(n.args, i, row)) {
+				n.record(fault)
+			}
+		}
+	}
+	k.run(n)
+}
