@@ -15,6 +15,13 @@ const (
 	highBits = 0x80 * eachLane
 )
 
+// lanesEqual returns the high bit of each lane that holds b.
+func lanesEqual(word uint64, b byte) uint64 {
+	const lowBits = 0x7f * eachLane
+	word ^= uint64(b) * eachLane
+	return ^(word&lowBits + lowBits | word) & highBits
+}
+
 // asciiPrefix returns the number of bytes before the first that is not ASCII.
 func asciiPrefix(s []byte) int {
 	n := 0

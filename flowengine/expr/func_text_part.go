@@ -2,8 +2,10 @@ package expr
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 )
 
 var (
@@ -95,24 +97,30 @@ func field(s, delimiter []byte, n int64) []byte {
 	if n < 0 {
 		n += int64(bytes.Count(s, delimiter)) + 2
 	}
+	if len(delimiter) == 1 {
+		s, n = skipFields(s, delimiter[0], n)
+	}
 	for ; n > 0; n-- {
-		var end int
-		if len(delimiter) == 1 {
-			end = bytes.IndexByte(s, delimiter[0])
-		} else {
-			end = bytes.Index(s, delimiter)
+		first, rest, _ := bytes.Cut(s, delimiter)
+		if n == 1 || len(s) == 0 {
+			return first
 		}
-		switch {
-		case end < 0 && n == 1:
-			return s
-		case end < 0:
-			return nil
-		case n == 1:
-			return s[:end]
-		}
-		s = s[end+len(delimiter):]
+		s = rest
 	}
 	return nil
+}
+
+// skipFields drops fields before field n for as long as s has whole words, and
+// returns the rest with the field's number there. Fields are mostly too short to
+// repay a call of bytes.IndexByte for each.
+func skipFields(s []byte, delimiter byte, n int64) ([]byte, int64) {
+	start := 0
+	for at := 0; at+8 <= len(s) && n > 1; at += 8 {
+		for found := lanesEqual(binary.LittleEndian.Uint64(s[at:]), delimiter); found != 0 && n > 1; found &= found - 1 {
+			start, n = at+bits.TrailingZeros64(found)/8+1, n-1
+		}
+	}
+	return s[start:], n
 }
 
 func findPart(r row) int64 {

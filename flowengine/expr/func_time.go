@@ -38,8 +38,14 @@ func timeFunctions() []function {
 			name: "to_timestamp", usage: "to_timestamp(x)", summary: "The timestamp that is x seconds after 1970, or that the text x spells.",
 			forms: append([]form{takes(bindTimestampText, aText)}, sinceEpoch(6)...),
 		},
-		{name: "to_timestamp_millis", usage: "to_timestamp_millis(n)", summary: "The timestamp n milliseconds after 1970.", forms: sinceEpoch(3)},
-		{name: "to_timestamp_micros", usage: "to_timestamp_micros(n)", summary: "The timestamp n microseconds after 1970.", forms: sinceEpoch(0)},
+		{
+			name: "to_timestamp_millis", usage: "to_timestamp_millis(n)",
+			summary: "The timestamp n milliseconds after 1970.", forms: sinceEpoch(3),
+		},
+		{
+			name: "to_timestamp_micros", usage: "to_timestamp_micros(n)",
+			summary: "The timestamp n microseconds after 1970.", forms: sinceEpoch(0),
+		},
 		{
 			name: "epoch", usage: "epoch(t)", summary: "The seconds since 1970, or in an interval, as a DOUBLE.",
 			forms: ofTimes(func(b *binder, args []*Expr) *Expr { return b.cast(datePart(b, "epoch", args[0]), doubleType) }),

@@ -136,7 +136,7 @@ func fieldNames(usable func(timeField) bool) (names []string) {
 	return names
 }
 
-// timeField finds the usable field that a constant names, in the singular or the plural.
+// timeField finds the usable field that a constant names.
 func (b *binder) timeField(arg *Expr, usable func(timeField) bool) timeField {
 	names := fieldNames(usable)
 	choices := "write one of '" + strings.Join(names, "', '") + "'"
@@ -145,13 +145,20 @@ func (b *binder) timeField(arg *Expr, usable func(timeField) bool) timeField {
 		return timeField{}
 	}
 	name := strings.ToLower(string(arg.value.Text(0)))
-	for _, f := range timeFields {
-		if usable(f) && (strings.TrimSuffix(name, "s") == strings.TrimSuffix(f.name, "s") || slices.Contains(f.aliases, name)) {
-			return f
-		}
+	switch i := slices.IndexFunc(timeFields, func(f timeField) bool { return f.isCalled(name) }); {
+	case i < 0:
+		b.fail(fmt.Sprintf("no field %s in a time", quoteValue(name)), suggest.Hint(name, names, choices))
+	case !usable(timeFields[i]):
+		b.fail(fmt.Sprintf("the field %s cannot be used here", quoteValue(name)), choices)
+	default:
+		return timeFields[i]
 	}
-	b.fail(fmt.Sprintf("%s is not a field that can be used here", quoteValue(name)), suggest.Hint(name, names, choices))
 	return timeField{}
+}
+
+// isCalled accepts both the singular and the plural.
+func (f timeField) isCalled(name string) bool {
+	return strings.TrimSuffix(name, "s") == strings.TrimSuffix(f.name, "s") || slices.Contains(f.aliases, name)
 }
 
 // read returns the step that reads the field from arg.
