@@ -47,11 +47,12 @@ func NewPartition(id partition.ID, shapes []Shape) *Partition {
 // Bytes returns the memory that the partition holds.
 func (p *Partition) Bytes() int { return p.bytes }
 
-// Tables returns the tables of a space from a time on, oldest first, until the
-// space's next change.
-func (p *Partition) Tables(s Space, from int64) []*Table {
+// Tables returns the tables of a space with times in [from, to), oldest first,
+// until the space's next change.
+func (p *Partition) Tables(s Space, from, to int64) []*Table {
 	i, _ := p.spaces[s].search(from)
-	return p.spaces[s].tables[i:]
+	j, _ := p.spaces[s].search(to)
+	return p.spaces[s].tables[i:j]
 }
 
 // Oldest returns the first table of a space, or nil.

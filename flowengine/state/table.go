@@ -109,12 +109,17 @@ func (t *Table) probe(hash uint64, key []byte) (Entry, int) {
 // tagOf takes bits that pick neither the partition (the top) nor the slot (the bottom).
 func tagOf(hash uint64) uint64 { return hash << 12 &^ placeMask }
 
-// Upsert finds or adds a key, whose first route bytes are its routing key, and
-// marks it as changed.
+// Upsert is Insert for a value that is about to change.
 func (t *Table) Upsert(hash uint64, key []byte, route int) (e Entry, added bool) {
+	e, added = t.Insert(hash, key, route)
+	t.Touch(e)
+	return e, added
+}
+
+// Insert finds or adds a key, whose first route bytes are its routing key.
+func (t *Table) Insert(hash uint64, key []byte, route int) (e Entry, added bool) {
 	e, slot := t.probe(hash, key)
 	if e >= 0 {
-		t.Touch(e)
 		return e, false
 	}
 	e = Entry(len(t.arena))
@@ -186,7 +191,7 @@ func (t *Table) Key(e Entry) []byte {
 func (t *Table) Route(e Entry) int { return int(le.Uint32(t.arena[e+routeAt:])) }
 
 // Value returns the fixed part of an entry's value, until the next key is added.
-// It may be written to after Upsert or Touch, up to the next barrier.
+// It may be written to once it has been added or touched, up to the next barrier.
 func (t *Table) Value(e Entry) []byte { return t.arena[e+headerSize:][:t.shape.Width] }
 
 // Reset empties a scratch table and keeps its memory.

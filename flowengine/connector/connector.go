@@ -1,0 +1,75 @@
+// Package connector owns the contracts between a pipeline and the systems that it
+// reads and writes. Each connector is a subpackage. Connectors move bytes: they
+// know nothing of columns, watermarks or epochs.
+package connector
+
+// MaxLine is the size of the longest line that a source hands over whole.
+const MaxLine = 64 << 20
+
+// Source is the input of one table for one run of a pipeline.
+type Source interface {
+	// Open returns the splits, each at the position saved under its name, if any.
+	// It fails if going on from those positions would lose or repeat rows.
+	Open(saved map[string][]byte) ([]Split, error)
+}
+
+// Split is a part of a source that is read in order. Calls to it never overlap.
+type Split interface {
+	// Name is the same in every run, and is how errors refer to the split.
+	Name() string
+	// Read returns the next whole lines, in buf's memory if that is large enough.
+	// It stops at about limit bytes, but gives a line if there is one. It does not
+	// wait: with no line for now, it returns no data and calls wake when one comes.
+	Read(buf []byte, limit int, wake func()) (Chunk, error)
+	// Position returns where the next Read begins, in a form that can be stored.
+	Position() []byte
+	// Remaining returns about how many bytes are left, or 0 if that is not known.
+	Remaining() int64
+	// Close frees what the split holds. Position still works.
+	Close() error
+}
+
+// Chunk is some lines of a split.
+type Chunk struct {
+	Data []byte
+	// End says that the split has no lines after these.
+	End bool
+	// TooLong says that Data is only the start of one line longer than MaxLine.
+	TooLong bool
+}
+
+// Run identifies one attempt to run a pipeline.
+type Run struct {
+	Incarnation string
+	Attempt     uint64
+}
+
+// Sink is the output of one run of a pipeline. Rows are staged where no one sees
+// them, and published once the epoch that holds their receipts has committed.
+type Sink interface {
+	// Check reports whether this incarnation may write here. It changes nothing.
+	Check(incarnation string) error
+	// Begin claims the sink, and discards what earlier attempts staged, except for
+	// the receipts that are committed and may not have been published.
+	Begin(run Run, committed [][]byte) error
+	// NewWriter returns a writer for one thread.
+	NewWriter() Writer
+	// Publish shows the rows of one epoch. After a crash it is called again.
+	Publish(receipts [][]byte) error
+	// Close lets go of the sink, and of rows that no commit can have named.
+	Close() error
+}
+
+// Writer stages one thread's rows.
+type Writer interface {
+	// Write takes encoded lines. order has one number for them all or one for each,
+	// by which a sink that people read can sort an epoch. Write reports whether the
+	// writer now holds so much in memory that the epoch should end.
+	Write(lines []byte, order []int64) (full bool, err error)
+	// Stage ends the epoch. It returns nil if there were no rows.
+	Stage() (Staged, error)
+}
+
+// Staged makes an epoch's rows durable, off the thread that wrote them, and returns
+// the receipt with which Publish can show them.
+type Staged func() (receipt []byte, err error)

@@ -1,0 +1,127 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/weirstream/weir/internal/suggest"
+)
+
+// isData reports whether a name in a directory is that of data.
+func isData(name string) bool { return !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") }
+
+// list returns the files that a path stands for, by name.
+func list(path string) (map[string]fs.FileInfo, error) {
+	files := map[string]fs.FileInfo{}
+	if _, err := os.Stat(path); err == nil {
+		return files, walk(path, files)
+	} else if !strings.ContainsAny(path, "*?[{") {
+		return nil, missing(path, err)
+	}
+	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors())
+	if err != nil {
+		return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, err)
+	}
+	for _, match := range matches {
+		if globSees(path, match) {
+			if err := walk(match, files); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("the pattern %q matches no file%s", path, lookedIn(path))
+	}
+	return files, nil
+}
+
+// globSees reports whether a match is data. Only a pattern that itself has a name
+// beginning with . or _ after its fixed part matches such names.
+func globSees(pattern, match string) bool {
+	base, rest := doublestar.SplitPattern(filepath.ToSlash(pattern))
+	below, err := filepath.Rel(base, match)
+	return err != nil || !allData(rest) || allData(below)
+}
+
+func allData(path string) bool {
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if name != "." && !isData(name) {
+			return false
+		}
+	}
+	return true
+}
+
+// walk adds a file, or the data files anywhere below a directory.
+func walk(path string, files map[string]fs.FileInfo) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		files[filepath.Clean(path)] = info
+		return nil
+	case !info.IsDir():
+		return fmt.Errorf("%s is a pipe or a device, which cannot be read again after a crash: save it to a file first", path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if isData(entry.Name()) {
+			if err := walk(filepath.Join(path, entry.Name()), files); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func missing(path string, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path)) // With no neighbours, there is no suggestion.
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	hint := "check the table's 'path'"
+	if nearest := suggest.Nearest(filepath.Base(path), names); nearest != "" {
+		hint = fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(path), nearest))
+	}
+	return fmt.Errorf("the path %q does not exist%s: %s", path, lookedIn(path), hint)
+}
+
+func lookedIn(path string) string {
+	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		return " in " + dir
+	}
+	return ""
+}
+
+// Reads reports whether a source with this path would read files written to dir.
+func Reads(path, dir string) bool {
+	path, pathErr := filepath.Abs(path)
+	dir, dirErr := filepath.Abs(dir)
+	if pathErr != nil || dirErr != nil {
+		return false
+	}
+	written := filepath.Join(dir, partPrefix+"0.json")
+	for at := written; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if matched, _ := doublestar.PathMatch(path, at); matched || at == path {
+			return globSees(path, at)
+		}
+		if !isData(filepath.Base(at)) {
+			break
+		}
+	}
+	return false
+}

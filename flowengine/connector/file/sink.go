@@ -1,0 +1,163 @@
+package file
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/internal/disk"
+)
+
+// A finished file is part-INCARNATION-ATTEMPT-NUMBER.EXTENSION, which says whose it
+// is. Until it is published, it has a dot before that and stagedSuffix after.
+const (
+	partPrefix   = "part-"
+	stagedSuffix = ".staged"
+	lockName     = ".weir.lock"
+)
+
+// Sink writes a file for each thread and epoch into a directory.
+type Sink struct {
+	dir, extension string
+	run            connector.Run
+	lock           *flock.Flock
+
+	mu       sync.Mutex
+	files    int
+	unsynced map[*os.File]bool
+}
+
+// NewSink returns a sink whose files' names end in extension.
+func NewSink(dir, extension string) *Sink {
+	return &Sink{dir: dir, extension: extension, unsynced: map[*os.File]bool{}}
+}
+
+// Check implements connector.Sink.
+func (s *Sink) Check(incarnation string) error {
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("the sink's 'path' must be a directory: %w", err)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); isData(name) && !strings.HasPrefix(name, partPrefix+incarnation) {
+			return fmt.Errorf("the sink directory %s already holds another run's output, such as %s, and adding to it could double rows. "+
+				"Choose another 'path', empty the directory, or resume that run with its --data-dir", s.dir, name)
+		}
+	}
+	return nil
+}
+
+// Begin implements connector.Sink.
+func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
+	if err := disk.MakeDir(s.dir); err != nil {
+		return err
+	}
+	s.run, s.lock = run, flock.New(filepath.Join(s.dir, lockName))
+	if locked, err := s.lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", s.dir)
+	}
+	if err := s.Check(run.Incarnation); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		name := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "."), stagedSuffix)
+		ours := entry.Name() == stagedName(name) && strings.HasPrefix(name, partPrefix+run.Incarnation)
+		if ours && !slices.ContainsFunc(committed, func(receipt []byte) bool { return bytes.Equal(receipt, []byte(name)) }) {
+			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+func stagedName(name string) string { return "." + name + stagedSuffix }
+
+// Publish implements connector.Sink.
+func (s *Sink) Publish(receipts [][]byte) error {
+	for _, receipt := range receipts {
+		name := string(receipt)
+		// A staged file that is not there was renamed before a crash, and its reader
+		// may have taken it away since.
+		err := os.Rename(filepath.Join(s.dir, stagedName(name)), filepath.Join(s.dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return disk.SyncDir(s.dir)
+}
+
+// Close implements connector.Sink.
+func (s *Sink) Close() (err error) {
+	for f := range s.unsynced {
+		_ = f.Close() // Its rows are being thrown away, and it may be closed already.
+		err = errors.Join(err, os.Remove(f.Name()))
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}
+
+func (s *Sink) create() (*os.File, string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files++
+	name := fmt.Sprintf("%s%s-%04d-%08d.%s", partPrefix, s.run.Incarnation, s.run.Attempt, s.files, s.extension)
+	f, err := os.OpenFile(filepath.Join(s.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		s.unsynced[f] = true
+	}
+	return f, name, err
+}
+
+// NewWriter implements connector.Sink.
+func (s *Sink) NewWriter() connector.Writer { return &writer{sink: s} }
+
+type writer struct {
+	sink   *Sink
+	file   *os.File // nil until the epoch has a row
+	name   string
+	buffer *bufio.Writer
+}
+
+func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
+	if w.file == nil {
+		if w.file, w.name, err = w.sink.create(); err != nil {
+			return false, err
+		}
+		w.buffer = bufio.NewWriterSize(w.file, 32<<10)
+	}
+	_, err = w.buffer.Write(lines)
+	return false, err
+}
+
+func (w *writer) Stage() (connector.Staged, error) {
+	file, name := w.file, w.name
+	if file == nil {
+		return nil, nil
+	}
+	w.file = nil
+	return func() ([]byte, error) {
+		if err := disk.Finish(file); err != nil {
+			return nil, err
+		}
+		w.sink.mu.Lock()
+		defer w.sink.mu.Unlock()
+		delete(w.sink.unsynced, file)
+		return []byte(name), nil
+	}, w.buffer.Flush()
+}

@@ -1,0 +1,102 @@
+package dataflow
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Budget is the memory that the pipelines of a process may hold as state. At the
+// limit, one that grows past its earlier size pauses until others free some. When
+// all have paused, none will, and the largest fails.
+type Budget struct {
+	limit int64
+
+	mu       sync.Mutex
+	used     int64
+	spenders map[*spender]bool
+}
+
+// NewBudget returns a budget of that many bytes.
+func NewBudget(limit int64) *Budget { return &Budget{limit: limit, spenders: map[*spender]bool{}} }
+
+// spender is a pipeline's part of the budget. The budget's lock guards it.
+type spender struct {
+	budget     *Budget
+	accounts   []*account
+	used, peak int64
+	paused     bool
+}
+
+// account is one operator's part.
+type account struct {
+	spender *spender
+	name    string
+	used    int64
+}
+
+func (b *Budget) join() *spender {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := &spender{budget: b}
+	b.spenders[s] = true
+	return s
+}
+
+func (s *spender) leave() {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	if s.budget.spenders[s] {
+		s.budget.used -= s.used
+		delete(s.budget.spenders, s)
+	}
+}
+
+func (s *spender) open(name string) *account {
+	s.accounts = append(s.accounts, &account{spender: s, name: name})
+	return s.accounts[len(s.accounts)-1]
+}
+
+// add notes a change in size, and reports whether the pipeline must now pause.
+func (a *account) add(bytes int) (pause bool) {
+	if bytes == 0 {
+		return false
+	}
+	s, b := a.spender, a.spender.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	a.used, s.used, b.used = a.used+int64(bytes), s.used+int64(bytes), b.used+int64(bytes)
+	pause = b.used > b.limit && s.used > s.peak && !s.paused
+	s.peak, s.paused = max(s.peak, s.used), s.paused || pause
+	return pause
+}
+
+// review returns the pipeline's size and, if it must stay paused, why. hopeless
+// says that waiting will not help.
+func (s *spender) review() (used int64, reason string, hopeless bool) {
+	b := s.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.paused = s.paused && b.used > b.limit; !s.paused {
+		return s.used, "", false
+	}
+	hopeless = true
+	for other := range b.spenders {
+		hopeless = hopeless && other.paused && other.used <= s.used
+	}
+	largest := s.accounts[0]
+	for _, a := range s.accounts {
+		if a.used > largest.used {
+			largest = a
+		}
+	}
+	reason = fmt.Sprintf("the memory budget for state (%s) is used up, and %s holds %s",
+		humanize.IBytes(uint64(b.limit)), largest.name, humanize.IBytes(uint64(largest.used)))
+	return s.used, reason, hopeless || s.used > b.limit
+}
+
+func outOfMemory(reason string) error {
+	return fmt.Errorf("%s. Nothing is lost: run again with a larger --memory. "+
+		"A shorter window, or 'state.ttl' on a join, would need less", reason)
+}

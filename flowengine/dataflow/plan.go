@@ -1,0 +1,105 @@
+// Package dataflow owns the running of a pipeline: its threads, the exchanges
+// between them, watermarks, barriers, and committing and restoring epochs. What the
+// operators do is package operator's, and how SQL becomes a Plan is package plan's.
+package dataflow
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/state"
+)
+
+// Plan is a pipeline that is ready to run once.
+type Plan struct {
+	Name string
+	// Signature describes all that the results depend on. Saved state fits a plan
+	// with the same signature, whatever the other fields say.
+	Signature string
+	// Root is the node whose rows go to the sink.
+	Root       *Node
+	Sink       connector.Sink
+	NewEncoder func() format.Encoder
+	// Time is Root's event time column, or operator.NoTime.
+	Time int
+
+	// Closing returns the least watermark that closes every window, given the
+	// latest event time read. It is nil if there are no windows.
+	Closing func(latest int64) int64
+	// Drift is how far in event time a split may run ahead of the slowest.
+	Drift int64
+
+	Interval   time.Duration
+	Partitions int
+	// RejectBad lets the pipeline go on past bad data that has no one source.
+	RejectBad bool
+}
+
+// Node is a source or an operator. Nodes form a graph, since several may read one.
+type Node struct {
+	Inputs []*Node
+	// A node has either a Source or an Operator.
+	Source   *Source
+	Operator func(operator.Env) operator.Operator
+	// Keyed is set if the operator has state. Its inputs then give operator.Keyed
+	// rows, and reach it by an exchange.
+	Keyed *Keyed
+}
+
+// Keyed describes an operator's state.
+type Keyed struct {
+	// ID is the same in every run of the same query, and is never 0.
+	ID     uint64
+	Name   string
+	Shapes []state.Shape
+}
+
+// Source is a table as one pipeline reads it.
+type Source struct {
+	Table      string
+	Connector  connector.Source
+	NewDecoder func() format.Decoder
+	RejectBad  bool
+
+	// Time is the event time column, or operator.NoTime if the pipeline needs none.
+	Time int
+	// Delay and MaxFuture are in microseconds.
+	Delay, MaxFuture int64
+	IdleTimeout      time.Duration
+	IdleAdvance      bool
+}
+
+// graph is a plan's nodes by what feeds what.
+type graph struct {
+	sources []*Node
+	keyed   []*Node
+	readers map[*Node][]edge
+}
+
+// edge is a node's input.
+type edge struct {
+	to    *Node
+	input int
+}
+
+func newGraph(root *Node) graph {
+	g := graph{readers: map[*Node][]edge{}}
+	g.add(root)
+	return g
+}
+
+func (g *graph) add(n *Node) {
+	for i, input := range n.Inputs {
+		if g.readers[input] == nil {
+			g.add(input)
+		}
+		g.readers[input] = append(g.readers[input], edge{n, i})
+	}
+	if n.Source != nil {
+		g.sources = append(g.sources, n)
+	} else if n.Keyed != nil {
+		g.keyed = append(g.keyed, n)
+	}
+}

@@ -1,0 +1,65 @@
+package dataflow
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/weirstream/weir/flowengine/operator"
+)
+
+const (
+	// MaxRejected is how many of the latest rejected and late rows a pipeline keeps.
+	MaxRejected = 10_000
+	// maxRejectedText is how many bytes of such a row's text, and of its reason.
+	maxRejectedText = 2 << 10
+)
+
+// reject counts and keeps a row that was left out, or else stops the pipeline.
+func (t *thread) reject(r operator.Rejection) error {
+	r.Row, r.Reason = shorten(r.Row, maxRejectedText), shorten(r.Reason, maxRejectedText)
+	switch {
+	case r.Late:
+		t.report.Late++
+	case t.reading != nil && t.reading.RejectBad, t.reading == nil && t.plan.RejectBad:
+		t.report.Bad++
+	case t.reading != nil:
+		return badData(r, "table "+t.reading.Table)
+	default:
+		return badData(r, "streaming table "+t.plan.Name)
+	}
+	if len(t.report.rejected) == 2*MaxRejected {
+		t.report.rejected = append(t.report.rejected[:0], t.report.rejected[MaxRejected:]...)
+	}
+	t.report.rejected = append(t.report.rejected, r)
+	return nil
+}
+
+func badData(r operator.Rejection, owner string) error {
+	var where string
+	if r.Place != "" {
+		where = r.Place + ": "
+	}
+	if r.Column != "" {
+		where += r.Column + ": "
+	}
+	return fmt.Errorf("%s%s\n  row: %s\n  Nothing is lost. Mend the row, or give %s the option 'bad_data' = 'reject' to set such rows aside; then run again",
+		where, r.Reason, printable(shorten(r.Row, 200)), owner)
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// printable keeps a row's bytes from being taken for a terminal's commands.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,171 @@
+package dataflow
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/operator"
+)
+
+// scheduler shares a pipeline's splits among its source threads, and cuts their
+// input into epochs.
+type scheduler struct {
+	chunkBytes int
+	// floor is the watermark at which splits start when nothing more is known of them.
+	floor int64
+	// done is closed when every split has ended.
+	done chan struct{}
+
+	mu      sync.Mutex
+	changed sync.Cond
+	splits
+	busy int // chunks in hand that have not had their turn
+	// held stops reading until the next cut, and paused until a cut says otherwise.
+	held, paused bool
+	unsaved      []*split
+	last         cut
+}
+
+// cut is the end of an epoch's input.
+type cut struct {
+	epoch             uint64
+	barrier           *Barrier
+	watermark, latest int64
+	positions         []position
+	drained, resting  bool
+}
+
+// position is where a split stood at a cut.
+type position struct {
+	table, split    string
+	line, watermark int64
+	reader          []byte
+}
+
+// task is what a source thread does next: advance to the watermark, and then read
+// the split or pass the barrier, if there is one.
+type task struct {
+	watermark int64
+	split     *split
+	limit     int
+	barrier   *Barrier
+}
+
+func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
+	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, done: make(chan struct{})}
+	sc.changed.L = &sc.mu
+	for _, sp := range all {
+		sp.wake = func() { sc.change(func() { sp.woken = true }) }
+		sc.add(sp)
+	}
+	if sc.update(time.Now()); sc.drained() {
+		close(sc.done)
+	}
+	return sc
+}
+
+func (s *scheduler) change(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+	s.changed.Broadcast()
+}
+
+// wait blocks, with the lock held, until ready. Whoever cancels ctx must call change.
+func (s *scheduler) wait(ctx context.Context, ready func() bool) error {
+	for ctx.Err() == nil && !ready() {
+		s.changed.Wait()
+	}
+	return context.Cause(ctx)
+}
+
+// next returns the task of a thread that is in an epoch and has passed on a
+// watermark. Before it waits for one, it calls flush.
+func (s *scheduler) next(ctx context.Context, epoch uint64, watermark int64, flush func() error) (t task, err error) {
+	found := func() bool {
+		t = s.find(epoch)
+		return t.split != nil || t.barrier != nil || t.watermark > watermark
+	}
+	s.mu.Lock()
+	ok := found()
+	s.mu.Unlock()
+	if ok {
+		return t, context.Cause(ctx)
+	}
+	if err := flush(); err != nil {
+		return t, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.wait(ctx, found)
+	return t, err
+}
+
+func (s *scheduler) find(epoch uint64) task {
+	if s.last.epoch == epoch {
+		return task{watermark: s.last.watermark, barrier: s.last.barrier}
+	}
+	t := task{watermark: s.watermark, limit: s.chunkBytes}
+	if s.held || s.paused {
+		return t
+	}
+	if t.split = s.pick(); t.split != nil {
+		s.busy++
+		// Until it is known where in time a split begins, read as little as will tell.
+		if t.split.source.Time != operator.NoTime && t.split.finished < 4 && t.split.watermark <= s.floor {
+			t.limit = min(t.limit, 1<<(5*t.split.finished))
+		}
+	}
+	return t
+}
+
+// awaitTurn waits until the chunks before this one have had theirs. It returns the
+// number of lines in them, and whether those were all blank.
+func (s *scheduler) awaitTurn(ctx context.Context, sp *split, turn int) (lines int64, first bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.wait(ctx, func() bool { return sp.finished == turn })
+	return sp.line, !sp.hadRows, err
+}
+
+// finishTurn returns the split's watermark before the chunk whose turn it was.
+func (s *scheduler) finishTurn(sp *split, o outcome) (before int64) {
+	s.change(func() {
+		s.busy--
+		if before = s.finish(sp, o, time.Now()); s.drained() {
+			close(s.done)
+		}
+		if !sp.changed {
+			sp.changed, s.unsaved = true, append(s.unsaved, sp)
+		}
+	})
+	return before
+}
+
+// hold stops reading until the next cut.
+func (s *scheduler) hold() { s.change(func() { s.held = true }) }
+
+// pause stops or resumes reading. Barriers and watermarks still flow.
+func (s *scheduler) pause(paused bool) { s.change(func() { s.paused = paused }) }
+
+// cut ends an epoch. A thread that still has rows from before the cut will meet
+// the barrier when it asks for its next task, so the threads need not meet.
+func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier Barrier) (cut, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held = true
+	if err := s.wait(ctx, func() bool { return s.busy == 0 }); err != nil {
+		return cut{}, err
+	}
+	s.tick(time.Now())
+	barrier.Last = barrier.Last || s.drained()
+	c := cut{epoch: epoch, barrier: &barrier, watermark: s.watermark, latest: s.latest, drained: s.drained(), resting: s.resting()}
+	for _, sp := range s.unsaved {
+		c.positions = append(c.positions, position{sp.source.Table, sp.reader.Name(), sp.line, sp.watermark, sp.reader.Position()})
+		sp.changed = false
+	}
+	s.last, s.unsaved, s.held = c, nil, false
+	s.changed.Broadcast()
+	return c, nil
+}

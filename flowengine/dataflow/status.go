@@ -1,0 +1,66 @@
+package dataflow
+
+// Phase is where a pipeline is in its life.
+type Phase string
+
+// The phases.
+const (
+	Recovering Phase = "recovering"
+	Running    Phase = "running"
+	// Paused is for a pipeline that waits for memory, or was interrupted.
+	Paused   Phase = "paused"
+	Failed   Phase = "failed"
+	Finished Phase = "finished"
+)
+
+// Counts are numbers of rows.
+type Counts struct {
+	// In counts all the rows read, late and bad ones too.
+	In   int64 `json:"in"`
+	Out  int64 `json:"out"`
+	Late int64 `json:"late"`
+	Bad  int64 `json:"bad"`
+	// Future counts the rows dated too far ahead to move the watermark.
+	Future int64 `json:"future"`
+}
+
+func (c *Counts) add(more Counts) {
+	c.In += more.In
+	c.Out += more.Out
+	c.Late += more.Late
+	c.Bad += more.Bad
+	c.Future += more.Future
+}
+
+// Status is a pipeline as of its last commit.
+type Status struct {
+	Phase Phase
+	// Reason says why the pipeline is paused or has failed.
+	Reason string
+	// Counts are those of all attempts, and Before those of the earlier ones.
+	Counts
+	Before     Counts
+	Restarts   uint64
+	Partitions int
+	Watermark  int64
+	// Idle says that every split is idle, so that the watermark rests.
+	Idle       bool
+	StateBytes int64
+	// BytesRead is how much of BytesToRead this attempt has read, committed or not.
+	BytesRead, BytesToRead int64
+}
+
+// Status may be called at any time.
+func (p *Pipeline) Status() Status {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status := p.status
+	status.BytesRead = p.bytesRead.Load()
+	return status
+}
+
+func (p *Pipeline) setStatus(change func(*Status)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change(&p.status)
+}

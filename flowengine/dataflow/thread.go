@@ -1,0 +1,136 @@
+package dataflow
+
+import (
+	"context"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/partition"
+)
+
+// thread is what every stage's threads share: their own copies of the stage's
+// operators, and what they will hand over at the next barrier.
+type thread struct {
+	*execution
+	number int
+	epoch  uint64
+	routes partition.Map
+
+	senders []*sender
+	output  *output // nil unless the stage has the sink
+	report  report
+	// reading is the source whose rows are in hand; nil after an exchange.
+	reading *Source
+}
+
+// report is what a thread hands the coordinator at a barrier.
+type report struct {
+	Counts
+	rejected []operator.Rejection
+	staged   connector.Staged
+	delta    []checkpoint.Section
+	// operator and watermark are those of a keyed thread.
+	operator  uint64
+	watermark int64
+}
+
+// execution is what all the threads of one attempt share.
+type execution struct {
+	*Pipeline
+	ctx      context.Context
+	attempt  uint64
+	exchange Exchange
+	reports  chan report
+}
+
+// after builds this thread's copy of all that reads a node, as far as the stage goes.
+func (t *thread) after(n *Node) operator.Operator {
+	if n == t.plan.Root {
+		t.output = &output{thread: t, encoder: t.plan.NewEncoder(), writer: t.plan.Sink.NewWriter()}
+		return t.output
+	}
+	var readers fanOut
+	for _, e := range t.graph.readers[n] {
+		if e.to.Keyed == nil {
+			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject}))
+			continue
+		}
+		threads := t.config.Threads
+		s := &sender{
+			thread: t, to: e.to.Keyed.ID, number: e.input*threads + t.number, watermark: operator.NoWatermark,
+			batches: make([]*operator.Batch, threads), rows: make([][]int32, threads),
+		}
+		t.senders, readers = append(t.senders, s), append(readers, s)
+	}
+	return readers
+}
+
+// passBarrier ends the epoch, once the thread's operators have been flushed.
+func (t *thread) passBarrier(b *Barrier) (err error) {
+	for _, s := range t.senders {
+		if err := s.broadcast(b); err != nil {
+			return err
+		}
+	}
+	if t.output != nil {
+		if t.report.staged, err = t.output.writer.Stage(); err != nil {
+			return sinkError(err)
+		}
+	}
+	t.reports <- t.report // There is room for every thread's.
+	t.report, t.routes = report{}, b.Map
+	t.epoch++
+	return nil
+}
+
+// fanOut gives the same rows to several operators.
+type fanOut []operator.Operator
+
+func (f fanOut) each(do func(operator.Operator) error) error {
+	for _, op := range f {
+		if err := do(op); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f fanOut) Process(b *operator.Batch) error {
+	return f.each(func(op operator.Operator) error { return op.Process(b) })
+}
+
+func (f fanOut) Advance(watermark int64) error {
+	return f.each(func(op operator.Operator) error { return op.Advance(watermark) })
+}
+
+func (f fanOut) Flush() error { return f.each(operator.Operator.Flush) }
+
+// output is the operator that encodes rows and stages them in the sink.
+type output struct {
+	thread  *thread
+	encoder format.Encoder
+	writer  connector.Writer
+	lines   []byte
+	order   [1]int64
+}
+
+func (o *output) Process(b *operator.Batch) error {
+	order := o.order[:]
+	if c, ok := b.Origin.(*chunk); ok {
+		order[0] = c.order
+	} else if time := o.thread.plan.Time; time != operator.NoTime {
+		order = b.Cols[time].Ints
+	}
+	o.lines = o.encoder.Encode(o.lines[:0], &b.Batch)
+	o.thread.report.Out += int64(b.Len)
+	full, err := o.writer.Write(o.lines, order)
+	if full {
+		o.thread.hurry()
+	}
+	return sinkError(err)
+}
+
+func (*output) Advance(int64) error { return nil }
+func (*output) Flush() error        { return nil }

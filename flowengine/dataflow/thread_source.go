@@ -1,0 +1,186 @@
+package dataflow
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/operator"
+)
+
+// sourceThread reads whichever split is furthest behind, and runs the operators
+// that follow its source. Several threads may decode chunks of one split at once;
+// they take turns only to learn a chunk's line numbers and watermark.
+type sourceThread struct {
+	thread
+	decoders map[*Source]format.Decoder
+	heads    map[*Source]operator.Operator
+	all      fanOut
+
+	watermark int64
+	chunk     chunk
+	batch     operator.Batch
+	rows      []int32 // 0, 1, 2, …
+}
+
+func newSourceThread(t thread) *sourceThread {
+	s := &sourceThread{
+		thread: t, watermark: operator.NoWatermark,
+		decoders: map[*Source]format.Decoder{}, heads: map[*Source]operator.Operator{},
+	}
+	for _, n := range s.graph.sources {
+		s.decoders[n.Source], s.heads[n.Source] = n.Source.NewDecoder(), s.after(n)
+		s.all = append(s.all, s.heads[n.Source])
+	}
+	return s
+}
+
+func (s *sourceThread) run() error {
+	for {
+		task, err := s.scheduler.next(s.ctx, s.epoch, s.watermark, s.all.Flush)
+		if err != nil {
+			return err
+		}
+		if task.watermark > s.watermark {
+			s.watermark = task.watermark
+			if err := s.all.Advance(s.watermark); err != nil {
+				return err
+			}
+		}
+		if task.split != nil {
+			err = s.read(task.split, task.limit)
+		} else if task.barrier != nil {
+			if err = s.all.Flush(); err == nil {
+				err = s.passBarrier(task.barrier)
+			}
+		}
+		if err != nil || task.barrier != nil && task.barrier.Last {
+			return err
+		}
+	}
+}
+
+func (s *sourceThread) read(sp *split, limit int) error {
+	s.reading = sp.source
+	c := &s.chunk
+	read, turn, consumed, err := sp.read(c.data, limit)
+	if err != nil {
+		return fmt.Errorf("table %s: %w", sp.source.Table, err)
+	}
+	s.bytesRead.Add(consumed)
+	c.split, c.data, c.order, c.watermarks = sp, read.Data, int64(sp.index)<<36+int64(turn), c.watermarks[:0]
+	c.Decoded = s.decoders[sp.source].Decode(read.Data)
+	if read.TooLong {
+		c.Decoded = tooLong(c.Decoded)
+	}
+	result := outcome{empty: len(read.Data) == 0, end: read.End, lines: c.Newlines, rows: c.Len + len(c.Bad)}
+	result.greatest, result.latest = c.scanTimes(&s.report.Future)
+
+	var first bool
+	if c.line, first, err = s.scheduler.awaitTurn(s.ctx, sp, turn); err != nil {
+		return err
+	}
+	// Bad lines are judged within the turn, so that the first in the file is the one reported.
+	if err := s.rejectBadLines(first); err != nil {
+		return err
+	}
+	c.before = s.scheduler.finishTurn(sp, result)
+	s.report.In += int64(result.rows)
+	if c.Len == 0 {
+		return nil
+	}
+	for len(s.rows) < c.Len {
+		s.rows = append(s.rows, int32(len(s.rows)))
+	}
+	s.batch = operator.Batch{Batch: c.Batch, Origin: c, Rows: s.rows[:c.Len]}
+	return s.heads[sp.source].Process(&s.batch)
+}
+
+// tooLong replaces the verdict on the start of a line that is too long.
+func tooLong(sample *format.Decoded) *format.Decoded {
+	bad := format.BadLine{Reason: fmt.Sprintf("the line is longer than the limit of %d MiB", connector.MaxLine>>20)}
+	if len(sample.Bad) > 0 && sample.Bad[0].Fatal {
+		bad = sample.Bad[0]
+	}
+	return &format.Decoded{Bad: []format.BadLine{bad}, Newlines: 1}
+}
+
+// rejectBadLines deals with the lines that gave no row. first says that the split
+// has had only blank lines before this chunk.
+func (s *sourceThread) rejectBadLines(first bool) error {
+	c := &s.chunk
+	for i, bad := range c.Bad {
+		r := operator.Rejection{Column: bad.Column, Reason: bad.Reason}
+		r.Place, r.Row = c.describe(bad.Place)
+		if bad.Fatal && first && i == 0 && (c.Len == 0 || c.Places[0].Line > bad.Line) {
+			return fmt.Errorf("%s: %s", r.Place, r.Reason)
+		}
+		if err := s.reject(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chunk is the lines that a thread has in hand. It is their rows' operator.Origin.
+type chunk struct {
+	*format.Decoded
+	split *split
+	data  []byte
+	// order sorts chunks by split, and then by their place in it.
+	order int64
+	// line and before are the split's line count and watermark before the chunk.
+	line, before int64
+	// future is the event time beyond which rows do not move the watermark.
+	future     int64
+	watermarks []int64
+}
+
+func (c *chunk) times() *column.Vector { return c.Cols[c.split.source.Time] }
+
+// scanTimes returns the greatest event time that may move the watermark and the
+// latest of all, and adds to the count of rows from the future.
+func (c *chunk) scanTimes(future *int64) (greatest, latest int64) {
+	greatest, latest = operator.NoWatermark, operator.NoWatermark
+	if c.split.source.Time == operator.NoTime || c.Len == 0 {
+		return greatest, latest
+	}
+	c.future = time.Now().UnixMicro() + c.split.source.MaxFuture
+	times := c.times()
+	for row, t := range times.Ints {
+		switch {
+		case times.Nulls.Has(row):
+		case t > c.future:
+			latest = max(latest, t)
+			*future++
+		default:
+			greatest = max(greatest, t)
+		}
+	}
+	return greatest, max(latest, greatest)
+}
+
+func (c *chunk) Watermarks() []int64 {
+	if len(c.watermarks) == 0 {
+		times, delay, watermark, watermarks := c.times(), c.split.source.Delay, c.before, c.watermarks
+		for row, t := range times.Ints {
+			watermarks = append(watermarks, watermark)
+			if t <= c.future && !times.Nulls.Has(row) {
+				watermark = max(watermark, t-delay)
+			}
+		}
+		c.watermarks = watermarks
+	}
+	return c.watermarks
+}
+
+func (c *chunk) Describe(row int32) (place, text string) { return c.describe(c.Places[row]) }
+
+func (c *chunk) describe(at format.Place) (place, text string) {
+	line := c.data[at.Offset:]
+	line, _, _ = bytes.Cut(line[:min(len(line), maxRejectedText+1)], []byte("\n"))
+	return fmt.Sprintf("%s:%d", c.split.reader.Name(), c.line+int64(at.Line)+1), string(bytes.TrimSuffix(line, []byte("\r")))
+}

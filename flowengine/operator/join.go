@@ -1,0 +1,118 @@
+package operator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/state"
+	"github.com/weirstream/weir/partition"
+)
+
+// Join pairs the rows of two inputs that have equal keys. Pack stands before the
+// exchange on each side, and Final after it. The output has the left side's
+// columns, then the right's and, for a join of windows, the event time.
+type Join struct {
+	Sides [2]JoinSide
+	// Windowed joins each window's rows when it closes, and then frees them.
+	// Otherwise pairs are made as rows come, and rows are kept until TTL.
+	Windowed bool
+	// Residual is the rest of ON, for a join of windows; its Expr may be nil.
+	Residual Condition
+	// TTL is how long rows are kept at least; 0 is for ever. It is measured on
+	// event time, or on the clock if the sides have none.
+	TTL int64
+}
+
+// JoinSide is one input of a Join.
+type JoinSide struct {
+	// Keys are the input's columns that must be equal, and Columns those that are
+	// kept, which have these Types.
+	Keys, Columns []int
+	Types         []column.Type
+	// Time is the column of the event time, or NoTime.
+	Time int
+	// Outer keeps rows that match nothing.
+	Outer bool
+}
+
+// NoTime is the event time column of an input that needs none.
+const NoTime = -1
+
+// Shapes returns the shape of each space of Final's state. Each side is a space,
+// in which a key's value is its rows.
+func (Join) Shapes() []state.Shape { return []state.Shape{{Tail: true}, {Tail: true}} }
+
+// Final returns the half that stands after the exchange.
+func (j Join) Final(env Env) Operator {
+	if j.Windowed {
+		return newWindowJoin(j, env)
+	}
+	return &streamJoin{Join: j, Env: env, out: Batch{Batch: column.NewBatch(j.types()...)}}
+}
+
+func (j Join) types() []column.Type { return slices.Concat(j.Sides[0].Types, j.Sides[1].Types) }
+
+// side returns one side's part of a batch of pairs.
+func (j Join) side(pairs *Batch, side state.Space) []*column.Vector {
+	return pairs.Cols[int(side)*len(j.Sides[0].Types):][:len(j.Sides[side].Types)]
+}
+
+// pack encodes one side's rows as the join will keep them.
+type pack struct {
+	Operator
+	JoinSide
+	space      state.Space
+	keys, cols []*column.Vector
+	nullKeys   column.Bitmap
+	out        Batch
+}
+
+// Pack returns the half that stands before the exchange on a side. Its output is Keyed.
+func (j Join) Pack(side int, env Env) Operator {
+	return &pack{Operator: env.Next, JoinSide: j.Sides[side], space: state.Space(side), out: NewKeyedBatch()}
+}
+
+func (p *pack) Process(b *Batch) error {
+	p.keys, p.cols, p.nullKeys = pick(p.keys, b, p.Keys), pick(p.cols, b, p.Columns), p.nullKeys[:0]
+	for _, key := range p.keys {
+		p.nullKeys.Union(key.Nulls)
+	}
+	out, at := p.out.Keyed(), time.Now().UnixMicro()
+	for row := range b.Len {
+		null := p.nullKeys.Has(row)
+		if null && !p.Outer {
+			continue
+		}
+		start := len(out.Keys.Bytes)
+		out.Keys.Bytes = appendKey(out.Keys.Bytes, p.keys, row)
+		if null {
+			// NULL matches nothing, so give the row a key that the other side cannot have.
+			out.Keys.Bytes = partition.AppendInt(out.Keys.Bytes, int64(p.space))
+		}
+		out.Values.Bytes = appendRow(out.Values.Bytes, p.cols, row)
+		if p.Time != NoTime {
+			at = b.Cols[p.Time].Ints[row]
+		}
+		p.out.endKeyed(partition.Hash(out.Keys.Bytes[start:]), p.space, at)
+	}
+	return p.out.emit(p.Operator)
+}
+
+// keep adds a packed row to its key's rows, in the table of a time.
+func keep(s *state.Keyed, in Keyed, row int, time int64) {
+	hash, key := uint64(in.Hashes.Ints[row]), in.Keys.Text(row)
+	t := s.Of(hash).Table(state.Space(in.Spaces.Ints[row]), time)
+	e, _ := t.Upsert(hash, key, len(key))
+	t.AppendTail(e, in.Values.Text(row))
+}
+
+// rowsOf returns the rows that a key has in a table, which may be nil.
+func rowsOf(t *state.Table, hash uint64, key []byte) []byte {
+	if t != nil {
+		if e, ok := t.Find(hash, key); ok {
+			return t.Tail(e)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package operator
+
+import (
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/state"
+)
+
+// Keyed is the one form in which rows cross an exchange. Each row is already what
+// its operator will store: a key and a value, for a space and a time.
+type Keyed struct {
+	// Hashes are those of the Keys, which are encoded routing keys.
+	Hashes, Keys, Spaces, Times, Values *column.Vector
+}
+
+// NewKeyedBatch returns an empty batch with the columns of Keyed.
+func NewKeyedBatch() Batch {
+	number, bytes := column.Of(column.Int64), column.Of(column.Text)
+	return Batch{Batch: column.NewBatch(number, bytes, number, number, bytes)}
+}
+
+// Keyed names the columns of a batch that NewKeyedBatch made.
+func (b *Batch) Keyed() Keyed {
+	return Keyed{Hashes: b.Cols[0], Keys: b.Cols[1], Spaces: b.Cols[2], Times: b.Cols[3], Values: b.Cols[4]}
+}
+
+// endKeyed ends a row whose key and value have been appended to their Bytes.
+func (b *Batch) endKeyed(hash uint64, space state.Space, time int64) {
+	k := b.Keyed()
+	k.Hashes.Ints = append(k.Hashes.Ints, int64(hash))
+	k.Spaces.Ints = append(k.Spaces.Ints, int64(space))
+	k.Times.Ints = append(k.Times.Ints, time)
+	k.Keys.EndText()
+	k.Values.EndText()
+	b.Len++
+}
+
+// pick returns the given columns of a batch, in dst's memory.
+func pick(dst []*column.Vector, b *Batch, columns []int) []*column.Vector {
+	dst = dst[:0]
+	for _, i := range columns {
+		dst = append(dst, b.Cols[i])
+	}
+	return dst
+}

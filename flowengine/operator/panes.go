@@ -1,0 +1,118 @@
+package operator
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/state"
+	"github.com/weirstream/weir/partition"
+)
+
+// panes is what all windows do after the exchange: keep partial aggregates by
+// pane, and turn groups into rows.
+type panes struct {
+	Grouping
+	Env
+	accs *accumulators
+	key  []byte
+	// args has a one-row column for each DISTINCT aggregate that reads its argument.
+	args  []*column.Vector
+	group [1]state.Entry
+	out   Batch
+}
+
+func newPanes(g Grouping, env Env) panes {
+	p := panes{Grouping: g, Env: env, accs: g.accumulators(), args: make([]*column.Vector, len(g.Aggregates))}
+	types := slices.Clone(g.Keys)
+	for i, call := range g.Aggregates {
+		types = append(types, p.accs.all[i].resultType())
+		if call.Distinct && call.Func != "count" {
+			p.args[i] = column.NewVector(call.ArgType)
+		}
+	}
+	p.out.Batch = column.NewBatch(append(types, column.Of(column.Window), column.Of(column.Timestamp))...)
+	return p
+}
+
+func (p *panes) Process(b *Batch) error {
+	in, width := b.Keyed(), p.accs.shape.Width
+	for row, hash := range in.Hashes.Ints {
+		space, key, value := state.Space(in.Spaces.Ints[row]), in.Keys.Text(row), in.Values.Text(row)
+		pane := p.State.Of(uint64(hash)).Table(space, in.Times.Ints[row])
+		if space == groupSpace {
+			p.accs.merge(pane, uint64(hash), key, value[:width], value[width:])
+			continue
+		}
+		p.key = append(append(p.key[:0], key...), value...)
+		if e, added := pane.Insert(partition.Hash(p.key), p.key, len(key)); added {
+			only.set(pane.Value(e), hash)
+		}
+	}
+	return nil
+}
+
+func (p *panes) Flush() error { return p.Next.Flush() }
+
+// groupOf returns the group, in groups, to which an entry of distinctSpace belongs.
+func groupOf(groups, distinct *state.Table, e state.Entry) state.Entry {
+	route := distinct.Route(e)
+	group, _ := groups.Upsert(uint64(only.get(distinct.Value(e))), distinct.Key(e)[:route], route)
+	return group
+}
+
+var firstRow = []int32{0}
+
+// takeIn gives the argument in an entry of distinctSpace to its aggregate.
+func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.Table, e state.Entry) {
+	rest := distinct.Key(e)[distinct.Route(e):]
+	i := le.Uint32(rest)
+	if arg := p.args[i]; arg != nil {
+		arg.Reset()
+		decodeKey(p.args[i:i+1], rest[distinctNumberSize:])
+	}
+	p.group[0] = group
+	p.accs.all[i].update(groups, p.group[:], p.args[i], firstRow)
+}
+
+// emitGroup makes a row of a group in a window that has closed.
+func (p *panes) emitGroup(t *state.Table, group state.Entry, start, end int64) error {
+	keys, results := p.out.Cols[:len(p.Keys)], p.out.Cols[len(p.Keys):]
+	decodeKey(keys, t.Key(group))
+	overflow := ""
+	for i, call := range p.Aggregates {
+		if !p.accs.all[i].result(results[i], t.Value(group), t.Tail(group)) {
+			overflow = strings.ToUpper(call.Func) + " overflows " + results[i].Type.String()
+		}
+	}
+	window, time := results[len(p.Aggregates)], results[len(p.Aggregates)+1]
+	window.Wides, time.Ints = append(window.Wides, column.WindowOf(start, end)), append(time.Ints, end-1)
+
+	if overflow != "" {
+		r := p.out.rejection(int32(p.out.Len), "", overflow)
+		for _, col := range p.out.Cols {
+			col.Truncate(p.out.Len)
+		}
+		return p.Reject(r)
+	}
+	if p.out.Len++; p.out.full() {
+		return p.out.emit(p.Next)
+	}
+	return nil
+}
+
+// advance fires the partitions that are due, then passes the watermark on, less lag.
+func (p *panes) advance(watermark, lag int64, fire func(*state.Partition, int64) (int64, error)) error {
+	if watermark <= p.Watermark {
+		return nil
+	}
+	err := fireDue(p.State, watermark, func(part *state.Partition) (int64, error) { return fire(part, watermark) })
+	if err != nil {
+		return err
+	}
+	p.Watermark = watermark
+	if err := p.out.emit(p.Next); err != nil {
+		return err
+	}
+	return p.Next.Advance(watermark - lag)
+}

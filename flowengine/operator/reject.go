@@ -1,0 +1,76 @@
+package operator
+
+import (
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/column"
+)
+
+// Rejection is a row that was left out, with the reason.
+type Rejection struct {
+	// Late tells a row that came after its window from one that is bad data.
+	Late bool `json:"late,omitempty"`
+	// Place is the row's position in its source. A row made by a window or a join has none.
+	Place string `json:"place,omitempty"`
+	// Column is the column or clause at fault, if there is one.
+	Column string `json:"column,omitempty"`
+	Reason string `json:"reason"`
+	// Row is the row's line in its source, or else its values.
+	Row string `json:"row"`
+}
+
+// rejection starts the Rejection of one of the batch's rows.
+func (b *Batch) rejection(row int32, what, reason string) Rejection {
+	r := Rejection{Column: what, Reason: reason}
+	if b.Origin != nil {
+		r.Place, r.Row = b.Origin.Describe(b.Rows[row])
+	} else {
+		r.Row = describe(b.Cols, int(row))
+	}
+	return r
+}
+
+func describe(cols []*column.Vector, row int) string {
+	var values []string
+	for _, col := range cols {
+		if col.Nulls.Has(row) {
+			values = append(values, "NULL")
+		} else {
+			values = append(values, string(col.Format(nil, row)))
+		}
+	}
+	return "(" + strings.Join(values, ", ") + ")"
+}
+
+// narrower passes on some of the rows of a batch.
+type narrower struct {
+	Operator
+	kept []int32
+	out  Batch
+}
+
+// pass hands on the rows of b that are in kept.
+func (n *narrower) pass(b *Batch) error {
+	switch len(n.kept) {
+	case 0:
+		return nil
+	case b.Len:
+		return n.Operator.Process(b)
+	}
+	n.out.take(b, n.kept)
+	return n.Operator.Process(&n.out)
+}
+
+// passExcept hands on the rows of b that are not in dropped.
+func (n *narrower) passExcept(b *Batch, dropped column.Bitmap) error {
+	if len(dropped) == 0 {
+		return n.Operator.Process(b)
+	}
+	n.kept = n.kept[:0]
+	for row := range b.Len {
+		if !dropped.Has(row) {
+			n.kept = append(n.kept, int32(row))
+		}
+	}
+	return n.pass(b)
+}
