@@ -12,7 +12,7 @@ import (
 // event time, in which each group is aggregated once.
 //
 // Its input has the keys first and the event time last. Its output has the keys,
-// the aggregates, the window, and the window's last instant as the new event time.
+// the window, the window's last instant as the new event time, and the aggregates.
 type Grouping struct {
 	Keys       []column.Type
 	Aggregates []Aggregate

@@ -24,14 +24,14 @@ type panes struct {
 
 func newPanes(g Grouping, env Env) panes {
 	p := panes{Grouping: g, Env: env, accs: g.accumulators(), args: make([]*column.Vector, len(g.Aggregates))}
-	types := slices.Clone(g.Keys)
+	types := append(slices.Clone(g.Keys), column.Of(column.Window), column.Of(column.Timestamp))
 	for i, call := range g.Aggregates {
 		types = append(types, p.accs.all[i].resultType())
 		if call.Distinct && call.Func != "count" {
 			p.args[i] = column.NewVector(call.ArgType)
 		}
 	}
-	p.out.Batch = column.NewBatch(append(types, column.Of(column.Window), column.Of(column.Timestamp))...)
+	p.out.Batch = column.NewBatch(types...)
 	return p
 }
 
@@ -77,17 +77,16 @@ func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.T
 
 // emitGroup makes a row of a group in a window that has closed.
 func (p *panes) emitGroup(t *state.Table, group state.Entry, start, end int64) error {
-	keys, results := p.out.Cols[:len(p.Keys)], p.out.Cols[len(p.Keys):]
+	n := len(p.Keys)
+	keys, window, time, results := p.out.Cols[:n], p.out.Cols[n], p.out.Cols[n+1], p.out.Cols[n+2:]
 	decodeKey(keys, t.Key(group))
+	window.Wides, time.Ints = append(window.Wides, column.WindowOf(start, end)), append(time.Ints, end-1)
 	overflow := ""
 	for i, call := range p.Aggregates {
 		if !p.accs.all[i].result(results[i], t.Value(group), t.Tail(group)) {
 			overflow = strings.ToUpper(call.Func) + " overflows " + results[i].Type.String()
 		}
 	}
-	window, time := results[len(p.Aggregates)], results[len(p.Aggregates)+1]
-	window.Wides, time.Ints = append(window.Wides, column.WindowOf(start, end)), append(time.Ints, end-1)
-
 	if overflow != "" {
 		r := p.out.rejection(int32(p.out.Len), "", overflow)
 		for _, col := range p.out.Cols {

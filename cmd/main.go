@@ -1,0 +1,80 @@
+// Package cmd is Weir's command line: flags, signals, progress and exit codes.
+// The work itself is package node's.
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/weirstream/weir/internal/suggest"
+)
+
+// Main runs the command that the process's arguments name, and exits.
+func Main() {
+	err := newRoot().Execute()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// exitCode ends the process with nothing more to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "weir",
+		Short: "Weir runs streaming SQL, exactly once",
+		Long: "Weir runs streaming SQL over partitioned state, exactly once.\n\n" +
+			"Every flag can be set in the environment too: --data-dir is WEIR_DATA_DIR.",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return readEnvironment(c.Flags()) },
+	}
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(newRun())
+	return root
+}
+
+// readEnvironment gives each flag that was not typed the value of its twin.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		name := "WEIR_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !f.Changed {
+			if invalid := f.Value.Set(value); invalid != nil {
+				err = fmt.Errorf("invalid value %q in %s: %w", value, name, invalid)
+			}
+		}
+	})
+	return err
+}
+
+func explainFlag(c *cobra.Command, err error) error {
+	hint := "see " + c.CommandPath() + " --help"
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		hint = suggest.Hint("--"+unknown.GetSpecifiedName(), names, hint)
+	}
+	return fmt.Errorf("%w: %s", err, hint)
+}
+
+// version is what the Go tool stamped into the binary: a tag, or a commit's date and hash.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	return strings.Trim(info.Main.Version, "()") + " (" + info.GoVersion + ")"
+}

@@ -1,0 +1,130 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/node"
+)
+
+// maxScript is the size of the largest script.
+const maxScript = 16 << 20
+
+// A shell reports a process that a signal ended as 128 plus the signal's number.
+const signalExit = 128
+
+func newRun() *cobra.Command {
+	var dataDir string
+	var memory byteSize
+	run := &cobra.Command{
+		Use:   "run [--data-dir DIR] FILE.sql",
+		Short: "Run a SQL script until its inputs end",
+		Long: "Run a SQL script until its inputs end. With - for the file, the script is standard input.\n\n" +
+			"With --data-dir, a run that was interrupted or killed goes on from its last checkpoint,\n" +
+			"and each result is written once. Without it, each run starts afresh.",
+		Example: "  weir run examples/clicks.sql\n  weir run --data-dir state job.sql",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give one script to run: weir run [--data-dir DIR] FILE.sql")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.FixedCompletions([]string{"sql"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE: func(_ *cobra.Command, args []string) error {
+			script, err := readScript(args[0])
+			if err != nil {
+				return err
+			}
+			stateBytes, err := limitMemory(memory)
+			if err != nil {
+				return err
+			}
+			return runJob(script, node.JobConfig{DataDir: dataDir, StateBytes: stateBytes})
+		},
+	}
+	run.Flags().StringVar(&dataDir, "data-dir", "", "keep checkpoints in this `directory`, and resume from them")
+	run.Flags().Var(&memory, "memory", "the most memory to use, half of it for state (default 80% of the cgroup's or machine's)")
+	_ = run.MarkFlagDirname("data-dir") // The flag exists.
+	return run
+}
+
+func readScript(path string) (*syntax.Script, error) {
+	in := os.Stdin
+	if path == "-" {
+		path = "stdin"
+	} else {
+		var err error
+		if in, err = os.Open(path); err != nil {
+			return nil, fmt.Errorf("cannot read the script: %w", err)
+		}
+		defer func() { _ = in.Close() }() // It was only read.
+	}
+	data, err := io.ReadAll(io.LimitReader(in, maxScript+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the script: %w", err)
+	}
+	if len(data) > maxScript {
+		return nil, fmt.Errorf("%s is larger than a script may be, which is %d MiB", path, maxScript>>20)
+	}
+	return syntax.NewScript(path, data)
+}
+
+func runJob(script *syntax.Script, config node.JobConfig) error {
+	ctx, stop := untilSignal()
+	defer stop()
+	start, console := time.Now(), newConsole()
+	config.Stdout = console
+	job, err := node.OpenJob(script, config)
+	if err != nil {
+		return err
+	}
+	stopWatching := console.watch(job.Statuses)
+	err = errors.Join(job.Run(ctx), job.Close())
+	stopWatching()
+	if errors.Is(err, syscall.EPIPE) {
+		return exitCode(signalExit + syscall.SIGPIPE) // The reader, such as head, has seen enough.
+	}
+	summarize(os.Stderr, job, time.Since(start))
+
+	unfinished := slices.ContainsFunc(job.Statuses(), func(s node.Status) bool { return s.Phase != dataflow.Finished })
+	if err != nil || !unfinished {
+		return err
+	}
+	if config.DataDir == "" {
+		fmt.Fprintln(os.Stderr, "Interrupted. With --data-dir, a run can go on from where it stopped.")
+	} else {
+		fmt.Fprintln(os.Stderr, "Interrupted. Run the same command to go on from here.")
+	}
+	return context.Cause(ctx)
+}
+
+// untilSignal returns a context that SIGINT or SIGTERM ends, with the exit code as
+// its cause. A second signal ends the process at once, which loses nothing either.
+func untilSignal() (context.Context, func()) {
+	signal.Ignore(syscall.SIGPIPE) // Get an error instead, so as to clean up.
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals, done := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		defer close(done)
+		defer signal.Stop(signals)
+		select {
+		case received := <-signals:
+			number, _ := received.(syscall.Signal)
+			cancel(exitCode(signalExit + number))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil); <-done }
+}

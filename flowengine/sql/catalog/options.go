@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/suggest"
+	"github.com/weirstream/weir/partition"
+)
+
+// Settings are what a WITH list says, with defaults for the rest.
+type Settings struct {
+	Connector, Format, Path string
+	RejectBad               bool
+
+	// Tables only.
+	TimestampUnit          time.Duration
+	MaxFuture, IdleTimeout time.Duration
+	IdleAdvance            bool
+
+	// Streaming tables only.
+	Interval, TTL time.Duration
+	Partitions    int
+}
+
+var defaults = Settings{
+	Format: "json", MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
+	Interval: time.Second, Partitions: partition.DefaultCount,
+}
+
+// role says whether options are a table's or a streaming table's.
+type role string
+
+const (
+	reading role = "CREATE TABLE"
+	writing role = "CREATE STREAMING TABLE"
+	either  role = ""
+)
+
+// An option's set function returns an error that completes "The value must be …".
+type option struct {
+	role role
+	set  func(s *Settings, value string) error
+}
+
+var options = map[string]option{
+	"connector": {either, func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) }},
+	"format":    {either, func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) }},
+	"path":      {either, func(s *Settings, v string) error { s.Path = v; return nil }},
+	"bad_data": {either, func(s *Settings, v string) error {
+		return choose(&s.RejectBad, v, map[string]bool{"fail": false, "reject": true, "drop": true})
+	}},
+	"timestamp.unit": {reading, func(s *Settings, v string) error {
+		return choose(&s.TimestampUnit, v, map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond})
+	}},
+	"max_future":   {reading, func(s *Settings, v string) error { return duration(&s.MaxFuture, v, 0) }},
+	"idle_timeout": {reading, func(s *Settings, v string) error { return duration(&s.IdleTimeout, v, time.Microsecond) }},
+	"idle_advance": {reading, func(s *Settings, v string) error {
+		return choose(&s.IdleAdvance, v, map[string]bool{"true": true, "false": false})
+	}},
+	"checkpoint.interval": {writing, func(s *Settings, v string) error { return duration(&s.Interval, v, time.Microsecond) }},
+	"state.ttl":           {writing, func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) }},
+	"partitions": {writing, func(s *Settings, v string) (err error) {
+		if s.Partitions, err = strconv.Atoi(v); err != nil || s.Partitions < 1 || s.Partitions > partition.MaxCount {
+			return fmt.Errorf("a whole number from 1 to %d", partition.MaxCount)
+		}
+		return nil
+	}},
+}
+
+// OptionNames returns the names of all options.
+func OptionNames() []string { return slices.Sorted(maps.Keys(options)) }
+
+func choose[T any](to *T, value string, choices map[string]T) error {
+	choice, ok := choices[strings.ToLower(value)]
+	if !ok {
+		return errors.New("'" + strings.Join(slices.Sorted(maps.Keys(choices)), "' or '") + "'")
+	}
+	*to = choice
+	return nil
+}
+
+func chooseKey[T any](to *string, value string, choices map[string]T) error {
+	*to = strings.ToLower(value)
+	return choose(new(T), value, choices)
+}
+
+// MaxDuration bounds windows, delays and time options, far from any overflow.
+const MaxDuration = 250 * 365 * 24 * time.Hour
+
+// duration reads an interval; a month counts as thirty days.
+func duration(to *time.Duration, value string, least time.Duration) error {
+	interval, err := column.ParseInterval([]byte(value))
+	if err != nil || interval.Hi < least.Microseconds() || interval.Hi > MaxDuration.Microseconds() {
+		return errors.New("a length of time up to 250 years, such as '30 seconds' or '500 ms'")
+	}
+	*to = time.Duration(interval.Hi) * time.Microsecond
+	return nil
+}
+
+// parseOptions checks the options of the thing with a name.
+func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option, r role) (Settings, error) {
+	s := defaults
+	// The connector goes first: if it is wrong, so are its options, and that is the lesser news.
+	if i := indexOption(list, "connector"); i > 0 {
+		list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
+	}
+	for _, o := range list {
+		known, ok := options[strings.ToLower(o.Key.Text)]
+		if !ok {
+			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool { return options[name].role != either && options[name].role != r })
+			return s, script.Errorf(o.Key, suggest.Hint(o.Key.Text, OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text)
+		}
+		if known.role != either && known.role != r {
+			return s, script.Errorf(o.Key, fmt.Sprintf("move it to %s", known.role), "%q is not an option of %s", o.Key.Text, r)
+		}
+		if err := known.set(&s, o.Value.Text); err != nil {
+			return s, script.Errorf(o.Value, "it must be "+err.Error(), "%q is not a value for '%s'", o.Value.Text, o.Key.Text)
+		}
+	}
+	return s, checkConnector(script, name, list, s, r)
+}
+
+func indexOption(list []syntax.Option, key string) int {
+	return slices.IndexFunc(list, func(o syntax.Option) bool { return strings.EqualFold(o.Key.Text, key) })
+}
+
+// merged returns the options of old with those of changes put over them.
+func merged(old, changes []syntax.Option) []syntax.Option {
+	list := slices.Clone(old)
+	for _, o := range changes {
+		if i := indexOption(list, o.Key.Text); i >= 0 {
+			list[i] = o
+		} else {
+			list = append(list, o)
+		}
+	}
+	return list
+}
+
+// withClause spells options as SQL.
+func withClause(list []syntax.Option) string {
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+	var pairs []string
+	for _, o := range list {
+		pairs = append(pairs, "  "+quote(o.Key.Text)+" = "+quote(o.Value.Text))
+	}
+	return "WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
+}

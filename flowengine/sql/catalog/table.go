@@ -1,0 +1,126 @@
+// Package catalog owns definitions: tables, streaming tables, their options, and
+// the connectors and formats that those name. It plans and runs nothing.
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/suggest"
+)
+
+// Table is a source of rows.
+type Table struct {
+	Name   string
+	Fields []column.Field
+	// Time is the event time column, or operator.NoTime.
+	Time int
+	// Delay is how many microseconds the watermark stays behind.
+	Delay int64
+	Settings
+
+	script *syntax.Script
+	create syntax.CreateTable
+}
+
+// NewTable checks a CREATE TABLE.
+func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err error) {
+	t = &Table{Name: create.Name.Text, Time: operator.NoTime, script: script, create: *create}
+	seen := map[string]bool{}
+	for _, def := range create.Columns {
+		if seen[Fold(def.Name.Text)] {
+			return nil, script.Errorf(def.Name, "names ignore case; remove or rename one", "%s has two columns named %q", t.Name, def.Name.Text)
+		}
+		seen[Fold(def.Name.Text)] = true
+		t.Fields = append(t.Fields, column.Field{Name: def.Name.Text, Type: def.Type, NotNull: def.NotNull})
+	}
+	if create.Watermark != nil {
+		if err := t.setWatermark(create.Watermark); err != nil {
+			return nil, err
+		}
+	}
+	t.Settings, err = parseOptions(script, create.Name, create.Options, reading)
+	return t, err
+}
+
+// Fold returns the form of a name under which all its spellings are equal.
+func Fold(name string) string { return strings.ToLower(name) }
+
+// Altered returns the table with some options changed.
+func (t *Table) Altered(changes []syntax.Option) (*Table, error) {
+	create := t.create
+	create.Options = merged(create.Options, changes)
+	return NewTable(t.script, &create)
+}
+
+func (t *Table) setWatermark(w *syntax.Watermark) error {
+	name := w.Column.Text
+	if t.Time = slices.IndexFunc(t.Fields, func(f column.Field) bool { return Fold(f.Name) == Fold(name) }); t.Time < 0 {
+		var names []string
+		for _, f := range t.Fields {
+			names = append(names, f.Name)
+		}
+		return t.script.Errorf(w.Column, suggest.Hint(name, names, "declare it as a TIMESTAMP column"), "no column %q in %s", name, t.Name)
+	}
+	if of := t.Fields[t.Time].Type; of.Kind != column.Timestamp {
+		return t.script.Errorf(w.Column, "declare it as TIMESTAMP, which reads numbers since 1970 too", "a watermark needs a TIMESTAMP, and %s is %s", name, of)
+	}
+	var ok bool
+	if t.Delay, ok = delayOf(w.Expr, name); !ok {
+		return t.script.Errorf(w.Expr, "write "+name+" - INTERVAL '5' SECOND", "a watermark must be its column less a fixed length of time")
+	}
+	return nil
+}
+
+// delayOf reads "name" or "name - INTERVAL …".
+func delayOf(e syntax.Expr, name string) (delay int64, ok bool) {
+	switch e := e.(type) {
+	case nil:
+		return 0, true
+	case *syntax.Ref:
+		return 0, len(e.Parts) == 1 && Fold(e.Parts[0].Text) == Fold(name)
+	case *syntax.Call:
+		if e.Name.Text != "-" {
+			return 0, false
+		}
+		before, ok := delayOf(e.Args[0], name)
+		delay, fixed := FixedInterval(e.Args[1])
+		return before + delay, ok && fixed && before+delay <= MaxDuration.Microseconds()
+	default:
+		return 0, false
+	}
+}
+
+// FixedInterval returns the microseconds of an interval literal, if it has no months
+// and lies between zero and MaxDuration.
+func FixedInterval(e syntax.Expr) (micros int64, ok bool) {
+	if cast, ok := e.(*syntax.Cast); ok && cast.To.Kind == column.Interval {
+		e = cast.Of
+	}
+	text, ok := e.(*syntax.Literal)
+	if !ok || text.Kind != syntax.StringLiteral {
+		return 0, false
+	}
+	interval, err := column.ParseInterval([]byte(text.Text))
+	months, micros := interval.Interval()
+	return micros, err == nil && months == 0 && 0 <= micros && micros <= MaxDuration.Microseconds()
+}
+
+// SQL returns a statement that creates the table as it is now.
+func (t *Table) SQL() string {
+	var lines []string
+	for _, def := range t.create.Columns {
+		line := "  " + t.script.Source(def.Name) + " " + def.Type.String()
+		if def.NotNull {
+			line += " NOT NULL"
+		}
+		lines = append(lines, line)
+	}
+	if w := t.create.Watermark; w != nil {
+		lines = append(lines, "  "+t.script.Source(w))
+	}
+	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.create.Options) + ";"
+}

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/suggest"
+)
+
+// names binds the expressions of one clause.
+type names struct {
+	*binder
+	input  *relation
+	clause string
+	// aliases serve for names that the input does not have.
+	aliases []item
+	// window is the value of the query's window call, if the clause may have one.
+	window *expr.Expr
+	// groups is set after GROUP BY, where an expression is made of keys and aggregates.
+	groups *groups
+}
+
+func (n *names) items(items []item) (exprs []*expr.Expr, err error) {
+	exprs = make([]*expr.Expr, len(items))
+	for i, it := range items {
+		if exprs[i], err = n.item(it); err != nil {
+			return nil, err
+		}
+	}
+	return exprs, nil
+}
+
+func (n *names) item(it item) (*expr.Expr, error) {
+	if it.expr == nil {
+		return n.column(it.column, it.at)
+	}
+	return n.bind(it.expr)
+}
+
+func (n *names) condition(e syntax.Expr) (*expr.Expr, error) {
+	bound, err := n.bind(e)
+	if err != nil {
+		return nil, err
+	}
+	if kind := bound.Type().Kind; kind != column.Bool && kind != column.Null {
+		return nil, n.script.Errorf(e, "compare it with something", "%s needs a BOOLEAN, and this is %s", n.clause, bound.Type())
+	}
+	return expr.Cast(bound, column.Of(column.Bool), false)
+}
+
+func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
+	if n.groups != nil {
+		if key := n.groups.key(e); key != nil {
+			return key, nil
+		}
+	}
+	switch e := e.(type) {
+	case *syntax.Literal:
+		return n.literal(e)
+	case *syntax.Ref:
+		return n.ref(e)
+	case *syntax.Field:
+		of, err := n.bind(e.Of)
+		if err != nil {
+			return nil, err
+		}
+		return n.fields(of, e.Name)
+	case *syntax.Cast:
+		of, err := n.bind(e.Of)
+		if err != nil {
+			return nil, err
+		}
+		cast, err := expr.Cast(of, e.To, e.Try)
+		return cast, n.placed(e, err)
+	case *syntax.Call:
+		return n.call(e)
+	default:
+		return nil, n.script.Errorf(e, "", "this is not an expression")
+	}
+}
+
+// placed gives an error of package expr its place in the script.
+func (b *binder) placed(at syntax.Node, err error) error {
+	if e, ok := errors.AsType[*expr.Error](err); ok {
+		return b.script.Errorf(at, e.Hint, "%s", e.Message)
+	}
+	return err
+}
+
+func (n *names) literal(l *syntax.Literal) (*expr.Expr, error) {
+	switch l.Kind {
+	case syntax.BoolLiteral:
+		return expr.Bool(l.Text == "true"), nil
+	case syntax.NumberLiteral:
+		number, err := expr.Number(l.Text)
+		return number, n.placed(l, err)
+	case syntax.StringLiteral:
+		return expr.String(l.Text), nil
+	default:
+		return expr.Null(), nil
+	}
+}
+
+func (n *names) ref(ref *syntax.Ref) (*expr.Expr, error) {
+	table, name, fields := n.input.split(ref)
+	var bound *expr.Expr
+	i, err := n.resolve(n.input, table, name, len(fields) > 0)
+	if err == nil {
+		bound, err = n.column(i, ref.Span)
+	}
+	if alias := findAlias(n.aliases, name.Text); err != nil && table == "" && alias >= 0 && !n.aliases[alias].contains(ref) {
+		// An alias stands for its item, but not within another that stands in: no cycles.
+		inner := *n
+		inner.aliases = nil
+		bound, err = inner.item(n.aliases[alias])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n.fields(bound, fields...)
+}
+
+func findAlias(items []item, name string) int {
+	return slices.IndexFunc(items, func(it item) bool { return it.aliased && strings.EqualFold(it.name, name) })
+}
+
+func (it item) contains(n syntax.Node) bool {
+	return it.at.From <= n.At().From && n.At().To <= it.at.To
+}
+
+func (n *names) column(i int, at syntax.Span) (*expr.Expr, error) {
+	bound := n.input.step.column(i)
+	if n.groups == nil {
+		return bound, nil
+	}
+	if key := n.groups.find(bound); key != nil {
+		return key, nil
+	}
+	name := n.input.columns[i].name
+	return nil, n.script.Errorf(at, "add it to GROUP BY, or write an aggregate such as MAX("+name+")", "the column %q is neither grouped nor aggregated", name)
+}
+
+func (n *names) fields(of *expr.Expr, fields ...syntax.Name) (*expr.Expr, error) {
+	for _, field := range fields {
+		switch {
+		case of.Type().Kind != column.Window:
+			return nil, n.script.Errorf(field, "only a window has fields", "a value of type %s has no field %q", of.Type(), field.Text)
+		case sameName(field.Text, "start"):
+			of = expr.WindowStart(of)
+		case sameName(field.Text, "end"):
+			of = expr.WindowEnd(of)
+		default:
+			return nil, n.script.Errorf(field, "its fields are start and end", "a window has no field %q", field.Text)
+		}
+	}
+	return of, nil
+}
+
+func isAggregate(call *syntax.Call) bool { return slices.Contains(aggregateNames, call.Name.Text) }
+
+var aggregateNames = operator.AggregateFuncs()
+
+// findCall returns the first call in e for which match is true, or nil.
+func findCall(e syntax.Expr, match func(*syntax.Call) bool) (found *syntax.Call) {
+	syntax.Walk(e, func(e syntax.Expr) bool {
+		if call, ok := e.(*syntax.Call); ok && found == nil && match(call) {
+			found = call
+		}
+		return found == nil
+	})
+	return found
+}
+
+func (it item) aggregates() bool { return findCall(it.expr, isAggregate) != nil }
+
+func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
+	name := strings.ToUpper(call.Name.Text)
+	switch {
+	case isAggregate(call) && n.groups != nil:
+		return n.groups.aggregate(call)
+	case isAggregate(call):
+		return nil, n.script.Errorf(call, "aggregates go in the select list or in HAVING; a subquery lets you go on from them", "%s cannot stand in %s", name, n.clause)
+	case isWindow(call) && n.window != nil:
+		return n.window, nil
+	case isWindow(call):
+		return nil, n.script.Errorf(call, "a window goes in the select list or in GROUP BY", "%s cannot stand in %s", name, n.clause)
+	}
+	args := make([]*expr.Expr, len(call.Args))
+	for i, arg := range call.Args {
+		var err error
+		if args[i], err = n.bind(arg); err != nil {
+			return nil, err
+		}
+	}
+	bound, err := expr.Call(call.Name.Text, args...)
+	if e, ok := errors.AsType[*expr.Error](err); ok && e.Unknown {
+		return nil, n.script.Errorf(call.Name, unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message)
+	}
+	if call.Star || call.Distinct || call.Filter != nil {
+		return nil, n.script.Errorf(call, listing("aggregates", aggregateNames), "%s is not an aggregate, so it takes no *, DISTINCT or FILTER", name)
+	}
+	return bound, n.placed(call, err)
+}
+
+func unknownFunctionHint(name, otherwise string) string {
+	if kind, part, _ := strings.Cut(name, "_"); windowKinds[kind] != "" {
+		return "name the window, as in " + strings.ToUpper(kind) + "(…) AS w, and write w." + part
+	}
+	return suggest.Hint(name, append([]string{"tumble", "hop", "session"}, aggregateNames...), otherwise)
+}

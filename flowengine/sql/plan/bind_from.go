@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+)
+
+// MaxSteps bounds a query's tree, in which a WITH query counts each time it is used.
+const MaxSteps = 5000
+
+// binder turns syntax into relations.
+type binder struct {
+	script *syntax.Script
+	tables Tables
+	ttl    int64
+	// drift is the longest window so far: state for that much time is kept anyway.
+	drift int64
+}
+
+// cte is a WITH query in scope, with those outside and before it.
+type cte struct {
+	name     string
+	relation relation
+	outer    *cte
+}
+
+func (b *binder) with(list []syntax.CTE, scope *cte) (*cte, error) {
+	seen := map[string]bool{}
+	for _, c := range list {
+		if seen[catalog.Fold(c.Name.Text)] {
+			return nil, b.script.Errorf(c.Name, "rename one", "WITH has two queries named %q", c.Name.Text)
+		}
+		seen[catalog.Fold(c.Name.Text)] = true
+		r, err := b.subquery(c.Query, c.Columns, scope)
+		if err != nil {
+			return nil, err
+		}
+		scope = &cte{c.Name.Text, r, scope}
+	}
+	return scope, nil
+}
+
+func (b *binder) subquery(q *syntax.Query, names []syntax.Name, scope *cte) (relation, error) {
+	r, err := b.query(q, scope)
+	if err != nil {
+		return r, err
+	}
+	if len(names) > len(r.columns) {
+		return r, b.script.Errorf(names[len(r.columns)], "remove this name", "there are %d names for %d columns", len(names), len(r.columns))
+	}
+	for i, name := range names {
+		r.columns[i].name = name.Text
+	}
+	return r, nil
+}
+
+func (b *binder) from(t syntax.Table, scope *cte) (r relation, err error) {
+	switch t := t.(type) {
+	case *syntax.TableName:
+		alias := t.Alias
+		if alias.Text == "" {
+			alias = t.Name
+		}
+		r, err = b.named(t.Name, scope)
+		r = r.called(alias)
+	case *syntax.Subquery:
+		r, err = b.subquery(t.Query, t.Columns, scope)
+		r = r.called(t.Alias)
+	case *syntax.Join:
+		r, err = b.join(t, scope)
+	}
+	if err == nil && r.step.size > MaxSteps {
+		err = b.script.Errorf(t, "divide it among several streaming tables", "the query has more than %d steps", MaxSteps)
+	}
+	return r, err
+}
+
+// called returns the relation with all its columns under a table's name.
+func (r relation) called(table syntax.Name) relation {
+	r.columns = slices.Clone(r.columns)
+	for i := range r.columns {
+		r.columns[i].table = table.Text
+	}
+	return r
+}
+
+func (b *binder) named(name syntax.Name, scope *cte) (relation, error) {
+	var others []string
+	for ; scope != nil; scope = scope.outer {
+		if sameName(scope.name, name.Text) {
+			return scope.relation, nil
+		}
+		others = append(others, scope.name)
+	}
+	t, err := b.tables(name, others)
+	if err != nil {
+		return relation{}, err
+	}
+	r := relation{step: newScan(t), time: operator.NoTime, untimed: t.Name}
+	for _, f := range t.Fields {
+		r.columns = append(r.columns, relationColumn{name: f.Name})
+	}
+	if t.Time != operator.NoTime {
+		// The event time is a copy, since a pipeline may raise it, and the query may drop the column.
+		r.step, r.time = r.step.extended(t.Fields[t.Time].Name, r.step.column(t.Time)), len(t.Fields)
+	}
+	return r, nil
+}

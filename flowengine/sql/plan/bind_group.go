@@ -1,0 +1,264 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+)
+
+// groups collects the keys and aggregates of a GROUP BY. After it, a row has the
+// keys, then the window and the event time, and then the aggregates.
+type groups struct {
+	// rows binds expressions over the rows before grouping.
+	rows names
+	// inputs are the keys and then the aggregates' arguments, which index finds by their text.
+	inputs []*expr.Expr
+	labels []string
+	index  map[string]int
+	keys   int
+
+	calls     []operator.Aggregate
+	callNames []string
+}
+
+func numbered(i int) string { return "#" + strconv.Itoa(i) }
+
+// input returns the column in which an expression reaches the operator.
+func (g *groups) input(e *expr.Expr, label string) int {
+	text := e.Format(numbered)
+	if _, ok := g.index[text]; !ok {
+		g.index[text] = len(g.inputs)
+		g.inputs, g.labels = append(g.inputs, e), append(g.labels, label)
+	}
+	return g.index[text]
+}
+
+// find returns the key that an expression over the rows is, or nil.
+func (g *groups) find(e *expr.Expr) *expr.Expr {
+	if i, ok := g.index[e.Format(numbered)]; ok && i < g.keys {
+		return expr.Column(i, e.Type())
+	}
+	return nil
+}
+
+// key is find for an expression that has yet to be bound.
+func (g *groups) key(e syntax.Expr) *expr.Expr {
+	if _, ok := e.(*syntax.Literal); ok {
+		return nil
+	}
+	rows := g.rows
+	rows.aliases = nil
+	bound, err := rows.bind(e)
+	if err != nil {
+		return nil // It has aggregates or aliases; any real fault shows when its parts are bound.
+	}
+	return g.find(bound)
+}
+
+func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
+	rows, name := g.rows, strings.ToUpper(call.Name.Text)
+	rows.clause = "another aggregate"
+	var arg *expr.Expr
+	var err error
+	switch {
+	case len(call.Args) == 1:
+		arg, err = rows.bind(call.Args[0])
+	case call.Name.Text != "count" || !call.Star || call.Distinct:
+		err = rows.script.Errorf(call, "write "+name+"(column)", "%s takes one argument", name)
+	}
+	if err == nil && call.Filter != nil {
+		arg, err = g.filtered(arg, call.Filter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a := operator.Aggregate{Func: call.Name.Text, Arg: operator.NoArg}
+	if arg != nil {
+		a.Arg, a.ArgType = g.input(arg, g.label(call)), arg.Type()
+		a.Distinct = call.Distinct && a.Func != "min" && a.Func != "max"
+	}
+	result, ok := a.Type()
+	if !ok {
+		return nil, rows.script.Errorf(call, "CAST it to a number", "%s cannot take %s", name, a.ArgType)
+	}
+	i := slices.Index(g.calls, a)
+	if i < 0 {
+		i, g.calls, g.callNames = len(g.calls), append(g.calls, a), append(g.callNames, g.label(call))
+	}
+	return expr.Column(g.keys+2+i, result), nil
+}
+
+func (g *groups) label(n syntax.Node) string {
+	return strings.Join(strings.Fields(g.rows.script.Source(n)), " ")
+}
+
+// filtered returns an argument that is NULL, and so skipped, where a FILTER is not true.
+func (g *groups) filtered(arg *expr.Expr, filter syntax.Expr) (*expr.Expr, error) {
+	rows := g.rows
+	rows.clause = "FILTER"
+	condition, err := rows.condition(filter)
+	if err != nil {
+		return nil, err
+	}
+	if arg == nil {
+		arg = expr.Bool(true)
+	}
+	arg, err = expr.Call("case", condition, arg)
+	return arg, rows.placed(filter, err)
+}
+
+// grouped binds the select list and HAVING of a query that aggregates.
+func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (_ relation, err error) {
+	if w != nil {
+		if r, err = b.windowed(r, w); err != nil {
+			return r, err
+		}
+	}
+	g := &groups{rows: names{binder: b, input: &r, clause: "GROUP BY", aliases: items}, index: map[string]int{}}
+	if err := g.addKeys(q, items); err != nil {
+		return r, err
+	}
+	if w == nil && !slices.ContainsFunc(g.inputs, r.identifies) {
+		return r, b.needsWindow(q, items, r)
+	}
+	n := &names{binder: b, input: &r, clause: "the select list", aliases: items, groups: g}
+	if w != nil {
+		n.window = expr.Column(g.keys, column.Of(column.Window))
+	}
+	exprs, err := n.items(items)
+	if err != nil {
+		return r, err
+	}
+	var having []*expr.Expr
+	if n.clause = "HAVING"; q.Having != nil {
+		condition, err := n.condition(q.Having)
+		if err != nil {
+			return r, err
+		}
+		having = conjuncts(condition)
+	}
+	out := g.relation(r, w)
+	out.step = out.step.filtered(having, "HAVING")
+	return out.selected(items, exprs, n.window), nil
+}
+
+func (g *groups) addKeys(q *syntax.Query, items []item) error {
+	var keys []item
+	if q.GroupByAll {
+		keys = slices.DeleteFunc(slices.Clone(items), item.aggregates)
+	}
+	for _, e := range q.GroupBy {
+		key, err := g.rows.groupItem(e, items)
+		if err != nil {
+			return err
+		}
+		keys = append(keys, key)
+	}
+	for _, key := range keys {
+		// What is computed from the window alone divides no group.
+		if g.rows.ofWindow(key.expr) {
+			continue
+		}
+		e, err := g.rows.item(key)
+		if err != nil {
+			return err
+		}
+		g.input(e, key.name)
+	}
+	g.keys = len(g.inputs)
+	return nil
+}
+
+// ofWindow reports whether an expression reads the query's new window, and no column.
+func (n *names) ofWindow(e syntax.Expr) bool {
+	window, other := false, false
+	syntax.Walk(e, func(e syntax.Expr) bool {
+		switch e := e.(type) {
+		case *syntax.Call:
+			window = window || isWindow(e)
+		case *syntax.Ref:
+			table, name, _ := n.input.split(e)
+			alias := findAlias(n.aliases, name.Text)
+			named := alias >= 0 && windowOnly(n.aliases[alias].expr) && n.input.find(table, name.Text) == nil
+			window, other = window || named, other || !named
+		}
+		return true
+	})
+	return window && !other
+}
+
+// groupItem returns what an entry of GROUP BY stands for: an item by its number or
+// its alias, or else itself. As in PostgreSQL, a column goes before an alias.
+func (n *names) groupItem(e syntax.Expr, items []item) (item, error) {
+	switch e := e.(type) {
+	case *syntax.Literal:
+		i, err := strconv.Atoi(e.Text)
+		if e.Kind != syntax.NumberLiteral || err != nil || i < 1 || i > len(items) {
+			return item{}, n.script.Errorf(e, "write a column, or a number from 1 to "+strconv.Itoa(len(items)), "GROUP BY %s is no position in the select list", n.script.Source(e))
+		}
+		return items[i-1], nil
+	case *syntax.Ref:
+		name := e.Parts[0].Text
+		if i := findAlias(items, name); i >= 0 && len(e.Parts) == 1 && (n.input.find("", name) == nil || windowOnly(items[i].expr)) {
+			return items[i], nil
+		}
+	}
+	return item{at: e.At(), expr: e, name: n.input.defaultName(e)}, nil
+}
+
+func (b *binder) needsWindow(q *syntax.Query, items []item, r relation) error {
+	var at syntax.Node = q
+	if i := slices.IndexFunc(items, item.aggregates); len(q.GroupBy) > 0 {
+		at = q.GroupBy[0]
+	} else if i >= 0 {
+		at = items[i].at
+	}
+	hint := "add a window to GROUP BY, such as TUMBLE(INTERVAL '1' MINUTE)"
+	if r.window != nil {
+		hint = "add the input's window column, or a new window, to GROUP BY"
+	}
+	return b.script.Errorf(at, hint, "GROUP BY with no window would keep updating its results, and the sink can only append")
+}
+
+// relation returns the groups of r. With no new window, rows are grouped within the
+// one that they have: they share its last instant, so that is a pane one instant long.
+func (g *groups) relation(r relation, w *window) relation {
+	grouping := operator.Grouping{Slide: 1, Size: 1}
+	if w != nil {
+		grouping = w.grouping()
+	}
+	grouping.Aggregates = g.calls
+	out := relation{time: g.keys + 1, window: r.window, horizon: r.horizon}
+	for _, key := range g.inputs[:g.keys] {
+		grouping.Keys = append(grouping.Keys, key.Type())
+		out.columns = append(out.columns, relationColumn{part: r.partOf(key, nil)})
+	}
+	types := append(slices.Clone(grouping.Keys), column.Of(column.Window), column.Of(column.Timestamp))
+	for _, call := range g.calls {
+		result, _ := call.Type()
+		types = append(types, result)
+	}
+	input := newProject(r.step, append(g.inputs, r.step.column(r.time)), append(g.labels, r.step.names[r.time]))
+	out.step = newStep(group{grouping}, types, slices.Concat(g.labels[:g.keys], []string{"window", timeName}, g.callNames), input)
+	return out
+}
+
+// distinct groups a query's result by all its columns.
+func (b *binder) distinct(q *syntax.Query, r relation) (relation, error) {
+	g := &groups{index: map[string]int{}}
+	var items []item
+	var exprs []*expr.Expr
+	for i, c := range r.columns {
+		items, exprs = append(items, item{at: c.at, name: c.name}), append(exprs, r.step.column(i))
+		g.input(exprs[i], c.name)
+	}
+	if g.keys = len(exprs); !slices.ContainsFunc(exprs, r.identifies) {
+		return r, b.script.Errorf(q, "select a window too, such as TUMBLE(INTERVAL '1' HOUR)", "SELECT DISTINCT needs a window among its columns, or it would keep every row for ever")
+	}
+	return g.relation(r, nil).selected(items, exprs, nil), nil
+}

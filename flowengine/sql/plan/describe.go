@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+)
+
+// namer spells a column of a step.
+type namer func(s *step, column int) string
+
+func (name namer) of(s *step) func(int) string { return func(i int) string { return name(s, i) } }
+
+func (name namer) list(s *step, columns []int) string {
+	var names []string
+	for _, i := range columns {
+		names = append(names, name(s, i))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (op scan) describe(*step, namer) string {
+	return fmt.Sprintf("read %s from %s as %s", catalog.Fold(op.table.Name), op.table.Place(), op.table.Format)
+}
+
+func (op filter) describe(s *step, name namer) string {
+	return "filter " + op.Expr.Format(name.of(s.inputs[0]))
+}
+
+func (op project) describe(s *step, name namer) string {
+	var exprs []string
+	for _, e := range op.exprs {
+		exprs = append(exprs, e.Format(name.of(s.inputs[0])))
+	}
+	return "project " + strings.Join(exprs, ", ")
+}
+
+func (op late) describe(s *step, name namer) string {
+	time := name(s.inputs[0], op.Column)
+	switch {
+	case op.Raise:
+		return "raise " + time + " to the watermark"
+	case op.Bucket == 1:
+		return "set aside rows whose " + time + " the watermark has passed"
+	default:
+		return fmt.Sprintf("set aside rows whose %s bucket of %s the watermark has passed", span(op.Bucket), time)
+	}
+}
+
+func (op group) describe(s *step, name namer) string {
+	var calls []string
+	for _, call := range op.Aggregates {
+		arg := "*"
+		if call.Arg != operator.NoArg {
+			arg = name(s.inputs[0], call.Arg)
+		}
+		if call.Distinct {
+			arg = "DISTINCT " + arg
+		}
+		calls = append(calls, strings.ToUpper(call.Func)+"("+arg+")")
+	}
+	window := describeWindow(op.Grouping)
+	if op.Size == 1 && !op.Session {
+		window = "each window"
+	}
+	return fmt.Sprintf("aggregate [%s] in %s by [%s]", strings.Join(calls, ", "), window, name.list(s.inputs[0], all(len(op.Keys))))
+}
+
+func (op join) describe(s *step, name namer) string {
+	left, right := op.Sides[0], op.Sides[1]
+	kind := map[[2]bool]string{{false, false}: "inner", {true, false}: "left", {false, true}: "right", {true, true}: "full"}[[2]bool{left.Outer, right.Outer}]
+	if op.Windowed {
+		kind += " window"
+	}
+	text := fmt.Sprintf("%s join on [%s] = [%s]", kind, name.list(s.inputs[0], left.Keys), name.list(s.inputs[1], right.Keys))
+	if op.Residual.Expr != nil {
+		text += " and " + op.Residual.Expr.Format(name.of(s))
+	}
+	text += fmt.Sprintf(", keeping [%s] and [%s]", name.list(s.inputs[0], left.Columns), name.list(s.inputs[1], right.Columns))
+	if op.TTL > 0 {
+		text += fmt.Sprintf(" for %s", span(op.TTL))
+		if left.Time == operator.NoTime {
+			text += " by the clock"
+		}
+	}
+	return text
+}

@@ -1,0 +1,91 @@
+// Package plan owns the meaning of a query: it resolves names, checks types,
+// refuses what a stream cannot do, and turns the rest into a dataflow.Plan.
+//
+// A query is bound into a tree of steps. Conditions are pushed towards the sources,
+// unused columns are pruned, and equal subtrees are merged so that they run once.
+package plan
+
+import (
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+)
+
+// Tables finds the table with a name, or says why there is none. others are the
+// further names that the query could have meant.
+type Tables func(name syntax.Name, others []string) (*catalog.Table, error)
+
+// Plan is a streaming table whose query has been checked.
+type Plan struct {
+	*catalog.Streaming
+	// Fields are the columns of the result.
+	Fields []column.Field
+	// Tables are those that the query reads.
+	Tables []*catalog.Table
+
+	root    *step
+	time    int
+	horizon horizon
+	drift   int64
+	wanted  map[*catalog.Table][]bool
+	// timed has the tables whose event time matters.
+	timed map[*catalog.Table]bool
+}
+
+// minDrift lets splits that are close in event time be read side by side.
+const minDrift = column.Minute
+
+// New plans a streaming table.
+func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
+	b := &binder{script: s.Script, tables: tables, ttl: s.TTL.Microseconds(), drift: minDrift}
+	r, err := b.query(s.Query, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Streaming: s, time: operator.NoTime, horizon: r.horizon, drift: b.drift}
+	p.wanted, p.timed = map[*catalog.Table][]bool{}, map[*catalog.Table]bool{}
+	var outputs []*expr.Expr
+	var names []string
+	seen := map[string]bool{}
+	for i, c := range r.columns {
+		if seen[c.name] {
+			return nil, b.script.Errorf(c.at, "give each its own name with AS", "the result has two columns named %q", c.name)
+		}
+		seen[c.name] = true
+		p.Fields = append(p.Fields, column.Field{Name: c.name, Type: r.step.types[i]})
+		outputs, names = append(outputs, r.step.column(i)), append(names, c.name)
+	}
+	if r.window != nil {
+		p.time = len(outputs)
+		outputs, names = append(outputs, r.step.column(r.time)), append(names, timeName)
+	}
+	root := pushDown(newProject(r.step, outputs, names), nil)
+	p.root, _ = p.prune(root, all(len(outputs)))
+	p.root = p.root.merged(map[uint64]*step{})
+	return p, nil
+}
+
+// Dataflow returns the plan in the form that runs. stdout is the process's one sink that prints.
+func (p *Plan) Dataflow(stdout connector.Sink) *dataflow.Plan {
+	flow := &dataflow.Plan{
+		Name: p.Name.Text, Signature: p.signature(),
+		Root: p.lower(p.root, map[*step]*dataflow.Node{}), Sink: p.Sink(stdout),
+		NewEncoder: func() format.Encoder { return p.NewEncoder(p.Fields) }, Time: p.time,
+		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
+	}
+	for _, t := range p.Tables {
+		flow.RejectBad = flow.RejectBad || t.RejectBad
+	}
+	if p.horizon != nil {
+		flow.Closing = func(latest int64) int64 {
+			last, lag := p.horizon(latest)
+			return last + 1 + lag
+		}
+	}
+	return flow
+}

@@ -1,0 +1,69 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+)
+
+// stableName spells a column so that aliases, letter case and a table's other
+// columns make no difference. Signatures are stored: a change to what they say of
+// the same query needs a migration.
+func stableName(s *step, i int) string {
+	switch s.op.(type) {
+	case scan:
+		return fmt.Sprintf("%q::%s", catalog.Fold(s.names[i]), s.types[i])
+	case filter, late:
+		return stableName(s.inputs[0], i)
+	default:
+		return numbered(i)
+	}
+}
+
+// merged returns the graph in which equal steps are one, and gives them their ids.
+func (s *step) merged(seen map[uint64]*step) *step {
+	text := s.op.describe(s, stableName)
+	inputs := make([]*step, len(s.inputs))
+	for i, input := range s.inputs {
+		inputs[i] = input.merged(seen)
+		text += fmt.Sprintf("\n%x", inputs[i].id)
+	}
+	id := max(xxhash.Sum64String(text), 1)
+	if seen[id] == nil {
+		seen[id] = s.over(inputs...)
+		seen[id].id = id
+	}
+	return seen[id]
+}
+
+// signature has a line for each step, inputs first, and one for the sink.
+func (p *Plan) signature() string {
+	var lines []string
+	var order []*step
+	var add func(s *step) int
+	add = func(s *step) int {
+		if i := slices.Index(order, s); i >= 0 {
+			return i + 1
+		}
+		var inputs []int
+		for _, input := range s.inputs {
+			inputs = append(inputs, add(input))
+		}
+		line := s.op.describe(s, stableName)
+		if inputs != nil {
+			line += fmt.Sprintf(" of steps %v", inputs)
+		}
+		order, lines = append(order, s), append(lines, line)
+		return len(order)
+	}
+	add(p.root)
+	var names []string
+	for _, f := range p.Fields {
+		names = append(names, f.Name)
+	}
+	return strings.Join(append(lines, fmt.Sprintf("write %q to %s as %s", names, p.Place(), p.Format)), "\n")
+}

@@ -1,0 +1,69 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/gofrs/flock"
+
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/disk"
+	"github.com/weirstream/weir/internal/store"
+)
+
+// dataDir is where a job keeps its pipelines' checkpoints. docs/formats.md has its layout.
+type dataDir string
+
+// lock keeps other runs out. The system lets go of it when the process dies.
+func (d dataDir) lock() (*flock.Flock, error) {
+	if err := disk.MakeDir(string(d)); err != nil {
+		return nil, fmt.Errorf("cannot use %s as the data directory: %w", d, err)
+	}
+	lock := flock.New(filepath.Join(string(d), "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock the data directory %s: %w", d, err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data directory %s is in use by another run: wait for that to end, or give this one its own --data-dir", d)
+	}
+	return lock, nil
+}
+
+func (d dataDir) pipelines() string { return filepath.Join(string(d), "pipelines") }
+
+var plainName = regexp.MustCompile(`^[a-z0-9_]{1,64}$`)
+
+// of returns a pipeline's directory. A name that a path might misread is hashed.
+func (d dataDir) of(name string) string {
+	if name = catalog.Fold(name); !plainName.MatchString(name) {
+		name = fmt.Sprintf("named-%016x", xxhash.Sum64String(name))
+	}
+	return filepath.Join(d.pipelines(), name)
+}
+
+func (d dataDir) store(name string) store.Dir { return store.Dir(filepath.Join(d.of(name), "objects")) }
+
+func (d dataDir) committer(name string) checkpoint.CommitFile {
+	return checkpoint.CommitFile(filepath.Join(d.of(name), "commit"))
+}
+
+func (d dataDir) rejectedFile(name string) string { return filepath.Join(d.of(name), "rejected.json") }
+
+func (d dataDir) has(name string) bool {
+	_, err := os.Stat(d.of(name))
+	return d != "" && err == nil
+}
+
+// drop deletes a pipeline's state. The rename comes first, so that a crash cannot leave half of it.
+func (d dataDir) drop(name string) error {
+	dropped := filepath.Join(d.pipelines(), ".dropped")
+	err := os.RemoveAll(dropped)
+	if err != nil || !d.has(name) {
+		return err
+	}
+	return errors.Join(os.Rename(d.of(name), dropped), os.RemoveAll(dropped))
+}

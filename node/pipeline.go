@@ -1,0 +1,113 @@
+package node
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/plan"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/disk"
+)
+
+// dropped is the phase of a streaming table that its script dropped, and that so never ran.
+const dropped dataflow.Phase = "dropped"
+
+// pipeline is a streaming table of a job.
+type pipeline struct {
+	plan *plan.Plan
+	flow *dataflow.Pipeline // nil until it is opened
+
+	// These are set once it has stopped.
+	rejected     []operator.Rejection
+	rejectedFile string
+}
+
+// Status is a named pipeline's.
+type Status struct {
+	Name string
+	dataflow.Status
+}
+
+func (p *pipeline) name() string { return p.plan.Name.Text }
+
+func (p *pipeline) status() Status {
+	if p.flow == nil {
+		return Status{p.name(), dataflow.Status{Phase: dropped, Watermark: operator.NoWatermark}}
+	}
+	return Status{p.name(), p.flow.Status()}
+}
+
+func (p *pipeline) open(dir dataDir, budget *dataflow.Budget, stdout connector.Sink) (err error) {
+	config := dataflow.Config{Store: dir.store(p.name()), Committer: dir.committer(p.name()), Budget: budget}
+	p.flow, err = dataflow.Open(p.plan.Dataflow(stdout), config)
+
+	if changed, ok := errors.AsType[*dataflow.ChangedError](err); ok {
+		was, now := firstDifference(changed.Saved, changed.Given)
+		return fmt.Errorf("%s: the query has changed since its state was saved in the data directory %s\n  was: %s\n  now: %s\n"+
+			"  Put the query back to go on from there, or start afresh with a new --data-dir and an empty sink", p.name(), dir, was, now)
+	} else if errors.Is(err, checkpoint.ErrDamaged) {
+		return fmt.Errorf("%s: %w\n  Nothing was changed. Restore %s from a backup, or start afresh with a new --data-dir and an empty sink",
+			p.name(), err, dir.of(p.name()))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", p.name(), err)
+	}
+	return nil
+}
+
+func firstDifference(a, b string) (lineA, lineB string) {
+	for lineA == lineB && a+b != "" {
+		lineA, a, _ = strings.Cut(a, "\n")
+		lineB, b, _ = strings.Cut(b, "\n")
+	}
+	return lineA, lineB
+}
+
+// run runs the pipeline, and then writes out the rows that it set aside.
+func (p *pipeline) run(ctx context.Context, file func() (string, error)) error {
+	err := p.flow.Run(ctx)
+	if s := p.flow.Status(); s.Late+s.Bad > 0 {
+		err = errors.Join(err, p.writeRejected(file))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.name(), err)
+	}
+	return nil
+}
+
+func (p *pipeline) writeRejected(file func() (string, error)) (err error) {
+	if p.rejected, err = p.flow.Rejected(); err != nil {
+		return err
+	}
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, r := range p.rejected {
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+	}
+	path, err := file()
+	if err == nil {
+		err = disk.Replace(path, lines.Bytes())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write out the rejected rows: %w", err)
+	}
+	p.rejectedFile = path
+	return nil
+}
+
+// temporaryRejectedFile is where rejected rows go when there is no data directory.
+func temporaryRejectedFile() (string, error) {
+	dir, err := os.MkdirTemp("", "weir-rejected-")
+	return filepath.Join(dir, "rejected.json"), err
+}
