@@ -23,6 +23,8 @@ type JobConfig struct {
 	StateBytes int64
 	// Stdout takes printed rows and the answers to SHOW and EXPLAIN.
 	Stdout io.Writer
+	// Adjust, if set, may change how each pipeline runs, before it is opened.
+	Adjust func(*dataflow.Plan, *dataflow.Config)
 }
 
 // Job is a script that runs in this process, with no cluster.
@@ -63,7 +65,12 @@ func (j *Job) open() (err error) {
 	}
 	budget, printer := dataflow.NewBudget(j.config.StateBytes), stdout.NewSink(j.config.Stdout)
 	for _, p := range j.pipelines {
-		if err := p.open(j.dir, budget, printer); err != nil {
+		plan := p.plan.Dataflow(printer)
+		config := dataflow.Config{Store: j.dir.store(p.name()), Committer: j.dir.committer(p.name()), Budget: budget}
+		if j.config.Adjust != nil {
+			j.config.Adjust(plan, &config)
+		}
+		if err := p.open(j.dir, plan, config); err != nil {
 			return err
 		}
 		j.unstarted = append(j.unstarted, p)

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
@@ -46,10 +45,8 @@ func (p *pipeline) status() Status {
 	return Status{p.name(), p.flow.Status()}
 }
 
-func (p *pipeline) open(dir dataDir, budget *dataflow.Budget, stdout connector.Sink) (err error) {
-	config := dataflow.Config{Store: dir.store(p.name()), Committer: dir.committer(p.name()), Budget: budget}
-	p.flow, err = dataflow.Open(p.plan.Dataflow(stdout), config)
-
+func (p *pipeline) open(dir dataDir, flow *dataflow.Plan, config dataflow.Config) (err error) {
+	p.flow, err = dataflow.Open(flow, config)
 	if changed, ok := errors.AsType[*dataflow.ChangedError](err); ok {
 		was, now := firstDifference(changed.Saved, changed.Given)
 		return fmt.Errorf("%s: the query has changed since its state was saved in the data directory %s\n  was: %s\n  now: %s\n"+
