@@ -33,7 +33,7 @@ func newRun() *cobra.Command {
 		Long: "Run a SQL script until its inputs end. With - for the file, the script is standard input.\n\n" +
 			"With --data-dir, a run that was interrupted or killed goes on from its last checkpoint,\n" +
 			"and each result is written once. Without it, each run starts afresh.",
-		Example: "  weir run examples/clicks.sql\n  weir run --data-dir state job.sql",
+		Example: "  weir run examples/sales.sql\n  weir run --data-dir state job.sql",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give one script to run: weir run [--data-dir DIR] FILE.sql")
