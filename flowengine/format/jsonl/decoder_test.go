@@ -221,6 +221,18 @@ func TestOnlyTheFirstLineIsFatal(t *testing.T) {
 	}
 }
 
+func TestFileInAnotherFormatIsFatal(t *testing.T) {
+	d := NewDecoder(nil, nil, Options{})
+	for _, signature := range signatures {
+		if bad := d.Decode([]byte(signature.magic + "\x00\n")).Bad; !bad[0].Fatal || bad[0].Reason != signature.reason {
+			t.Errorf("%q: %+v", signature.magic, bad[0])
+		}
+		if bad := d.Decode([]byte("{}\n" + signature.magic)).Bad; bad[0].Fatal {
+			t.Errorf("%q is fatal after a row", signature.magic)
+		}
+	}
+}
+
 func TestLongLine(t *testing.T) {
 	fields := []column.Field{field("s", column.Text)}
 	d, text := NewDecoder(fields, all(fields), Options{}), strings.Repeat("x", 2*keptBytes)

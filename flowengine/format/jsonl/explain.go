@@ -57,8 +57,8 @@ var signatures = [...]struct{ magic, reason string }{
 const notUTF8ButUTF16 = "the text is UTF-16, not UTF-8; convert it, as with iconv -f UTF-16 -t UTF-8"
 
 // explainLine says why a line that is not blank gave no row, and whether it looks
-// like the start of JSON in another layout. Unless the line's encoding is at fault,
-// the scanner failed at that position with that expectation.
+// like the start of a file in another layout or format. Unless the line's encoding
+// is at fault, the scanner failed at that position with that expectation.
 func explainLine(line []byte, at int, expected expectation) (reason string, otherFormat bool) {
 	switch text := trimSpace(line); {
 	case string(text) == "{":
@@ -68,6 +68,11 @@ func explainLine(line []byte, at int, expected expectation) (reason string, othe
 	case text[0] == '[' && trimSpace(text[1:])[0] == '{':
 		return "the line is a JSON array of objects, but each line must be one object; convert the file with jq -c '.[]'", true
 	}
+	for _, signature := range signatures {
+		if bytes.HasPrefix(line, []byte(signature.magic)) {
+			return signature.reason, true
+		}
+	}
 	if reason := explainEncoding(line); reason != "" {
 		return reason, false
 	}
@@ -76,11 +81,6 @@ func explainLine(line []byte, at int, expected expectation) (reason string, othe
 
 // explainEncoding returns "" for a line that is UTF-8 text.
 func explainEncoding(line []byte) string {
-	for _, signature := range signatures {
-		if bytes.HasPrefix(line, []byte(signature.magic)) {
-			return signature.reason
-		}
-	}
 	if at := bytes.IndexByte(line, 0); at >= 0 {
 		return fmt.Sprintf("the line is binary data or UTF-16, not UTF-8 text: character %d is a zero byte", character(line, at))
 	}
