@@ -36,18 +36,26 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 		return nil, err
 	}
 	positions := map[string]position{}
+	var gone []goneFile
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
 		var at position
 		if err := json.Unmarshal(saved[name], &at); err != nil {
 			return nil, fmt.Errorf("the saved position of %s cannot be read: %w", name, err)
 		}
-		if positions[name] = at; files[name] == nil && !at.End {
+		if positions[name] = at; files[name] != nil {
+			continue
+		}
+		if !at.End {
 			return nil, fmt.Errorf("%s is gone, and only its first %d bytes had been read. %s", name, at.Offset, startAfresh)
 		}
+		gone = append(gone, goneFile{name, at})
 	}
 	var splits []connector.Split
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		split, err := resume(name, files[name], positions[name])
+		if err == nil && positions[name].Offset == 0 {
+			err = split.checkNotRenamed(gone)
+		}
 		if err != nil {
 			return nil, err
 		}
