@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 
@@ -17,13 +18,22 @@ import (
 
 // Main runs the command that the process's arguments name, and exits.
 func Main() {
-	err := newRoot().Execute()
+	err := execute(os.Args[1:])
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func execute(args []string) error {
+	root := newRoot()
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") && strings.EqualFold(filepath.Ext(args[0]), ".sql") {
+		return fmt.Errorf("%s is not a command: to run it, type weir run %s", args[0], strings.Join(args, " "))
+	}
+	root.SetArgs(args)
+	return root.Execute()
 }
 
 // exitCode ends the process with nothing more to say.

@@ -93,7 +93,10 @@ func runJob(script *syntax.Script, config node.JobConfig) error {
 	err = errors.Join(job.Run(ctx), job.Close())
 	stopWatching()
 	if errors.Is(err, syscall.EPIPE) {
-		return exitCode(signalExit + syscall.SIGPIPE) // The reader, such as head, has seen enough.
+		// The reader, such as head, has seen enough. That is no news, but another failure is.
+		if err = withoutClosedPipe(err); err == nil {
+			return exitCode(signalExit + syscall.SIGPIPE)
+		}
 	}
 	summarize(os.Stderr, job, time.Since(start))
 
@@ -107,6 +110,21 @@ func runJob(script *syntax.Script, config node.JobConfig) error {
 		fmt.Fprintln(os.Stderr, "Interrupted. Run the same command to go on from here.")
 	}
 	return context.Cause(ctx)
+}
+
+// withoutClosedPipe returns those of the errors joined in err that have another cause.
+func withoutClosedPipe(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var others []error
+		for _, err := range joined.Unwrap() {
+			others = append(others, withoutClosedPipe(err))
+		}
+		return errors.Join(others...)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
 }
 
 // untilSignal returns a context that SIGINT or SIGTERM ends, with the exit code as
