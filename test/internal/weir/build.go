@@ -1,0 +1,81 @@
+// Package weir builds the weir binary for tests, and starts, watches and stops it.
+// It knows nothing of what the binary's commands do.
+package weir
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// binaryDir is set while Main runs.
+var binaryDir string
+
+// Main runs a package's tests, and then deletes the binary. TestMain must call it.
+func Main(m *testing.M) {
+	var err error
+	if binaryDir, err = os.MkdirTemp("", "weir-binary-"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer func() { _ = os.RemoveAll(binaryDir) }() // The tests' verdict stands either way.
+	m.Run()
+}
+
+// Root returns the repository's directory.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Binary returns the path of the binary, which the first call builds.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if binaryDir == "" {
+		t.Fatal("this package needs: func TestMain(m *testing.M) { weir.Main(m) }")
+	}
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var root = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(goMod))), err
+})
+
+var build = sync.OnceValues(func() (string, error) {
+	dir, err := root()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(binaryDir, "weir")
+	command := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/weir")
+	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := command.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build weir: %w\n%s", err, output)
+	}
+	return path, dependOnSources(dir)
+})
+
+// dependOnSources lists every directory, since go test reuses a result until something
+// that the test itself has opened changes, and it does not see what the build opens.
+func dependOnSources(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != dir && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+}
