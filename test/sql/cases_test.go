@@ -46,6 +46,9 @@ func TestCases(t *testing.T) {
 func testCase(t *testing.T, c *cases.Case, attempts []attempt) {
 	dir := t.TempDir()
 	o, stops := runCase(t, c, dir, attempts...)
+	if err := c.Check(dir, o); err != nil {
+		t.Fatalf("%s:%d: %v", c.File, c.Line, err)
+	}
 	if len(attempts) == 1 {
 		if err := c.CheckPrinted(dir, o); err != nil {
 			t.Errorf("%s:%d: %v", c.File, c.Line, err)

@@ -62,8 +62,8 @@ func (a attempt) run(ctx context.Context, c *cases.Case, dir string) (o cases.Ou
 	return o, stopped || errors.Is(o.Err, errCrash)
 }
 
-// runCase makes one attempt after another until the script has ended, and checks
-// the answer. It returns the outcome and how many attempts were cut short.
+// runCase makes one attempt after another until the script has ended. It returns the
+// last outcome, and how many attempts were cut short.
 func runCase(t *testing.T, c *cases.Case, dir string, attempts ...attempt) (o cases.Outcome, stops int) {
 	t.Helper()
 	if err := c.WriteInput(dir); err != nil {
@@ -75,9 +75,6 @@ func runCase(t *testing.T, c *cases.Case, dir string, attempts ...attempt) (o ca
 			break
 		}
 		stops++
-	}
-	if err := c.Check(dir, o); err != nil {
-		t.Errorf("%s:%d: %v", c.File, c.Line, err)
 	}
 	return o, stops
 }
