@@ -105,8 +105,12 @@ func bindCase(b *binder, args []*Expr) *Expr {
 	}
 	k := choice(common, pickBranch)
 	k.reaches = func(args []*node, arg, row int) bool {
-		picked := pickBranch(args, row)
-		return arg == picked || arg < picked && arg%2 == 0
+		for when := 0; when < arg; when += 2 {
+			if args[when].equals(row, 1) {
+				return arg == when+1
+			}
+		}
+		return arg%2 == 0
 	}
 	return k.apply(common, args...)
 }
@@ -135,7 +139,7 @@ func pickPresent(args []*node, row int) int {
 func bindCoalesce(b *binder, args []*Expr) *Expr {
 	args, common := b.combine(args...)
 	k := choice(common, pickPresent)
-	k.reaches = func(args []*node, arg, row int) bool { return arg <= pickPresent(args, row) }
+	k.reaches = func(args []*node, arg, row int) bool { return arg == pickPresent(args[:arg+1], row) }
 	if common.Layout() == column.Ints {
 		k.run = coalesceInts
 	}

@@ -9,7 +9,8 @@
 //
 // Kernels run over every row of a batch. A row that cannot be computed becomes a
 // [Fault], and CASE, AND, OR and COALESCE drop the faults of rows that would not
-// have reached the argument at fault.
+// have reached the argument at fault. Only the kernels that can swell a text skip
+// those rows, since for them a guard is also what bounds the memory.
 package expr
 
 import "github.com/weirstream/weir/flowengine/column"
@@ -37,6 +38,8 @@ const (
 	readsRow traits = 1 << iota
 	readsClock
 	canFail
+	// swells marks a kernel whose result can be far larger than its arguments.
+	swells
 )
 
 func traitsOf(args []*Expr) (all traits) {

@@ -31,7 +31,7 @@ func textEditFunctions() []function {
 			name: "repeat", usage: "repeat(s, n)", summary: "s, n times over.",
 			forms: []form{takes(tryText(func(dst []byte, r row) ([]byte, error) {
 				return appendRepeated(dst, r.text(0), r.int(1), longestText)
-			}).gives(textType), aText, anInteger)},
+			}).swelling().gives(textType), aText, anInteger)},
 		},
 		{
 			name: "reverse", usage: "reverse(s)", summary: "The characters in reverse order.",
@@ -43,7 +43,7 @@ func textEditFunctions() []function {
 func bindReplace(_ *binder, args []*Expr) *Expr {
 	from, to := args[1], args[2]
 	shrinks := from.isKnown() && to.isKnown() && len(to.value.Bytes) <= len(from.value.Bytes)
-	return tryText(appendReplaced).safeIf(shrinks).apply(textType, args...)
+	return tryText(appendReplaced).swelling().safeIf(shrinks).apply(textType, args...)
 }
 
 func appendReplaced(dst []byte, r row) ([]byte, error) {
@@ -115,7 +115,7 @@ func padding(atStart bool) []form {
 	})
 	bind := func(_ *binder, args []*Expr) *Expr {
 		short := args[1].is(func(length int64) bool { return length <= longestText/utf8.UTFMax })
-		return k.safeIf(short).apply(textType, args...)
+		return k.swelling().safeIf(short).apply(textType, args...)
 	}
 	return []form{takes(bind, aText, anInteger, aText).orFewer(1)}
 }

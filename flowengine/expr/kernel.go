@@ -16,9 +16,16 @@ type kernel struct {
 	// readsNulls leaves it to run to say what a NULL argument gives.
 	readsNulls bool
 	// reaches, if set, reports whether a row-at-a-time evaluation would compute an argument.
+	// It reads only the arguments before that one.
 	reaches func(args []*node, arg, row int) bool
 	// lenient turns the kernel's own faults into NULLs.
 	lenient bool
+}
+
+// swelling declares that the result can be far larger than the arguments.
+func (k kernel) swelling() kernel {
+	k.traits |= swells
+	return k
 }
 
 // apply returns the step of a body that runs k.

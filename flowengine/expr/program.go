@@ -23,6 +23,7 @@ type node struct {
 	args    []*node
 	call    *frame // whose body a kernel is in
 	program *Program
+	guard   *guard // of a kernel that swells
 
 	rows int
 	out  *column.Vector
@@ -42,25 +43,26 @@ type frame struct {
 	call   *Expr
 	args   []*node // nil until the body uses them
 	caller *frame
+	guard  *guard // of the call itself
 }
 
 // Compile returns a program that computes e.
 func Compile(e *Expr) *Program {
 	p := &Program{timed: e.traits&readsClock != 0}
-	p.root = p.add(e, nil)
+	p.root = p.add(e, nil, nil)
 	if p.root.mask == 0 {
 		p.root.broadcast()
 	}
 	return p
 }
 
-func (p *Program) add(e *Expr, in *frame) *node {
+func (p *Program) add(e *Expr, in *frame, g *guard) *node {
 	if e.body != nil {
-		return p.add(e.body, &frame{call: e, args: make([]*node, len(e.args)), caller: in})
+		return p.add(e.body, &frame{call: e, args: make([]*node, len(e.args)), caller: in, guard: g}, g)
 	}
 	if index, ok := e.AsColumn(); ok && in != nil {
 		if in.args[index] == nil {
-			in.args[index] = p.add(in.call.args[index], in.caller)
+			in.args[index] = p.add(in.call.args[index], in.caller, in.guardOf(index, g))
 		}
 		return in.args[index]
 	}
@@ -68,8 +70,11 @@ func (p *Program) add(e *Expr, in *frame) *node {
 	switch {
 	case e.kernel != nil:
 		n.out = column.NewVector(e.typ)
-		for _, arg := range e.args {
-			n.args = append(n.args, p.add(arg, in))
+		if e.kernel.traits&swells != 0 {
+			n.guard = g
+		}
+		for i, arg := range e.args {
+			n.args = append(n.args, p.add(arg, in, g.within(n, i)))
 		}
 	case e.isKnown() && e.typ.Kind == column.Text:
 		n.out, n.mask = e.value, 0
@@ -132,5 +137,6 @@ func (n *node) run() {
 			}
 		}
 	}
+	n.skipUnreached()
 	k.run(n)
 }
