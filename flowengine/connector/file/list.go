@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
@@ -114,7 +115,7 @@ func Reads(path, dir string) bool {
 	if pathErr != nil || dirErr != nil {
 		return false
 	}
-	written := filepath.Join(dir, partPrefix+"0.json")
+	written := filepath.Join(dir, partName(connector.Run{Incarnation: "0", Attempt: 1}, 1, "json"))
 	for at := written; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if matched, _ := doublestar.PathMatch(path, at); matched || at == path {
 			return globSees(path, at)

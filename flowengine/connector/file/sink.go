@@ -84,6 +84,10 @@ func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
 	return err
 }
 
+func partName(run connector.Run, number int, extension string) string {
+	return fmt.Sprintf("%s%s-%04d-%08d.%s", partPrefix, run.Incarnation, run.Attempt, number, extension)
+}
+
 func stagedName(name string) string { return "." + name + stagedSuffix }
 
 // Publish implements connector.Sink.
@@ -106,6 +110,7 @@ func (s *Sink) Close() (err error) {
 		_ = f.Close() // Its rows are being thrown away, and it may be closed already.
 		err = errors.Join(err, os.Remove(f.Name()))
 	}
+	clear(s.unsynced)
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())
 	}
@@ -116,7 +121,7 @@ func (s *Sink) create() (*os.File, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files++
-	name := fmt.Sprintf("%s%s-%04d-%08d.%s", partPrefix, s.run.Incarnation, s.run.Attempt, s.files, s.extension)
+	name := partName(s.run, s.files, s.extension)
 	f, err := os.OpenFile(filepath.Join(s.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err == nil {
 		s.unsynced[f] = true

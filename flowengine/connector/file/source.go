@@ -4,6 +4,7 @@ package file
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -75,8 +76,11 @@ func resume(name string, info fs.FileInfo, at position) (*split, error) {
 	if at.Offset == 0 {
 		return s, nil
 	}
-	size, sum, err := s.checksum(at.Offset)
-	switch {
+	if err := s.open(0); err != nil {
+		return nil, err
+	}
+	size, sum, err := s.checksum()
+	switch err = errors.Join(err, s.Close()); {
 	case err != nil:
 		return nil, err
 	case size < at.Offset:

@@ -34,6 +34,8 @@ type split struct {
 	text  io.Reader // the file as UTF-8, from the end of carry
 	carry []byte    // what has been read past at.Offset
 	reads int
+
+	failure error
 }
 
 func (s *split) Name() string { return s.name }
@@ -59,37 +61,69 @@ func (s *split) Close() error {
 	return file.Close()
 }
 
-// open makes s.text the file's text from an offset on.
+// open makes s.text the file's text from an offset on. On failure, nothing is left open.
 func (s *split) open(offset int64) (err error) {
 	if s.file, err = os.Open(s.name); err != nil {
 		return err
 	}
-	if info, err := s.file.Stat(); err != nil {
-		return err
-	} else if !os.SameFile(info, s.info) {
-		return fmt.Errorf("%s was replaced while it was being read. %s", s.name, startAfresh)
+	if err = s.checkUnchanged(); err == nil {
+		s.text, err = s.textFrom(offset)
 	}
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	return nil
+}
+
+func (s *split) textFrom(offset int64) (io.Reader, error) {
 	// UTF-8 is left as it is: decoding would hide its faults, and add a copy to every row.
 	var first [1]byte
-	if _, err := s.file.ReadAt(first[:], 0); err != nil || first[0] < 0xfe {
-		s.text = io.NewSectionReader(s.file, offset, s.at.Size-offset)
-		return nil
+	if n, _ := s.file.ReadAt(first[:], 0); n == 0 || first[0] < 0xfe { // Reading on will meet any error again.
+		return io.NewSectionReader(s.file, offset, s.at.Size-offset), nil
 	}
-	s.text = transform.NewReader(io.NewSectionReader(s.file, 0, s.at.Size), unicode.BOMOverride(transform.Nop))
-	_, err = io.CopyN(io.Discard, s.text, offset)
-	return err
+	text := transform.NewReader(io.NewSectionReader(s.file, 0, s.at.Size), unicode.BOMOverride(transform.Nop))
+	_, err := io.CopyN(io.Discard, text, offset)
+	return text, err
 }
 
-// checksum returns the size and sum of the text's first bytes, up to limit.
-func (s *split) checksum(limit int64) (size int64, sum uint32, err error) {
+// checksum returns the size and sum of what the open file now has before the position.
+func (s *split) checksum() (size int64, sum uint32, err error) {
 	hash := crc32.NewIEEE()
-	if err = s.open(0); err == nil {
-		size, err = io.Copy(hash, io.LimitReader(s.text, limit))
+	text, err := s.textFrom(0)
+	if err == nil {
+		size, err = io.Copy(hash, io.LimitReader(text, s.at.Offset))
 	}
-	return size, hash.Sum32(), errors.Join(err, s.Close())
+	return size, hash.Sum32(), err
 }
 
-func (s *split) Read(buf []byte, limit int, _ func()) (connector.Chunk, error) {
+// checkUnchanged fails unless the open file is the one that was listed, at most added to.
+func (s *split) checkUnchanged() error {
+	info, err := s.file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case !os.SameFile(info, s.info):
+	case info.Size() < s.info.Size():
+		return fmt.Errorf("%s shrank while it was being read. %s", s.name, startAfresh)
+	case info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime()):
+		return nil
+	default:
+		if _, sum, err := s.checksum(); err != nil || sum == s.at.Sum {
+			return err
+		}
+	}
+	return fmt.Errorf("%s was replaced while it was being read. %s", s.name, startAfresh)
+}
+
+func (s *split) Read(buf []byte, limit int, _ func()) (chunk connector.Chunk, err error) {
+	// Other threads read on until they learn of a failure, and must not get past it.
+	if s.failure == nil {
+		chunk, s.failure = s.read(buf, limit)
+	}
+	return chunk, s.failure
+}
+
+func (s *split) read(buf []byte, limit int) (connector.Chunk, error) {
 	if s.at.End {
 		return connector.Chunk{Data: buf[:0], End: true}, nil
 	}
@@ -167,11 +201,8 @@ func (s *split) fill(buf []byte, n int) (_ []byte, end bool, err error) {
 	buf = slices.Grow(buf, n)
 	n, err = io.ReadFull(s.text, buf[len(buf):len(buf)+n])
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		var info fs.FileInfo
-		if info, err = s.file.Stat(); err == nil && info.Size() < s.at.Size {
-			err = fmt.Errorf("%s shrank while it was being read. %s", s.name, startAfresh)
-		}
-		end = true
+		// This may not be the end that the file had, nor the file that was begun.
+		end, err = true, s.checkUnchanged()
 	}
 	return buf[:len(buf)+n], end, err
 }
