@@ -98,7 +98,7 @@ func runJob(script *syntax.Script, config node.JobConfig) error {
 			return exitCode(signalExit + syscall.SIGPIPE)
 		}
 	}
-	summarize(os.Stderr, job, time.Since(start))
+	summarize(os.Stderr, job, time.Since(start), config.DataDir != "")
 
 	unfinished := slices.ContainsFunc(job.Statuses(), func(s node.Status) bool { return s.Phase != dataflow.Finished })
 	if err != nil || !unfinished {

@@ -12,14 +12,17 @@ import (
 	"github.com/weirstream/weir/node"
 )
 
-// summarize says what became of each pipeline's rows.
-func summarize(w io.Writer, job *node.Job, elapsed time.Duration) {
+// summarize says what became of each pipeline's rows and, if that is kept, of its state.
+func summarize(w io.Writer, job *node.Job, elapsed time.Duration, kept bool) {
 	var text strings.Builder
 	for _, s := range job.Statuses() {
 		fmt.Fprintf(&text, "%s: %s after %s: %s in, %s out, %s late, %s bad\n", s.Name, s.Phase, elapsed.Round(time.Millisecond),
 			rows(s.In), humanize.Comma(s.Out), humanize.Comma(s.Late), humanize.Comma(s.Bad))
 		if s.Before.In > 0 {
 			fmt.Fprintf(&text, "  It resumed from a checkpoint: this run added %s in and %s out.\n", rows(s.In-s.Before.In), humanize.Comma(s.Out-s.Before.Out))
+		}
+		if kept && s.StateBytes > 0 {
+			fmt.Fprintf(&text, "  Its state takes %s of memory.\n", humanize.IBytes(uint64(s.StateBytes)))
 		}
 		if file := job.RejectedFile(s.Name); file != "" {
 			which := "they are"

@@ -68,7 +68,7 @@ func TestJoinThatOutgrowsTheMemoryBudgetCarriesOnWithMore(t *testing.T) {
 	w.wantSubset(w.rows("out"), want)
 	w.weir(small...).WantFailure("a larger --memory")
 
-	w.weir(slices.Concat(resumeArgs, []string{"--memory", "512MiB"})...).WantSuccess("It resumed")
+	w.weir(slices.Concat(resumeArgs, []string{"--memory", "512MiB"})...).WantSuccess("It resumed", "Its state takes ", " MiB of memory")
 	w.wantRows("out", want)
 }
 
