@@ -1,0 +1,78 @@
+"""What the benchmarks share: the tables, the queries, and timing a process."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+CACHE = Path(os.environ.get("WEIR_BENCH_CACHE", Path.home() / ".cache/weir-bench"))
+
+Command = Sequence[str | Path]
+
+# name: (columns, event-time column)
+TABLES = {
+    "ad_impressions": ("impression_id VARCHAR, ad_id BIGINT, campaign_id BIGINT, user_id VARCHAR, impression_time TIMESTAMP", "impression_time"),
+    "ad_clicks": ("click_id VARCHAR, impression_id VARCHAR, ad_id BIGINT, click_time TIMESTAMP", "click_time"),
+    "person": ("id BIGINT, name VARCHAR, email VARCHAR, city VARCHAR, state VARCHAR, ts TIMESTAMP, extra VARCHAR", "ts"),
+    "auction": ("id BIGINT, item VARCHAR, description VARCHAR, reserve BIGINT, seller BIGINT, category BIGINT, ts TIMESTAMP, expires TIMESTAMP, extra VARCHAR", "ts"),
+    "bid": ("auction BIGINT, bidder BIGINT, price BIGINT, channel VARCHAR, url VARCHAR, ts TIMESTAMP, extra VARCHAR", "ts"),
+}
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    mib: float | None = None
+
+
+def generated(rows: int, seed: int) -> Path:
+    folder = CACHE / f"data-{rows}-{seed}"
+    if not folder.exists():
+        partial = folder.with_suffix(".partial")
+        subprocess.run(["go", "run", "generate.go", f"-rows={rows}", f"-seed={seed}", f"-out={partial}"], cwd=HERE, check=True)
+        partial.rename(folder)
+    return folder
+
+
+def query_files(names: Sequence[str]) -> list[Path]:
+    """Each name is that of a query under queries/, or a path. No names stand for all the queries."""
+    named = [Path(name) if name.endswith(".sql") else HERE / f"queries/{name}.sql" for name in names]
+    return named or sorted((HERE / "queries").glob("*.sql"))
+
+
+def dialects(path: Path) -> dict[str, str]:
+    """Split a query file at its '-- weir', '-- flink', '-- duckdb' and '-- all' lines."""
+    parts = re.split(r"^-- ((?:(?:weir|flink|duckdb|all)(?:, )?)+)\n", path.read_text(), flags=re.M)
+    return {engine: sql.strip() for names, sql in zip(parts[1::2], parts[2::2])
+            for engine in (("weir", "flink", "duckdb") if names == "all" else names.split(", "))}
+
+
+def timed(command: Command, work: Path) -> tuple[Cost, str]:
+    with open(work / "stdout", "w") as out, open(work / "stderr", "w") as err:
+        start = time.monotonic()
+        _, status, usage = os.wait4(subprocess.Popen(command, cwd=work, stdout=out, stderr=err).pid, 0)
+        wall = time.monotonic() - start
+    if status:
+        raise RuntimeError(f"{command[0]} failed: {(work / 'stderr').read_text()[-1500:]}")
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), (work / "stdout").read_text()
+
+
+def tables_in(query: str) -> dict[str, tuple[str, str]]:
+    return {name: table for name, table in TABLES.items() if re.search(rf"(FROM|JOIN|TABLE) {name}\b", query)}
+
+
+def weir_script(query: str, data: Path, out: Path) -> str:
+    sources = "".join(
+        f"CREATE TABLE {name} ({columns}, WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND)\n"
+        f"WITH ('connector' = 'file', 'format' = 'json', 'path' = '{data / name}');\n"
+        for name, (columns, ts) in tables_in(query).items())
+    return f"{sources}CREATE STREAMING TABLE result WITH ('connector' = 'file', 'format' = 'json', 'path' = '{out}') AS\n{query};\n"
+
+
+def run_weir(query: str, data: Path, work: Path, binary: str) -> Cost:
+    (work / "job.sql").write_text(weir_script(query, data, work / "out"))
+    return timed([binary, "run", "--data-dir", work / "state", work / "job.sql"], work)[0]
