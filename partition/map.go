@@ -29,12 +29,17 @@ func Even(count, owners int) Map {
 	return m
 }
 
+// Of returns the map in which each partition has the owner at its index.
+func Of(owners []int) Map { return Map{owners: slices.Clone(owners)} }
+
 // Len returns the number of partitions.
 func (m Map) Len() int { return len(m.owners) }
 
 // Locate returns the partition whose range holds hash.
-func (m Map) Locate(hash uint64) ID {
-	id, _ := bits.Mul64(hash, uint64(len(m.owners)))
+func (m Map) Locate(hash uint64) ID { return locate(hash, len(m.owners)) }
+
+func locate(hash uint64, count int) ID {
+	id, _ := bits.Mul64(hash, uint64(count))
 	return ID(id)
 }
 

@@ -3,7 +3,10 @@
 // and formats share. It knows nothing of expressions, files or keys.
 package column
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Kind is a SQL type without its parameters.
 type Kind uint8
@@ -131,6 +134,20 @@ func (t Type) String() string {
 	default:
 		return kinds[t.Kind].name
 	}
+}
+
+// ParseType undoes Type.String.
+func ParseType(text string) (Type, error) {
+	name, parameters, _ := strings.Cut(text, "(")
+	for kind := range kinds {
+		if t := Of(Kind(kind)); kinds[kind].name == name {
+			_, _ = fmt.Sscanf(parameters, "%d, %d", &t.Precision, &t.Scale) // There may be fewer.
+			if t.String() == text {
+				return t, nil
+			}
+		}
+	}
+	return Type{}, fmt.Errorf("unknown type %q", text)
 }
 
 // Field is a named column of a table or a result.

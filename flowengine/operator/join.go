@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
 )
@@ -85,7 +86,7 @@ func (p *pack) Process(b *Batch) error {
 			continue
 		}
 		start := len(out.Keys.Bytes)
-		out.Keys.Bytes = appendKey(out.Keys.Bytes, p.keys, row)
+		out.Keys.Bytes = rowkey.Append(out.Keys.Bytes, p.keys, row)
 		if null {
 			// NULL matches nothing, so give the row a key that the other side cannot have.
 			out.Keys.Bytes = partition.AppendInt(out.Keys.Bytes, int64(p.space))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
 )
@@ -69,7 +70,7 @@ func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.T
 	i := le.Uint32(rest)
 	if arg := p.args[i]; arg != nil {
 		arg.Reset()
-		decodeKey(p.args[i:i+1], rest[distinctNumberSize:])
+		rowkey.Decode(p.args[i:i+1], rest[distinctNumberSize:])
 	}
 	p.group[0] = group
 	p.accs.all[i].update(groups, p.group[:], p.args[i], firstRow)
@@ -79,7 +80,7 @@ func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.T
 func (p *panes) emitGroup(t *state.Table, group state.Entry, start, end int64) error {
 	n := len(p.Keys)
 	keys, window, time, results := p.out.Cols[:n], p.out.Cols[n], p.out.Cols[n+1], p.out.Cols[n+2:]
-	decodeKey(keys, t.Key(group))
+	rowkey.Decode(keys, t.Key(group))
 	window.Wides, time.Ints = append(window.Wides, column.WindowOf(start, end)), append(time.Ints, end-1)
 	overflow := ""
 	for i, call := range p.Aggregates {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
 )
@@ -85,7 +86,7 @@ func (p *partial) findGroups(keys []*column.Vector, times []int64) {
 			entries = append(entries, entries[row-1])
 			continue
 		}
-		key = appendKey(key[:0], keys, row)
+		key = rowkey.Append(key[:0], keys, row)
 		route, hash := len(key), mixPane(partition.Hash(key), pane)
 		key = le.AppendUint64(key, uint64(pane))
 		group, _ := p.groups.Upsert(hash, key, route)
@@ -114,7 +115,7 @@ func (p *partial) addDistinct(aggregate int, arg []*column.Vector, rows []int32)
 		group := p.entries[row]
 		route, pane := splitPane(p.groups.Key(group))
 		p.key = le.AppendUint32(append(p.key[:0], route...), uint32(aggregate))
-		p.key = le.AppendUint64(appendKey(p.key, arg, int(row)), uint64(pane))
+		p.key = le.AppendUint64(rowkey.Append(p.key, arg, int(row)), uint64(pane))
 		e, _ := p.distinct.Upsert(partition.Hash(p.key), p.key, len(route))
 		only.set(p.distinct.Value(e), int64(mixPane(p.groups.Hash(group), pane)))
 	}

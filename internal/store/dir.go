@@ -10,7 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/disk"
 )
 
-// Dir is a Store in a local directory, which the first Create makes.
+// Dir is a Tree in a local directory, which the first Create makes.
 type Dir string
 
 // Create implements Store.
@@ -35,18 +35,34 @@ func (d Dir) Open(name string) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return openFile{f}, nil
 }
 
+type openFile struct{ *os.File }
+
+func (f openFile) Size() (int64, error) { return f.Seek(0, io.SeekEnd) }
+
 // List implements Store.
-func (d Dir) List() ([]string, error) {
+func (d Dir) List() ([]string, error) { return d.entries(false) }
+
+// Subs implements Tree.
+func (d Dir) Subs() ([]string, error) { return d.entries(true) }
+
+func (d Dir) entries(directories bool) (names []string, err error) {
 	entries, err := os.ReadDir(string(d))
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
+	for _, entry := range entries {
+		if entry.IsDir() == directories {
+			names = append(names, entry.Name())
+		}
 	}
 	return names, unlessMissing(err)
 }
+
+// Sub implements Tree.
+func (d Dir) Sub(name string) Tree { return Dir(d.path(name)) }
+
+// Clear implements Tree.
+func (d Dir) Clear() error { return os.RemoveAll(string(d)) }
 
 // Delete implements Store.
 func (d Dir) Delete(name string) error { return unlessMissing(os.Remove(d.path(name))) }

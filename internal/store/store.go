@@ -20,4 +20,16 @@ type Store interface {
 type Object interface {
 	io.ReaderAt
 	io.Closer
+	Size() (int64, error)
+}
+
+// Tree is a Store with further ones below it.
+type Tree interface {
+	Store
+	// Sub returns the tree below with a name. It exists once it has an object.
+	Sub(name string) Tree
+	// Subs returns the names of the trees directly below.
+	Subs() ([]string, error)
+	// Clear deletes all objects, here and below.
+	Clear() error
 }

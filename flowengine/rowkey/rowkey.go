@@ -1,12 +1,14 @@
-package operator
+// Package rowkey turns rows of columns into keys and back. The encoding of each value
+// is package partition's.
+package rowkey
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/partition"
 )
 
-// appendKey appends the key encoding of one row of some columns.
-func appendKey(key []byte, cols []*column.Vector, row int) []byte {
+// Append appends the key encoding of one row of some columns.
+func Append(key []byte, cols []*column.Vector, row int) []byte {
 	for _, col := range cols {
 		if col.Nulls.Has(row) {
 			key = partition.AppendNull(key)
@@ -30,8 +32,8 @@ func appendKey(key []byte, cols []*column.Vector, row int) []byte {
 	return key
 }
 
-// decodeKey adds a row to each of the columns from which a key was made.
-func decodeKey(cols []*column.Vector, key []byte) {
+// Decode adds a row to each of the columns from which a key was made.
+func Decode(cols []*column.Vector, key []byte) {
 	r := partition.KeyReader(key)
 	for _, col := range cols {
 		if r.Null() {

@@ -1,0 +1,67 @@
+package rpc
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+const (
+	firstPause = 5 * time.Millisecond
+	lastPause  = 500 * time.Millisecond
+)
+
+// Passing reports whether a call failed for a reason that may pass: a node that is
+// away, slow or full, a map that is stale, or a connection closed under the call.
+func Passing(err error) bool {
+	switch status.Code(err) {
+	case codes.Unavailable, codes.FailedPrecondition, codes.ResourceExhausted, codes.DeadlineExceeded, codes.Canceled:
+		return true
+	default:
+		return false
+	}
+}
+
+// Retry calls try until it succeeds or fails for good, until ctx ends, or until
+// patience has run out. It returns the last error that says more than that ctx ended.
+func Retry(ctx context.Context, patience time.Duration, try func() error) error {
+	start, pause := time.Now(), firstPause
+	var last error
+	for {
+		err := try()
+		if err != nil && last != nil && ctx.Err() != nil {
+			return last
+		}
+		if last = err; !Passing(err) || time.Since(start) >= patience {
+			return err
+		}
+		select {
+		case <-time.After(pause/2 + rand.N(pause/2)):
+			pause = min(2*pause, lastPause)
+		case <-ctx.Done():
+			return last
+		}
+	}
+}
+
+// Prefix says where an error arose, and keeps its code.
+func Prefix(err error, where string) error {
+	s := status.Convert(err)
+	return status.Errorf(s.Code(), "%s: %s", where, s.Message())
+}
+
+// Plain returns an error that reads as a status's message alone, and still has its code.
+func Plain(err error) error {
+	if s, ok := status.FromError(err); ok && err != nil {
+		return plain{s}
+	}
+	return err
+}
+
+type plain struct{ status *status.Status }
+
+func (p plain) Error() string              { return p.status.Message() }
+func (p plain) GRPCStatus() *status.Status { return p.status }
