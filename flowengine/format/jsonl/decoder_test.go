@@ -182,9 +182,16 @@ func TestMalformedLines(t *testing.T) {
 		{`{"a":`, ": the line is cut off after character 5: expected a value..."},
 		{`{"a":1}`, "1"},
 		{`{"a":007}`, ": invalid JSON at character 7: expected no digit after a leading 0..."},
-		{`{"é":1,}`, ": invalid JSON at character 8: expected a key in double quotes, found `}`"},
+		{`{"é":1,}`, ": invalid JSON at character 8: a comma may not come just before '}'"},
+		{`{"x":[1, ]}`, ": invalid JSON at character 10: a comma may not come just before ']'"},
+		{`{"x":]}`, ": invalid JSON at character 6: expected a value..."},
+		{`{a:1}`, ": invalid JSON at character 2: expected a key in double quotes, found `a:1}`"},
+		{`// exported today`, ": the line is a comment..."},
+		{`# exported today`, ": the line is a comment..."},
+		{"{\"a\":1}\r{\"a\":2}\r", ": the lines end in a carriage return alone..."},
 		{"\ufeff" + `{"a" 1}`, ": invalid JSON at character 6: expected ':' after the key, found `1}`"},
-		{`{"a":NaN}`, ": invalid JSON at character 6: expected a value..."},
+		{`{"a":NaN}`, ": invalid JSON at character 6: NaN and Infinity are not JSON numbers..."},
+		{`{"a":-Infinity}`, ": invalid JSON at character 7: NaN and Infinity are not JSON numbers..."},
 		{`{"a":1.}`, ": invalid JSON at character 8: expected a digit, found `}`"},
 		{`{"x":[1}}`, ": invalid JSON at character 8: expected ',' or ']', found `}}`"},
 		{`{"x":"C:\data"}`, ": invalid JSON at character 9: expected an escape..."},
@@ -208,7 +215,7 @@ func TestMalformedLines(t *testing.T) {
 func TestOnlyTheFirstLineIsFatal(t *testing.T) {
 	d := NewDecoder(nil, nil, Options{})
 	for data, want := range map[string]bool{
-		"{\n  \"a\": 1\n}\n": true, "\ufeff\r\n[\r\n": true, `[{"a":1}]`: true, "[ {\n": true,
+		"{\n  \"a\": 1\n}\n": true, "\ufeff\r\n[\r\n": true, `[{"a":1}]`: true, "[ {\n": true, "{}\r{}\r": true,
 		"[1]": false, "{}\n{": false, "x\n[{}]": false,
 	} {
 		bad := d.Decode([]byte(data)).Bad

@@ -68,6 +68,9 @@ func explainLine(line []byte, at int, expected expectation) (reason string, othe
 	case text[0] == '[' && trimSpace(text[1:])[0] == '{':
 		return "the line is a JSON array of objects, but each line must be one object; convert the file with jq -c '.[]'", true
 	}
+	if expected == theEnd && at > 0 && bytes.HasPrefix(line[at-1:], []byte("\r{")) {
+		return "the lines end in a carriage return alone, but each must end in a line feed; convert the file with jq -c .", true
+	}
 	for _, signature := range signatures {
 		if bytes.HasPrefix(line, []byte(signature.magic)) {
 			return signature.reason, true
@@ -107,11 +110,22 @@ func explainSyntax(line []byte, at int, expected expectation) string {
 		return fmt.Sprintf("the line is cut off after character %d: expected %s", position-1, expectations[expected])
 	case expected == theEnd && rest[0] == '{':
 		return fmt.Sprintf("a second object begins at character %d, but each must be on its own line; convert the file with jq -c .", position)
+	case (expected == aValue || expected == aDigit) && isNotFinite(rest):
+		return fmt.Sprintf(`invalid JSON at character %d: NaN and Infinity are not JSON numbers; write null, or put them in quotes, as in "NaN"`, position)
+	case expected == aKey && rest[0] == '}', expected == aValue && rest[0] == ']' && bytes.HasSuffix(bytes.TrimRight(line[:at], space), []byte(",")):
+		return fmt.Sprintf("invalid JSON at character %d: a comma may not come just before '%c'", position, rest[0])
+	case expected == anObject && (rest[0] == '#' || bytes.HasPrefix(rest, []byte("//"))):
+		return "the line is a comment, which JSON does not have"
 	case expected == aClosingQuote:
 		return fmt.Sprintf("invalid JSON at character %d: a control character in a string must be escaped, as \\u%04x", position, rest[0])
 	default:
 		return fmt.Sprintf("invalid JSON at character %d: expected %s, found `%s`", position, expectations[expected], shorten(rest, 20))
 	}
+}
+
+// isNotFinite reports whether text begins as Python writes a float that is not finite.
+func isNotFinite(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("NaN")) || bytes.HasPrefix(text, []byte("Infinity"))
 }
 
 // character returns the position of a byte as an editor counts it.
