@@ -23,6 +23,7 @@ type console struct {
 	mu      sync.Mutex
 	drawn   bool
 	midLine bool
+	printed bool
 }
 
 func newConsole() *console {
@@ -33,7 +34,7 @@ func (c *console) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	c.midLine = len(p) > 0 && p[len(p)-1] != '\n'
+	c.printed, c.midLine = true, len(p) > 0 && p[len(p)-1] != '\n'
 	return os.Stdout.Write(p)
 }
 

@@ -57,3 +57,13 @@ func TestScriptCanComeFromStandardInput(t *testing.T) {
 	p.Cmd.Stdin = strings.NewReader(w.read("job.sql"))
 	w.wantSame(p.Run().WantSuccess().Stdout.Lines(), want)
 }
+
+func TestScriptWithNoQuerySaysSo(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("job.sql", "")
+	w.resume().WantSuccess("job.sql has no query")
+	w.write("job.sql", "SHOW TABLES")
+	if said := w.resume().WantSuccess().Stderr.String(); said != "" {
+		t.Errorf("with an answer to print, it says: %s", said)
+	}
+}
