@@ -100,7 +100,7 @@ func runJob(script *syntax.Script, config node.JobConfig) error {
 	}
 	summarize(os.Stderr, job, time.Since(start), config.DataDir != "")
 	if err == nil && len(job.Statuses()) == 0 && !console.printed {
-		fmt.Fprintf(os.Stderr, "%s has no query, so no rows were read. Add a SELECT or a CREATE STREAMING TABLE.\n", script.Name)
+		fmt.Fprintf(os.Stderr, "%s has no query, so no rows were read.\n", script.Name)
 	}
 
 	unfinished := slices.ContainsFunc(job.Statuses(), func(s node.Status) bool { return s.Phase != dataflow.Finished })

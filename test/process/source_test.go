@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -79,19 +80,19 @@ func TestLaterRunsReadOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestFilesAsWindowsSavesThemReadTheSame(t *testing.T) {
-	crlf := func(text string) (string, error) { return strings.ReplaceAll(text, "\n", "\r\n"), nil }
-	for name, save := range map[string]func(string) (string, error){
-		"UTF-8 with a BOM": unicode.UTF8BOM.NewEncoder().String,
-		"CRLF":             crlf,
-		"UTF-16LE":         unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
-		"UTF-16BE":         unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String,
+	for name, saved := range map[string]encoding.Encoding{
+		"UTF-8":            unicode.UTF8,
+		"UTF-8 with a BOM": unicode.UTF8BOM,
+		"UTF-16LE":         unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":         unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			want := w.interruptMidway(func(size int) []string {
 				want := w.prepareSlowCopy(size)
 				for _, file := range []string{"job.sql", "in/a.json"} {
-					text, err := save(strings.TrimSuffix(w.read(file), "\n"))
+					// Lines end in CRLF, but for the last, which has no end.
+					text, err := saved.NewEncoder().String(strings.Join(lines(w.read(file)), "\r\n"))
 					w.must(err)
 					w.write(file, text)
 				}

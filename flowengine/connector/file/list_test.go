@@ -11,7 +11,7 @@ import (
 
 func TestWhichFilesAPathStandsFor(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, name := range strings.Fields("in/a.json in/b.txt in/_SUCCESS in/.a.json in/day/c.json in/_tmp/d.json .cache/e.json odd[1].json") {
+	for name := range strings.FieldsSeq("in/a.json in/b.txt in/_SUCCESS in/.a.json in/day/c.json in/_tmp/d.json .cache/e.json odd[1].json") {
 		write(t, name, "")
 	}
 	must(t, os.Mkdir("empty", 0o777))
@@ -57,7 +57,7 @@ func TestReadsForetellsWhatIsListed(t *testing.T) {
 			s := begin(t, sink, 1)
 			write(t, "in/a.json", "")
 			must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "{}\n")}))
-			for _, path := range strings.Fields(". in ./in/ in/a.json in/*.json in/*.txt in/* in/*/*.json in/** **/*.json i* in/_out in/_*/* */part-* in/part-*-*.json") {
+			for path := range strings.FieldsSeq(". in ./in/ in/a.json in/*.json in/*.txt in/* in/*/*.json in/** **/*.json i* in/_out in/_*/* */part-* in/part-*-*.json") {
 				files, _ := list(path) // A path with no files reads nothing.
 				listed := slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return strings.Contains(name, partPrefix) })
 				if Reads(path, sink) != listed {

@@ -48,10 +48,11 @@ func TestChunksAreTheFileWhateverTheLimitsAndRestarts(t *testing.T) {
 				limit := 1 + random.IntN(1<<random.IntN(16))
 				chunk, err = s.Read(chunk.Data, limit, nil)
 				must(t, err)
-				got, found := string(chunk.Data), false
-				if rest, found = strings.CutPrefix(rest, got); !found {
+				got := string(chunk.Data)
+				if !strings.HasPrefix(rest, got) {
 					t.Fatalf("got %.50q, want %.50q", got, rest)
 				}
+				rest = rest[len(got):]
 				if !strings.HasSuffix(got, "\n") && !chunk.End {
 					t.Fatalf("a chunk ends within a line: %.50q", got)
 				}

@@ -26,11 +26,11 @@ func integers(limit int) func(*rand.Rand) string {
 func words(prefix string, shortest, longest int, alphabet ...string) func(*rand.Rand) string {
 	alphabet = append(alphabet, strings.Split("abcdefghijklmnopqrstuvwxyz", "")...)
 	return func(r *rand.Rand) string {
-		text := `"` + prefix
+		text := []byte(`"` + prefix)
 		for range shortest + r.IntN(longest-shortest+1) {
-			text += alphabet[r.IntN(len(alphabet))]
+			text = append(text, alphabet[r.IntN(len(alphabet))]...)
 		}
-		return text + `"`
+		return string(text) + `"`
 	}
 }
 

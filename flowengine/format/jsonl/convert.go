@@ -129,12 +129,13 @@ func (c *converter) runTexts(r round, i int) int {
 	bytes, offsets := c.vector.Bytes, c.vector.Offsets
 	for ; i < len(r.cells); i += r.stride {
 		value := r.cell(i)
+		if value.kind != plainString && value.kind != escapedString {
+			break
+		}
 		if value.kind == plainString {
 			bytes = appendShort(bytes, r.data[value.start+1:], int(value.end-value.start-2))
-		} else if value.kind == escapedString {
-			bytes = r.appendString(bytes, int(value.start))
 		} else {
-			break
+			bytes = r.appendString(bytes, int(value.start))
 		}
 		offsets = append(offsets, len(bytes))
 	}

@@ -120,7 +120,7 @@ func FuzzNumber(f *testing.F) {
 	}
 	d := NewDecoder(fuzzFields, all(fuzzFields), Options{})
 	f.Fuzz(func(t *testing.T, value string) {
-		for _, name := range strings.Fields("i y w u f r t d m") {
+		for name := range strings.FieldsSeq("i y w u f r t d m") {
 			line := []byte(`{"` + name + `":` + strings.ReplaceAll(value, "\n", "") + `}`)
 			want, ok := modelRow(line)
 			if got := outcomes(d.Decode(line))[0]; ok && got != want || !strings.HasPrefix(got, want) {

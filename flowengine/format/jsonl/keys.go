@@ -3,6 +3,7 @@ package jsonl
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -90,8 +91,8 @@ type keyTable struct {
 func (t *keyTable) init(fields []column.Field, slots []int) {
 	t.exact, t.folded = map[string]int{}, map[string]int{}
 	// Of names that differ only in case, the first is set last.
-	for i := len(fields) - 1; i >= 0; i-- {
-		name, slot := fields[i].Name, slots[i]
+	for i, field := range slices.Backward(fields) {
+		name, slot := field.Name, slots[i]
 		t.exact[name] = slot
 		if slot != discardSlot {
 			slot++

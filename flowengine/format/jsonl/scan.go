@@ -76,7 +76,8 @@ func (s *scanner) line(i int, row []cell) int {
 		}
 
 		// The commonest values are scanned here, to save a call.
-		start, kind := i, missing
+		var kind kind
+		start := i
 		if first := data[i]; first == '"' {
 			if i = marks.next(i + 1); data[i] == '"' {
 				i, kind = i+1, plainString
