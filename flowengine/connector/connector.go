@@ -47,8 +47,8 @@ type Run struct {
 // Sink is the output of one run of a pipeline. Rows are staged where no one sees
 // them, and published once the epoch that holds their receipts has committed.
 type Sink interface {
-	// Check reports whether this incarnation may write here. It changes nothing.
-	Check(incarnation string) error
+	// Check reports whether the run after the last one may write here. It changes nothing.
+	Check(last Run) error
 	// Begin claims the sink, and discards what earlier attempts staged, except for
 	// the receipts that are committed and may not have been published.
 	Begin(run Run, committed [][]byte) error

@@ -107,7 +107,7 @@ type sink struct {
 	published map[string]bool
 }
 
-func (*sink) Check(string) error                  { return nil }
+func (*sink) Check(connector.Run) error           { return nil }
 func (*sink) Begin(connector.Run, [][]byte) error { return nil }
 func (*sink) Close() error                        { return nil }
 func (s *sink) NewWriter() connector.Writer       { return &writer{sink: s} }

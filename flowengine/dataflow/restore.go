@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
@@ -32,7 +33,8 @@ func (p *Pipeline) restore() (err error) {
 		return &ChangedError{Saved: saved, Given: p.plan.Signature}
 	}
 	p.routes = partition.Even(partitions, p.config.Threads)
-	if err := p.plan.Sink.Check(p.log.Last().Incarnation); err != nil {
+	last := p.log.Last()
+	if err := p.plan.Sink.Check(connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt}); err != nil {
 		return err
 	}
 	if err := p.openSources(); err != nil {

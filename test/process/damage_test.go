@@ -4,6 +4,7 @@ package process_test
 
 import (
 	"maps"
+	"os"
 	"testing"
 )
 
@@ -57,5 +58,23 @@ func TestDamagedCheckpointIsRefusedOrHarmless(t *testing.T) {
 
 	restore(w)
 	w.resume().WantSuccess("It resumed")
+	w.wantRows("out", want)
+}
+
+func TestBackupThatIsOlderThanItsSinkIsRefused(t *testing.T) {
+	w := newWorkspace(t)
+	w.prepareCopy(3)
+	w.resume().WantSuccess()
+	w.must(os.CopyFS(w.path("backup"), os.DirFS(w.path("state"))))
+	before := w.published()
+	want := w.prepareCopy(6)
+	w.resume().WantSuccess()
+
+	w.remove("state")
+	w.must(os.Rename(w.path("backup"), w.path("state")))
+	w.wantRefusal("the sink directory out is ahead of the data directory", "-0002-")
+
+	w.remove(without(w.published(), before)...)
+	w.resume().WantSuccess()
 	w.wantRows("out", want)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -43,7 +44,7 @@ func NewSink(dir, extension string) *Sink {
 }
 
 // Check implements connector.Sink.
-func (s *Sink) Check(incarnation string) error {
+func (s *Sink) Check(last connector.Run) error {
 	entries, err := os.ReadDir(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -51,9 +52,20 @@ func (s *Sink) Check(incarnation string) error {
 		return fmt.Errorf("the sink's 'path' must be a directory: %w", err)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); isData(name) && !strings.HasPrefix(name, partPrefix+incarnation) {
+		name := entry.Name()
+		if !isData(name) {
+			continue
+		}
+		rest, ours := strings.CutPrefix(name, partPrefix+last.Incarnation+"-")
+		if !ours {
 			return fmt.Errorf("the sink directory %s already holds another run's output, such as %s, and adding to it could double rows. "+
 				"Choose another 'path', empty the directory, or resume that run with its --data-dir", s.dir, name)
+		}
+		// An attempt is committed before it writes, so only an older copy of the checkpoints can be behind.
+		digits, _, _ := strings.Cut(rest, "-")
+		if attempt, err := strconv.ParseUint(digits, 10, 64); err == nil && attempt > last.Attempt {
+			return fmt.Errorf("the sink directory %s is ahead of the data directory, as if that had come from a backup, and going on would double rows. "+
+				"Delete %s and the files whose names sort after it: their rows will be written again", s.dir, name)
 		}
 	}
 	return nil
@@ -70,7 +82,7 @@ func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
 	} else if !locked {
 		return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", s.dir)
 	}
-	if err := s.Check(run.Incarnation); err != nil {
+	if err := s.Check(run); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(s.dir)

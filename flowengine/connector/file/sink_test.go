@@ -17,7 +17,6 @@ const incarnation = "0123456789ab"
 func begin(t *testing.T, dir string, attempt uint64, committed ...[]byte) *Sink {
 	t.Helper()
 	s := NewSink(dir, "json")
-	must(t, s.Check(incarnation))
 	must(t, s.Begin(connector.Run{Incarnation: incarnation, Attempt: attempt}, committed))
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
@@ -150,17 +149,25 @@ func TestSinkBelongsToOneRun(t *testing.T) {
 	must(t, s.Publish([][]byte{receipt}))
 	must(t, s.Close())
 
-	wantError(t, NewSink(dir, "json").Check(stranger.Incarnation), "already holds another run's output")
+	wantError(t, NewSink(dir, "json").Check(stranger), "already holds another run's output")
 	wantError(t, intrude(), "already holds another run's output")
 	wantPublished(t, dir, "row")
 }
 
+func TestCheckpointThatIsOlderThanTheSinkIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	s := begin(t, dir, 3)
+	must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "row\n")}))
+	must(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 3}))
+	wantError(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 2}), "Delete part-0123456789ab-0003-00000001.json and")
+}
+
 func TestCheckChangesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, NewSink("out", "json").Check(incarnation))
+	must(t, NewSink("out", "json").Check(connector.Run{Incarnation: incarnation}))
 	if _, err := os.Stat("out"); err == nil {
 		t.Error("it made the directory")
 	}
 	write(t, "out", "")
-	wantError(t, NewSink("out", "json").Check(incarnation), "the sink's 'path' must be a directory")
+	wantError(t, NewSink("out", "json").Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
 }

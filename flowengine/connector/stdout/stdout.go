@@ -27,7 +27,7 @@ type Sink struct {
 func NewSink(out io.Writer) *Sink { return &Sink{out: out} }
 
 // Check implements connector.Sink.
-func (*Sink) Check(string) error { return nil }
+func (*Sink) Check(connector.Run) error { return nil }
 
 // Begin implements connector.Sink.
 func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
