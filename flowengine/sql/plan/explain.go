@@ -6,15 +6,29 @@ import (
 )
 
 func shownName(s *step, i int) string {
-	if op, ok := s.op.(project); ok && s.names[i] == keyName {
-		return op.exprs[i].Format(namer(shownName).of(s.inputs[0]))
+	if _, ok := s.op.(project); ok && s.names[i] == keyName {
+		return computedName(s, i)
 	} else if _, ok := s.op.(late); ok {
 		return shownName(s.inputs[0], i)
 	}
 	return s.names[i]
 }
 
-func (s *step) explained() string { return s.op.describe(s, shownName) }
+// computedName spells a column as the expression that a projection computes it by.
+func computedName(s *step, i int) string {
+	if op, ok := s.op.(project); ok {
+		return op.exprs[i].Format(namer(shownName).of(s.inputs[0]))
+	}
+	return shownName(s, i)
+}
+
+func (s *step) explained() string {
+	// An aggregate's argument is named after the whole call, for the sake of errors.
+	if _, ok := s.op.(group); ok {
+		return s.op.describe(s, computedName)
+	}
+	return s.op.describe(s, shownName)
+}
 
 // Explain returns the physical plan as a tree, with the sink at the top.
 func (p *Plan) Explain() string {
