@@ -19,6 +19,8 @@ type names struct {
 	clause string
 	// aliases serve for names that the input does not have.
 	aliases []item
+	// expanded counts the aliases that stand in for the one being bound, if any.
+	expanded *int
 	// window is the value of the query's window call, if the clause may have one.
 	window *expr.Expr
 	// groups is set after GROUP BY, where an expression is made of keys and aggregates.
@@ -113,24 +115,15 @@ func (n *names) ref(ref *syntax.Ref) (*expr.Expr, error) {
 	if err == nil {
 		bound, err = n.column(i, ref.Span)
 	}
-	if alias := findAlias(n.aliases, name.Text); err != nil && table == "" && alias >= 0 && !n.aliases[alias].contains(ref) {
-		// An alias stands for its item, but not within another that stands in: no cycles.
-		inner := *n
-		inner.aliases = nil
-		bound, err = inner.item(n.aliases[alias])
+	if err != nil && table == "" {
+		if alias, ok := n.alias(ref); ok {
+			bound, err = n.expand(alias, ref)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	return n.fields(bound, fields...)
-}
-
-func findAlias(items []item, name string) int {
-	return slices.IndexFunc(items, func(it item) bool { return it.aliased && strings.EqualFold(it.name, name) })
-}
-
-func (it item) contains(n syntax.Node) bool {
-	return it.at.From <= n.At().From && n.At().To <= it.at.To
 }
 
 func (n *names) column(i int, at syntax.Span) (*expr.Expr, error) {

@@ -149,8 +149,11 @@ func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (
 
 func (g *groups) addKeys(q *syntax.Query, items []item) error {
 	var keys []item
-	if q.GroupByAll {
-		keys = slices.DeleteFunc(slices.Clone(items), item.aggregates)
+	derived := g.rows.derived(items)
+	for i, it := range items {
+		if q.GroupByAll && !derived[i].aggregate {
+			keys = append(keys, it)
+		}
 	}
 	for _, e := range q.GroupBy {
 		key, err := g.rows.groupItem(e, items)
@@ -161,7 +164,7 @@ func (g *groups) addKeys(q *syntax.Query, items []item) error {
 	}
 	for _, key := range keys {
 		// What is computed from the window alone divides no group.
-		if g.rows.ofWindow(key.expr) {
+		if from := g.rows.sourcesOf(key.expr, derived); from == (sources{window: true}) {
 			continue
 		}
 		e, err := g.rows.item(key)
@@ -172,24 +175,6 @@ func (g *groups) addKeys(q *syntax.Query, items []item) error {
 	}
 	g.keys = len(g.inputs)
 	return nil
-}
-
-// ofWindow reports whether an expression reads the query's new window, and no column.
-func (n *names) ofWindow(e syntax.Expr) bool {
-	window, other := false, false
-	syntax.Walk(e, func(e syntax.Expr) bool {
-		switch e := e.(type) {
-		case *syntax.Call:
-			window = window || isWindow(e)
-		case *syntax.Ref:
-			table, name, _ := n.input.split(e)
-			alias := findAlias(n.aliases, name.Text)
-			named := alias >= 0 && windowOnly(n.aliases[alias].expr) && n.input.find(table, name.Text) == nil
-			window, other = window || named, other || !named
-		}
-		return true
-	})
-	return window && !other
 }
 
 // groupItem returns what an entry of GROUP BY stands for: an item by its number or
