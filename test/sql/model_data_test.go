@@ -123,14 +123,21 @@ func (m *model) newTable(name string, origin int64) table {
 			"(k %s, v INT, s VARCHAR, ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '%d' SECOND)", pick(m, "INT", "BIGINT"), delay)},
 		relation: relation{sql: name, fields: []field{{"k", integer}, {"v", integer}, {"s", text}, {"ts", timestamp}}},
 	}
+	// A large table fills batches, and the tables of partial aggregates.
+	lines, keys, pace := 40, int64(4), 1
+	if m.oneIn(100) {
+		lines, keys, pace = 6000, 5000, 500
+	}
 	for range 1 + m.IntN(3) {
 		file := relation{fields: t.fields}
 		clock, watermark := origin+m.Int64N(20)*second, int64(math.MinInt64)
-		for range m.IntN(40) {
-			clock += pick[int64](m, 0, 0, 0, 0, 1, 1, 1, 2, 3, pick[int64](m, 1, 5, 30)) * second
+		for range m.IntN(lines) {
+			if m.oneIn(pace) {
+				clock += pick(m, 0, 0, 0, 0, 1, 1, 1, 2, 3, pick[int64](m, 1, 5, 30)) * second
+			}
 			at := m.orNull(40, value{kind: timestamp, n: clock - pick(m, 0, 0, 0, m.Int64N(10))*second + pick[int64](m, 0, 0, 0, 0, 1, -1)})
 			file.rows = append(file.rows, row{time: at.n, arrivals: []arrival{{at, watermark}}, values: []value{
-				m.orNull(8, intValue(m.Int64N(4))), m.orNull(6, intValue(m.Int64N(15)-4)), m.orNull(6, m.word()), at,
+				m.orNull(8, intValue(m.Int64N(keys))), m.orNull(6, intValue(m.Int64N(15)-4)), m.orNull(6, m.word()), at,
 			}})
 			if at.kind != null {
 				watermark = max(watermark, at.n-delay*second)

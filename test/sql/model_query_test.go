@@ -42,7 +42,7 @@ func (m *model) windowed(w *window, depth int) relation {
 func (m *model) windowedInput(w *window, depth int) relation {
 	first := m.windowed(w, depth)
 	r := m.subquery(first)
-	for !w.session && m.IntN(5) < 3-len(r.fields)/5 {
+	for !w.session && len(r.fields) < 15 && m.IntN(3) > len(r.fields)/7 {
 		other := first
 		if !m.oneIn(4) {
 			other = m.windowed(w, depth)
