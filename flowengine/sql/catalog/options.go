@@ -46,33 +46,79 @@ const (
 
 // An option's set function returns an error that completes "The value must be …".
 type option struct {
-	role role
-	set  func(s *Settings, value string) error
+	role    role
+	summary string
+	set     func(s *Settings, value string) error
 }
 
 var options = map[string]option{
-	"connector": {either, func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) }},
-	"format":    {either, func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) }},
-	"path":      {either, func(s *Settings, v string) error { s.Path = v; return nil }},
-	"bad_data": {either, func(s *Settings, v string) error {
-		return choose(&s.RejectBad, v, map[string]bool{"fail": false, "reject": true, "drop": true})
-	}},
-	"timestamp.unit": {reading, func(s *Settings, v string) error {
-		return choose(&s.TimestampUnit, v, map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond})
-	}},
-	"max_future":   {reading, func(s *Settings, v string) error { return duration(&s.MaxFuture, v, 0) }},
-	"idle_timeout": {reading, func(s *Settings, v string) error { return duration(&s.IdleTimeout, v, time.Microsecond) }},
-	"idle_advance": {reading, func(s *Settings, v string) error {
-		return choose(&s.IdleAdvance, v, map[string]bool{"true": true, "false": false})
-	}},
-	"checkpoint.interval": {writing, func(s *Settings, v string) error { return duration(&s.Interval, v, time.Microsecond) }},
-	"state.ttl":           {writing, func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) }},
-	"partitions": {writing, func(s *Settings, v string) (err error) {
-		if s.Partitions, err = strconv.Atoi(v); err != nil || s.Partitions < 1 || s.Partitions > partition.MaxCount {
-			return fmt.Errorf("a whole number from 1 to %d", partition.MaxCount)
-		}
-		return nil
-	}},
+	"connector": {
+		either, "`'file'`, or `'stdout'` for a sink. Required.",
+		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
+	},
+	"format": {
+		either, "`'json'`, which is the default.",
+		func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) },
+	},
+	"path": {
+		either, "The file, directory or glob to read, or the directory to write.",
+		func(s *Settings, v string) error { s.Path = v; return nil },
+	},
+	"bad_data": {
+		either, "`'fail'`, the default, stops at a bad row. `'reject'`, or `'drop'`, sets it aside.",
+		func(s *Settings, v string) error {
+			return choose(&s.RejectBad, v, map[string]bool{"fail": false, "reject": true, "drop": true})
+		},
+	},
+	"timestamp.unit": {
+		reading, "`'s'`, `'ms'`, `'us'` or `'ns'`, for timestamps that are numbers. By default their size tells.",
+		func(s *Settings, v string) error {
+			return choose(&s.TimestampUnit, v, map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond})
+		},
+	},
+	"max_future": {
+		reading, "How far ahead of the clock an event time may be and still move the watermark. 10 minutes by default.",
+		func(s *Settings, v string) error { return duration(&s.MaxFuture, v, 0) },
+	},
+	"idle_timeout": {
+		reading, "How long a split that is caught up and silent holds the watermark back. 10 seconds by default. A file ends instead.",
+		func(s *Settings, v string) error { return duration(&s.IdleTimeout, v, time.Microsecond) },
+	},
+	"idle_advance": {
+		reading, "With `'true'`, the watermark follows the clock while all splits are idle. `'false'` by default.",
+		func(s *Settings, v string) error {
+			return choose(&s.IdleAdvance, v, map[string]bool{"true": true, "false": false})
+		},
+	},
+	"checkpoint.interval": {
+		writing, "How often state is saved and rows are published. 1 second by default.",
+		func(s *Settings, v string) error { return duration(&s.Interval, v, time.Microsecond) },
+	},
+	"state.ttl": {
+		writing, "How long a join with no window keeps a row. For ever by default.",
+		func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) },
+	},
+	"partitions": {
+		writing, fmt.Sprintf("Into how many parts the state is divided. %d by default, and fixed by the first run.", partition.DefaultCount),
+		func(s *Settings, v string) (err error) {
+			if s.Partitions, err = strconv.Atoi(v); err != nil || s.Partitions < 1 || s.Partitions > partition.MaxCount {
+				return fmt.Errorf("a whole number from 1 to %d", partition.MaxCount)
+			}
+			return nil
+		},
+	},
+}
+
+// OptionDoc describes an option. Of says which statements take it.
+type OptionDoc struct{ Name, Of, Summary string }
+
+// OptionReference describes every option, in the order of their names.
+func OptionReference() (docs []OptionDoc) {
+	owners := map[role]string{reading: "Table", writing: "Streaming table", either: "Both"}
+	for _, name := range OptionNames() {
+		docs = append(docs, OptionDoc{name, owners[options[name].role], options[name].summary})
+	}
+	return docs
 }
 
 // OptionNames returns the names of all options.

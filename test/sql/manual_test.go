@@ -1,0 +1,122 @@
+package sql_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/format/jsonl"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/partition"
+)
+
+var update = flag.Bool("update", false, "rewrite the lists in docs/sql.md")
+
+const manual = "../../docs/sql.md"
+
+var manualLists = map[string]func() string{"options": optionList, "aggregates": aggregateList, "functions": functionList, "limits": limitList}
+
+func TestManualIsCurrent(t *testing.T) {
+	saved, err := os.ReadFile(manual)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := string(saved)
+	for _, name := range slices.Sorted(maps.Keys(manualLists)) {
+		begin, end := "<!-- begin "+name+" -->\n", "<!-- end "+name+" -->\n"
+		before, rest, _ := strings.Cut(page, begin)
+		_, after, found := strings.Cut(rest, end)
+		if !found {
+			t.Fatalf("%s has no place for the list of %s", manual, name)
+		}
+		page = before + begin + "\n" + manualLists[name]() + "\n" + end + after
+	}
+	if *update {
+		if err := os.WriteFile(manual, []byte(page), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	} else if page != string(saved) {
+		t.Error("docs/sql.md is out of date: run go test ./test/sql -run Manual -update")
+	}
+}
+
+func tableRow(cells ...string) (line string) {
+	for _, cell := range cells {
+		line += "| " + strings.ReplaceAll(cell, "|", `\|`) + " "
+	}
+	return line + "|\n"
+}
+
+func tableHead(titles ...string) string {
+	return tableRow(titles...) + strings.Repeat("|---", len(titles)) + "|\n"
+}
+
+func optionList() string {
+	text := tableHead("Option", "Of", "Meaning")
+	for _, o := range catalog.OptionReference() {
+		text += tableRow("`'"+o.Name+"'`", o.Of, o.Summary)
+	}
+	return text
+}
+
+func aggregateList() string {
+	args := []column.Type{column.Of(column.Int32), column.DecimalOf(10, 2), column.Of(column.Float32), column.Of(column.Interval), column.Of(column.Text)}
+	titles := []string{"Aggregate"}
+	for _, arg := range args {
+		titles = append(titles, "`"+arg.String()+"`")
+	}
+	text := tableHead(titles...)
+	for _, name := range operator.AggregateFuncs() {
+		cells := []string{"`" + strings.ToUpper(name) + "`"}
+		for _, arg := range args {
+			cell := "Refused"
+			if result, ok := (operator.Aggregate{Func: name, ArgType: arg}).Type(); ok {
+				cell = "`" + result.String() + "`"
+			}
+			cells = append(cells, cell)
+		}
+		text += tableRow(cells...)
+	}
+	return text
+}
+
+func functionList() (text string) {
+	group := ""
+	for _, doc := range expr.Reference() {
+		if doc.Group != group {
+			group = doc.Group
+			text += "\n### " + group + "\n\n" + tableHead("Call", "Result")
+		}
+		text += tableRow("`"+doc.Usage+"`", doc.Summary)
+	}
+	return strings.TrimPrefix(text, "\n")
+}
+
+func limitList() string {
+	return tableHead("What", "At most") +
+		tableRow("A line of input", fmt.Sprint(connector.MaxLine>>20, " MiB")) +
+		tableRow("Nesting in JSON", humanize.Comma(jsonl.MaxDepth)) +
+		tableRow("A script", "16 MiB") +
+		tableRow("Nesting of parentheses, subqueries, calls and `CASE`", humanize.Comma(syntax.MaxDepth)) +
+		tableRow("The height of a statement's tree, as in `a + b + c + …`", humanize.Comma(syntax.MaxHeight)) +
+		tableRow("Steps in a plan, with a `WITH` query counted at each use", humanize.Comma(plan.MaxSteps)) +
+		tableRow("Aliases that one alias is built from", humanize.Comma(plan.MaxAliases)) +
+		tableRow("Slides in a `HOP`", humanize.Comma(plan.MaxPanes)) +
+		tableRow("A window, a watermark's delay, or a time in an option", fmt.Sprint(catalog.MaxDuration.Hours()/24/365, " years")) +
+		tableRow("Partitions", humanize.Comma(partition.MaxCount)) +
+		tableRow("Bad and late rows that are kept; all are counted", "The last "+humanize.Comma(dataflow.MaxRejected)+", at 2 KiB each") +
+		tableRow("A result of `repeat`, `replace`, `lpad` or `rpad`", "64 MiB")
+}
