@@ -36,9 +36,9 @@ type rule func(b *binder, args []*Expr) *Expr
 // takes returns the form with exactly these parameters.
 func takes(bind rule, params ...param) form { return form{params: params, bind: bind} }
 
-// orFewer lets a call leave out the last n parameters.
-func (f form) orFewer(n int) form {
-	f.optional = n
+// orOneFewer lets a call leave out the last parameter.
+func (f form) orOneFewer() form {
+	f.optional = 1
 	return f
 }
 

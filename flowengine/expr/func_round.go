@@ -22,11 +22,11 @@ func roundingFunctions() []function {
 			name: "round", usage: "round(x[, places])",
 			summary: "x rounded to a number of places, which may be negative. Halves go away from zero, " +
 				"except that a float with no places goes to the even neighbour.",
-			forms: []form{takes(rounder{nearest, math.RoundToEven, math.Round}.bind, aNumber, anInteger).orFewer(1)},
+			forms: []form{takes(rounder{nearest, math.RoundToEven, math.Round}.bind, aNumber, anInteger).orOneFewer()},
 		},
 		{
 			name: "trunc", usage: "trunc(x[, places])", summary: "x rounded toward zero.",
-			forms: []form{takes(rounder{towardZero, math.Trunc, math.Trunc}.bind, aNumber, anInteger).orFewer(1)},
+			forms: []form{takes(rounder{towardZero, math.Trunc, math.Trunc}.bind, aNumber, anInteger).orOneFewer()},
 		},
 	}
 }

@@ -117,7 +117,7 @@ func padding(atStart bool) []form {
 		short := args[1].is(func(length int64) bool { return length <= longestText/utf8.UTFMax })
 		return k.swelling().safeIf(short).apply(textType, args...)
 	}
-	return []form{takes(bind, aText, anInteger, aText).orFewer(1)}
+	return []form{takes(bind, aText, anInteger, aText).orOneFewer()}
 }
 
 func appendReversed(dst []byte, r row) []byte {

@@ -18,7 +18,7 @@ func textPartFunctions() []function {
 		{
 			name: "substring", aliases: []string{"substr"}, usage: "substring(s, from[, length])",
 			summary: "The characters from a position on, counted from 1; `SUBSTRING(s FROM a FOR n)` is the same.",
-			forms:   []form{takes(bindSubstring, aText, anInteger, anInteger).orFewer(1)},
+			forms:   []form{takes(bindSubstring, aText, anInteger, anInteger).orOneFewer()},
 		},
 		{
 			name: "left", usage: "left(s, n)", summary: "The first n characters, or all but the last -n.",
@@ -146,5 +146,5 @@ func trimming(start, end bool) []form {
 		}
 		return append(dst, s...)
 	})
-	return []form{takes(k.gives(textType), aText, aText).orFewer(1)}
+	return []form{takes(k.gives(textType), aText, aText).orOneFewer()}
 }

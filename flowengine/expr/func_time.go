@@ -32,7 +32,7 @@ func timeFunctions() []function {
 			name: "date_bin", aliases: []string{"time_bucket"}, usage: "date_bin(width, t[, origin])",
 			summary: "The start of the bin that holds t. Bins are laid from origin, or from Monday 2000-01-03; " +
 				"bins of months begin on the first.",
-			forms: []form{takes(try(binStart).gives(timestampType), anInterval, aTimestamp, aTimestamp).orFewer(1)},
+			forms: []form{takes(try(binStart).gives(timestampType), anInterval, aTimestamp, aTimestamp).orOneFewer()},
 		},
 		{
 			name: "to_timestamp", usage: "to_timestamp(x)", summary: "The timestamp that is x seconds after 1970, or that the text x spells.",

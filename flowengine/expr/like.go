@@ -16,11 +16,11 @@ func likeOperators() []function {
 		{
 			name: "like", usage: "s [NOT] LIKE pattern [ESCAPE c]",
 			summary: "Whether all of s matches: `%` is any text and `_` any character, unless a backslash or c comes before.",
-			forms:   []form{takes(bindLike, aText, aText, aText).orFewer(1)},
+			forms:   []form{takes(bindLike, aText, aText, aText).orOneFewer()},
 		},
 		{
 			name: "ilike", usage: "s [NOT] ILIKE pattern [ESCAPE c]", summary: "`LIKE`, ignoring case.",
-			forms: []form{takes(bindILike, aText, aText, aText).orFewer(1)},
+			forms: []form{takes(bindILike, aText, aText, aText).orOneFewer()},
 		},
 	}
 }

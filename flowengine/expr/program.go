@@ -117,7 +117,8 @@ func (n *node) repeat() {
 		n.copies.AppendRows(n.expr.value, make([]int32, missing))
 	}
 	// Truncate clears bits, so the view needs its own.
-	nulls := append(n.out.Nulls[:0], n.copies.Nulls...)
+	nulls := n.out.Nulls
+	nulls = append(nulls[:0], n.copies.Nulls...)
 	*n.out = *n.copies
 	n.out.Nulls = nulls
 	n.out.Truncate(n.rows)

@@ -68,9 +68,8 @@ func (l *late) raise(b *Batch) *Batch {
 	for row, time := range times.Ints {
 		l.times.Ints = append(l.times.Ints, max(time, watermarks[b.Rows[row]]))
 	}
-	cols := append(l.raised.Cols[:0], b.Cols...)
-	cols[l.Column] = l.times
-	l.raised = *b
-	l.raised.Cols = cols
+	l.raised.Len, l.raised.Origin, l.raised.Rows = b.Len, b.Origin, b.Rows
+	l.raised.Cols = append(l.raised.Cols[:0], b.Cols...)
+	l.raised.Cols[l.Column] = l.times
 	return &l.raised
 }

@@ -55,16 +55,16 @@ func (n *narrower) pass(b *Batch) error {
 	case 0:
 		return nil
 	case b.Len:
-		return n.Operator.Process(b)
+		return n.Process(b)
 	}
 	n.out.take(b, n.kept)
-	return n.Operator.Process(&n.out)
+	return n.Process(&n.out)
 }
 
 // passExcept hands on the rows of b that are not in dropped.
 func (n *narrower) passExcept(b *Batch, dropped column.Bitmap) error {
 	if len(dropped) == 0 {
-		return n.Operator.Process(b)
+		return n.Process(b)
 	}
 	n.kept = n.kept[:0]
 	for row := range b.Len {

@@ -53,11 +53,11 @@ func TestManualIsCurrent(t *testing.T) {
 	}
 }
 
-func tableRow(cells ...string) (line string) {
-	for _, cell := range cells {
-		line += "| " + strings.ReplaceAll(cell, "|", `\|`) + " "
+func tableRow(cells ...string) string {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
 	}
-	return line + "|\n"
+	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
 func tableHead(titles ...string) string {
@@ -65,11 +65,11 @@ func tableHead(titles ...string) string {
 }
 
 func optionList() string {
-	text := tableHead("Option", "Of", "Meaning")
+	lines := []string{tableHead("Option", "Of", "Meaning")}
 	for _, o := range catalog.OptionReference() {
-		text += tableRow("`'"+o.Name+"'`", o.Of, o.Summary)
+		lines = append(lines, tableRow("`'"+o.Name+"'`", o.Of, o.Summary))
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 func aggregateList() string {
@@ -78,7 +78,7 @@ func aggregateList() string {
 	for _, arg := range args {
 		titles = append(titles, "`"+arg.String()+"`")
 	}
-	text := tableHead(titles...)
+	lines := []string{tableHead(titles...)}
 	for _, name := range operator.AggregateFuncs() {
 		cells := []string{"`" + strings.ToUpper(name) + "`"}
 		for _, arg := range args {
@@ -88,9 +88,9 @@ func aggregateList() string {
 			}
 			cells = append(cells, cell)
 		}
-		text += tableRow(cells...)
+		lines = append(lines, tableRow(cells...))
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 func functionList() (text string) {

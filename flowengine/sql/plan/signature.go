@@ -26,13 +26,13 @@ func stableName(s *step, i int) string {
 
 // merged returns the graph in which equal steps are one, and gives them their ids.
 func (s *step) merged(seen map[uint64]*step) *step {
-	text := s.op.describe(s, stableName)
+	text := []byte(s.op.describe(s, stableName))
 	inputs := make([]*step, len(s.inputs))
 	for i, input := range s.inputs {
 		inputs[i] = input.merged(seen)
-		text += fmt.Sprintf("\n%x", inputs[i].id)
+		text = fmt.Appendf(text, "\n%x", inputs[i].id)
 	}
-	id := max(xxhash.Sum64String(text), 1)
+	id := max(xxhash.Sum64(text), 1)
 	if seen[id] == nil {
 		seen[id] = s.over(inputs...)
 		seen[id].id = id

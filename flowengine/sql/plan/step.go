@@ -117,14 +117,14 @@ func newJoin(j operator.Join, left, right *step) *step {
 
 // source returns the side and the column there from which a join's output column
 // comes. A windowed join's event time comes from neither, which is side 2.
-func (j join) source(i int) (side, col int) {
-	for side, s := range j.Sides {
+func (op join) source(i int) (side, col int) {
+	for side, s := range op.Sides {
 		if i < len(s.Columns) {
 			return side, s.Columns[i]
 		}
 		i -= len(s.Columns)
 	}
-	return len(j.Sides), 0
+	return len(op.Sides), 0
 }
 
 // renumbered returns e with each column number put through to.

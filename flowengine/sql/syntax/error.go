@@ -32,8 +32,8 @@ const (
 
 // Error shows the fault in its place. A span of several lines is shown by its first.
 //
-//	job.sql:7:10: no column "campain_id" in ad_impressions
-//	    7 |   SELECT campain_id, COUNT(*)
+//	job.sql:7:10: no column "campaig_id" in ad_impressions
+//	    7 |   SELECT campaig_id, COUNT(*)
 //	      |          ^^^^^^^^^^ did you mean campaign_id?
 func (e *Error) Error() string {
 	line, col := e.Script.Position(e.Span)
