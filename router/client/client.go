@@ -1,0 +1,111 @@
+// Package client is Weir's Go client: it runs SQL, writes rows to grpc tables exactly
+// once, and follows them. It keeps the maps of tables, but routes by the same code as
+// the servers, and it knows nothing of etcd.
+//
+// An error from a server reads as its message alone, and status.Code gives its gRPC code.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/internal/rpc"
+	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+)
+
+// DefaultPatience is how long a client keeps trying, unless Options say otherwise.
+const DefaultPatience = time.Minute
+
+// askTimeout is how long a server may take over a question that has a ready answer.
+const askTimeout = 10 * time.Second
+
+// ErrUnreachable matches, by errors.Is, a failure to reach the server that was dialled.
+var ErrUnreachable = errors.New("cannot reach Weir")
+
+// Options are a Client's settings. The zero value suits most programs.
+type Options struct {
+	// ThroughServer sends rows to the server that was dialled, and not straight to the
+	// nodes that own them. Set it where those cannot be reached, as behind a load balancer.
+	ThroughServer bool
+	// Patience is how long a Writer retries one request, and Tail one reconnection,
+	// before it fails. Keep it under the hour for which Weir remembers a producer.
+	Patience time.Duration
+}
+
+// Client is a connection to a cluster. Any number of goroutines may use it.
+type Client struct {
+	address string
+	options Options
+	pool    rpc.Pool
+	conn    *grpc.ClientConn
+	server  weirv1.WeirServiceClient
+}
+
+// Dial returns a client of the router or node at host:port. It connects when it is
+// first used, and again whenever it has to.
+func Dial(address string, options Options) (*Client, error) {
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:7070", address)
+	}
+	options.Patience = cmp.Or(options.Patience, DefaultPatience)
+	c := &Client{address: address, options: options}
+	var err error
+	if c.conn, err = c.pool.Conn(address); err != nil {
+		return nil, rpc.Plain(err)
+	}
+	c.server = weirv1.NewWeirServiceClient(c.conn)
+	return c, nil
+}
+
+// Close closes the connections. Close the client's Writers first.
+func (c *Client) Close() error { return c.pool.Close() }
+
+// Status describes the cluster's nodes and pipelines.
+func (c *Client) Status(ctx context.Context) (*weirv1.GetStatusResponse, error) {
+	asking, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	response, err := c.server.GetStatus(asking, &weirv1.GetStatusRequest{})
+	return response, c.explain(ctx, err)
+}
+
+// explain turns the error of a call to the dialled server into the one that users get.
+func (c *Client) explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case c.away(err):
+		return unreachable{status.Newf(codes.Unavailable, "%v at %s: %s", ErrUnreachable, c.address, dialCause(err))}
+	default:
+		return rpc.Plain(err)
+	}
+}
+
+// away tells a server that is not there from one which says that a node is not.
+func (c *Client) away(err error) bool {
+	return status.Code(err) == codes.Unavailable && c.conn.GetState() == connectivity.TransientFailure
+}
+
+// retry is rpc.Retry for calls to the dialled server. Unless the caller has been in
+// touch with it before, one that is not there is likely a wrong address, and is final.
+func (c *Client) retry(ctx context.Context, inTouch *bool, try func() error) error {
+	var final error
+	err := rpc.Retry(ctx, c.options.Patience, func() error {
+		err := try()
+		if (!*inTouch && c.away(err)) || c.conn.GetState() == connectivity.Shutdown {
+			final, err = err, nil
+		}
+		return err
+	})
+	return c.explain(ctx, cmp.Or(final, err))
+}
