@@ -1,0 +1,68 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/weirstream/weir/internal/render"
+	"github.com/weirstream/weir/router/client"
+)
+
+// remote makes a command a client of the server that --server names.
+func remote(command *cobra.Command, run func(server *client.Client, args []string) error) *cobra.Command {
+	address := command.Flags().String("server", "127.0.0.1:7070", "the `address` of a router or a node")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		server, err := client.Dial(*address, client.Options{ThroughServer: true})
+		if err != nil {
+			return fmt.Errorf("--server: %w", err)
+		}
+		defer func() { _ = server.Close() }() // All calls have ended.
+		return advise(run(server, args))
+	}
+	return command
+}
+
+// advise returns what to tell the user of a client's error.
+func advise(err error) error {
+	switch _, silent := errors.AsType[exitCode](err); {
+	case err == nil || silent:
+		return err
+	case errors.Is(err, syscall.EPIPE):
+		// The reader, such as head, has seen enough.
+		return exitCode(signalExit + syscall.SIGPIPE)
+	case errors.Is(err, client.ErrUnreachable):
+		return fmt.Errorf("%w\nStart a server with: weir node --name n1 --data-dir state\nOr name one that runs, with --server HOST:PORT.", err)
+	default:
+		// A message can quote a row, which anybody may have written.
+		return errors.New(render.SafeText(err.Error()))
+	}
+}
+
+// interruptible runs some work until a signal, whose exit code is then the error.
+func interruptible(work func(context.Context) error) error {
+	ctx, stop := untilSignal()
+	defer stop()
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// takes accepts a number of arguments, and otherwise gives the advice and the usage.
+func takes(least, most int, advice string) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%s: weir %s", advice, c.Use)
+		}
+		return nil
+	}
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
