@@ -58,3 +58,15 @@ func TestPartitionIsPure(t *testing.T) {
 		}
 	}
 }
+
+func TestTheClientNeedsNoEtcd(t *testing.T) {
+	dependencies := list(t, "Deps")[module+"router/client"]
+	if len(dependencies) == 0 {
+		t.Fatal("there is no router/client")
+	}
+	for _, dependency := range dependencies {
+		if strings.HasPrefix(dependency, "go.etcd.io/") {
+			t.Errorf("router/client depends on %s", dependency)
+		}
+	}
+}
