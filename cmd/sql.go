@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,13 +53,15 @@ func newSQL() *cobra.Command {
 // runSQL prints a script's answers as they come, until they end or a signal does.
 func runSQL(server *client.Client, format render.Format, name, sql string) error {
 	return interruptible(func(ctx context.Context) error {
+		ctx, stop := untilReaderLeaves(ctx, os.Stdout)
+		defer stop()
 		printer := &render.Printer{Out: os.Stdout, Format: format, Terminal: isTerminal(os.Stdout)}
 		for part, err := range server.ExecuteNamed(ctx, name, sql) {
 			if err == nil {
 				err = printPart(printer, part)
 			}
 			if err != nil {
-				return err
+				return cmp.Or(context.Cause(ctx), err)
 			}
 		}
 		return printer.End()
