@@ -33,7 +33,7 @@ func TestFormats(t *testing.T) {
 
 func TestCSVEscapesFormulasAndKeepsEmptyRows(t *testing.T) {
 	for text, want := range map[string]string{
-		"@SUM(A1)": "'@SUM(A1)", "+1": "'+1", "-1+2": "'-1+2", " =1": "' =1", "\t1": "'\t1", "-1.5": "-1.5", "a=1": "a=1", "": `""`,
+		"@SUM(A1)": "'@SUM(A1)", "+1": "'+1", "-1+2": "'-1+2", "  =1": "'  =1", "\t1": "'\t1", "-1.5": "-1.5", "a=1": "a=1", "": `""`,
 	} {
 		if got := string(appendCSV(nil, [][]cell{texts([]string{text})}, false)); got != want+"\n" {
 			t.Errorf("%q: got %q, want %q", text, got, want)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -70,19 +71,19 @@ func TestTailGoesOnFromItsOffsets(t *testing.T) {
 		_ = s.Send(&weirv1.TailResponse{NextOffset: next + 1, Rows: fmt.Sprintln(next), TableId: "t1"})
 		return status.Error(codes.Unavailable, "restarting")
 	}})
-	var got string
+	var got []string
 	var cursor client.Cursor
 	c := f.dial(t, client.Options{})
 	for rows := range c.Tail(t.Context(), "t", client.TailOptions{Cursor: &cursor}) {
-		got += string(rows.Lines)
+		got = append(got, string(rows.Lines))
 		break
 	}
 	for rows, err := range c.Tail(t.Context(), "t", client.TailOptions{Cursor: &cursor}) {
-		if got += string(rows.Lines); err != nil {
-			got += err.Error()
+		if got = append(got, string(rows.Lines)); err != nil {
+			got = append(got, err.Error())
 		}
 	}
-	if got != "10\n11\n12\ndropped" || !maps.Equal(cursor.Offsets, map[uint32]uint64{0: 13, 1: 7}) {
+	if strings.Join(got, "") != "10\n11\n12\ndropped" || !maps.Equal(cursor.Offsets, map[uint32]uint64{0: 13, 1: 7}) {
 		t.Errorf("got %q up to %v", got, cursor)
 	}
 }
