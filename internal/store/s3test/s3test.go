@@ -3,7 +3,9 @@ package s3test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -74,7 +76,7 @@ func Start(t testing.TB) *Server {
 
 	ports := freePorts(t, 8)
 	process := exec.Command(weed, "-logtostderr", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
-		"-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
+		"-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.minFreeSpace=0", "-volume.preStopSeconds=0",
 		"-filer.localSocket=filer.sock", "-s3", "-s3.config=s3.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0")
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		process.Args = append(process.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
@@ -109,8 +111,11 @@ func prepare(ctx context.Context, address string) error {
 	}
 	for poll := time.Tick(50 * time.Millisecond); ; {
 		_ = client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // The write tells whether it exists.
-		if _, err = client.PutObject(ctx, Bucket, "ready", strings.NewReader("?"), 1, minio.PutObjectOptions{}); err == nil {
-			return client.RemoveObject(ctx, Bucket, "ready", minio.RemoveObjectOptions{})
+		if err = probe(ctx, client); err == nil {
+			// After its first write weed stalls for 15 s, which no test should run into.
+			if err = probe(ctx, client); err == nil {
+				return nil
+			}
 		}
 		select {
 		case <-poll:
@@ -118,6 +123,20 @@ func prepare(ctx context.Context, address string) error {
 			return err
 		}
 	}
+}
+
+// probe writes an object, reads it and deletes it.
+func probe(ctx context.Context, client *minio.Client) error {
+	const key = "ready"
+	if _, err := client.PutObject(ctx, Bucket, key, strings.NewReader("?"), 1, minio.PutObjectOptions{}); err != nil {
+		return err
+	}
+	object, err := client.GetObject(ctx, Bucket, key, minio.GetObjectOptions{})
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, object)
+	return errors.Join(err, object.Close(), client.RemoveObject(ctx, Bucket, key, minio.RemoveObjectOptions{}))
 }
 
 func freePorts(t testing.TB, n int) (ports []int) {
