@@ -178,16 +178,18 @@ type Work struct {
 	Pipeline string `protobuf:"bytes,1,opt,name=pipeline,proto3" json:"pipeline,omitempty"`
 	// The attempt's number.
 	Attempt uint64 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// The leader's term. The work ends when a later one begins.
+	Term int64 `protobuf:"varint,3,opt,name=term,proto3" json:"term,omitempty"`
+	// The revision of the catalog that the script is from.
+	Catalog int64 `protobuf:"varint,4,opt,name=catalog,proto3" json:"catalog,omitempty"`
 	// The statements that define the pipeline, after those of its tables.
-	Script string `protobuf:"bytes,3,opt,name=script,proto3" json:"script,omitempty"`
-	// The ids of the grpc tables that it reads or writes, by name in lower case.
-	Logs map[string]string `protobuf:"bytes,4,rep,name=logs,proto3" json:"logs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The gRPC addresses of the attempt's workers, by number.
-	Workers []string `protobuf:"bytes,5,rep,name=workers,proto3" json:"workers,omitempty"`
-	// This worker's number.
-	Worker uint32 `protobuf:"varint,6,opt,name=worker,proto3" json:"worker,omitempty"`
+	Script string `protobuf:"bytes,5,opt,name=script,proto3" json:"script,omitempty"`
 	// The signature of the leader's plan, which the worker's must have too.
-	Signature     []byte `protobuf:"bytes,7,opt,name=signature,proto3" json:"signature,omitempty"`
+	Signature []byte `protobuf:"bytes,6,opt,name=signature,proto3" json:"signature,omitempty"`
+	// The gRPC addresses of the attempt's workers, by number.
+	Workers []string `protobuf:"bytes,7,rep,name=workers,proto3" json:"workers,omitempty"`
+	// This worker's number.
+	Worker        uint32 `protobuf:"varint,8,opt,name=worker,proto3" json:"worker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,6 +238,20 @@ func (x *Work) GetAttempt() uint64 {
 	return 0
 }
 
+func (x *Work) GetTerm() int64 {
+	if x != nil {
+		return x.Term
+	}
+	return 0
+}
+
+func (x *Work) GetCatalog() int64 {
+	if x != nil {
+		return x.Catalog
+	}
+	return 0
+}
+
 func (x *Work) GetScript() string {
 	if x != nil {
 		return x.Script
@@ -243,9 +259,9 @@ func (x *Work) GetScript() string {
 	return ""
 }
 
-func (x *Work) GetLogs() map[string]string {
+func (x *Work) GetSignature() []byte {
 	if x != nil {
-		return x.Logs
+		return x.Signature
 	}
 	return nil
 }
@@ -262,13 +278,6 @@ func (x *Work) GetWorker() uint32 {
 		return x.Worker
 	}
 	return 0
-}
-
-func (x *Work) GetSignature() []byte {
-	if x != nil {
-		return x.Signature
-	}
-	return nil
 }
 
 // Exchange names a stream of rows.
@@ -349,7 +358,7 @@ type CommitRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The table's id.
 	TableId string `protobuf:"bytes,1,opt,name=table_id,json=tableId,proto3" json:"table_id,omitempty"`
-	// The changes, as package rowlog encodes a batch.
+	// The changes: a rowlog.Batch, as JSON.
 	Batch         []byte `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -436,13 +445,15 @@ func (*CommitResponse) Descriptor() ([]byte, []int) {
 	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{5}
 }
 
-// ProbeRequest names what the joining node sees.
+// ProbeRequest names what the joining node sees. An empty one asks only who answers.
 type ProbeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
+	// The joining node's name.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// An object that it has just written to the store.
-	Object string `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
-	// A file in its --files directory; empty if it has none.
-	File          []byte `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	Object string `protobuf:"bytes,2,opt,name=object,proto3" json:"object,omitempty"`
+	// An entry of its --files directory; empty if it has none.
+	File          []byte `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,6 +488,13 @@ func (*ProbeRequest) Descriptor() ([]byte, []int) {
 	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{6}
 }
 
+func (x *ProbeRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
 func (x *ProbeRequest) GetObject() string {
 	if x != nil {
 		return x.Object
@@ -494,14 +512,10 @@ func (x *ProbeRequest) GetFile() []byte {
 // ProbeResponse says what this node sees.
 type ProbeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether it sees the object.
-	Object bool `protobuf:"varint,1,opt,name=object,proto3" json:"object,omitempty"`
-	// Whether it sees the file.
-	File bool `protobuf:"varint,2,opt,name=file,proto3" json:"file,omitempty"`
-	// Its --store.
-	Store string `protobuf:"bytes,3,opt,name=store,proto3" json:"store,omitempty"`
-	// Its --files.
-	Files         string `protobuf:"bytes,4,opt,name=files,proto3" json:"files,omitempty"`
+	// The id of this run of the node's process.
+	Boot string `protobuf:"bytes,1,opt,name=boot,proto3" json:"boot,omitempty"`
+	// Why the other may not join; empty if it may.
+	Objection     string `protobuf:"bytes,2,opt,name=objection,proto3" json:"objection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -536,30 +550,16 @@ func (*ProbeResponse) Descriptor() ([]byte, []int) {
 	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *ProbeResponse) GetObject() bool {
+func (x *ProbeResponse) GetBoot() string {
 	if x != nil {
-		return x.Object
-	}
-	return false
-}
-
-func (x *ProbeResponse) GetFile() bool {
-	if x != nil {
-		return x.File
-	}
-	return false
-}
-
-func (x *ProbeResponse) GetStore() string {
-	if x != nil {
-		return x.Store
+		return x.Boot
 	}
 	return ""
 }
 
-func (x *ProbeResponse) GetFiles() string {
+func (x *ProbeResponse) GetObjection() string {
 	if x != nil {
-		return x.Files
+		return x.Objection
 	}
 	return ""
 }
@@ -575,18 +575,16 @@ const file_weir_peer_v1_peer_proto_rawDesc = "" +
 	"\x04data\x18\x03 \x01(\fH\x00R\x04dataB\x06\n" +
 	"\x04part\"%\n" +
 	"\x0fConnectResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\x8f\x02\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xd2\x01\n" +
 	"\x04Work\x12\x1a\n" +
 	"\bpipeline\x18\x01 \x01(\tR\bpipeline\x12\x18\n" +
-	"\aattempt\x18\x02 \x01(\x04R\aattempt\x12\x16\n" +
-	"\x06script\x18\x03 \x01(\tR\x06script\x120\n" +
-	"\x04logs\x18\x04 \x03(\v2\x1c.weir.peer.v1.Work.LogsEntryR\x04logs\x12\x18\n" +
-	"\aworkers\x18\x05 \x03(\tR\aworkers\x12\x16\n" +
-	"\x06worker\x18\x06 \x01(\rR\x06worker\x12\x1c\n" +
-	"\tsignature\x18\a \x01(\fR\tsignature\x1a7\n" +
-	"\tLogsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"t\n" +
+	"\aattempt\x18\x02 \x01(\x04R\aattempt\x12\x12\n" +
+	"\x04term\x18\x03 \x01(\x03R\x04term\x12\x18\n" +
+	"\acatalog\x18\x04 \x01(\x03R\acatalog\x12\x16\n" +
+	"\x06script\x18\x05 \x01(\tR\x06script\x12\x1c\n" +
+	"\tsignature\x18\x06 \x01(\fR\tsignature\x12\x18\n" +
+	"\aworkers\x18\a \x03(\tR\aworkers\x12\x16\n" +
+	"\x06worker\x18\b \x01(\rR\x06worker\"t\n" +
 	"\bExchange\x12\x1a\n" +
 	"\bpipeline\x18\x01 \x01(\tR\bpipeline\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x04R\aattempt\x12\x1a\n" +
@@ -595,15 +593,14 @@ const file_weir_peer_v1_peer_proto_rawDesc = "" +
 	"\rCommitRequest\x12\x19\n" +
 	"\btable_id\x18\x01 \x01(\tR\atableId\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\fR\x05batch\"\x10\n" +
-	"\x0eCommitResponse\":\n" +
-	"\fProbeRequest\x12\x16\n" +
-	"\x06object\x18\x01 \x01(\tR\x06object\x12\x12\n" +
-	"\x04file\x18\x02 \x01(\fR\x04file\"g\n" +
-	"\rProbeResponse\x12\x16\n" +
-	"\x06object\x18\x01 \x01(\bR\x06object\x12\x12\n" +
-	"\x04file\x18\x02 \x01(\bR\x04file\x12\x14\n" +
-	"\x05store\x18\x03 \x01(\tR\x05store\x12\x14\n" +
-	"\x05files\x18\x04 \x01(\tR\x05files2\xe0\x01\n" +
+	"\x0eCommitResponse\"N\n" +
+	"\fProbeRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
+	"\x06object\x18\x02 \x01(\tR\x06object\x12\x12\n" +
+	"\x04file\x18\x03 \x01(\fR\x04file\"A\n" +
+	"\rProbeResponse\x12\x12\n" +
+	"\x04boot\x18\x01 \x01(\tR\x04boot\x12\x1c\n" +
+	"\tobjection\x18\x02 \x01(\tR\tobjection2\xe0\x01\n" +
 	"\vPeerService\x12J\n" +
 	"\aConnect\x12\x1c.weir.peer.v1.ConnectRequest\x1a\x1d.weir.peer.v1.ConnectResponse(\x010\x01\x12C\n" +
 	"\x06Commit\x12\x1b.weir.peer.v1.CommitRequest\x1a\x1c.weir.peer.v1.CommitResponse\x12@\n" +
@@ -621,7 +618,7 @@ func file_weir_peer_v1_peer_proto_rawDescGZIP() []byte {
 	return file_weir_peer_v1_peer_proto_rawDescData
 }
 
-var file_weir_peer_v1_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_weir_peer_v1_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_weir_peer_v1_peer_proto_goTypes = []any{
 	(*ConnectRequest)(nil),  // 0: weir.peer.v1.ConnectRequest
 	(*ConnectResponse)(nil), // 1: weir.peer.v1.ConnectResponse
@@ -631,23 +628,21 @@ var file_weir_peer_v1_peer_proto_goTypes = []any{
 	(*CommitResponse)(nil),  // 5: weir.peer.v1.CommitResponse
 	(*ProbeRequest)(nil),    // 6: weir.peer.v1.ProbeRequest
 	(*ProbeResponse)(nil),   // 7: weir.peer.v1.ProbeResponse
-	nil,                     // 8: weir.peer.v1.Work.LogsEntry
 }
 var file_weir_peer_v1_peer_proto_depIdxs = []int32{
 	2, // 0: weir.peer.v1.ConnectRequest.work:type_name -> weir.peer.v1.Work
 	3, // 1: weir.peer.v1.ConnectRequest.exchange:type_name -> weir.peer.v1.Exchange
-	8, // 2: weir.peer.v1.Work.logs:type_name -> weir.peer.v1.Work.LogsEntry
-	0, // 3: weir.peer.v1.PeerService.Connect:input_type -> weir.peer.v1.ConnectRequest
-	4, // 4: weir.peer.v1.PeerService.Commit:input_type -> weir.peer.v1.CommitRequest
-	6, // 5: weir.peer.v1.PeerService.Probe:input_type -> weir.peer.v1.ProbeRequest
-	1, // 6: weir.peer.v1.PeerService.Connect:output_type -> weir.peer.v1.ConnectResponse
-	5, // 7: weir.peer.v1.PeerService.Commit:output_type -> weir.peer.v1.CommitResponse
-	7, // 8: weir.peer.v1.PeerService.Probe:output_type -> weir.peer.v1.ProbeResponse
-	6, // [6:9] is the sub-list for method output_type
-	3, // [3:6] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	0, // 2: weir.peer.v1.PeerService.Connect:input_type -> weir.peer.v1.ConnectRequest
+	4, // 3: weir.peer.v1.PeerService.Commit:input_type -> weir.peer.v1.CommitRequest
+	6, // 4: weir.peer.v1.PeerService.Probe:input_type -> weir.peer.v1.ProbeRequest
+	1, // 5: weir.peer.v1.PeerService.Connect:output_type -> weir.peer.v1.ConnectResponse
+	5, // 6: weir.peer.v1.PeerService.Commit:output_type -> weir.peer.v1.CommitResponse
+	7, // 7: weir.peer.v1.PeerService.Probe:output_type -> weir.peer.v1.ProbeResponse
+	5, // [5:8] is the sub-list for method output_type
+	2, // [2:5] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_weir_peer_v1_peer_proto_init() }
@@ -666,7 +661,7 @@ func file_weir_peer_v1_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_peer_v1_peer_proto_rawDesc), len(file_weir_peer_v1_peer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

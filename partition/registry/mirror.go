@@ -1,0 +1,154 @@
+package registry
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// Mirror is a server's copy of the view.
+type Mirror struct {
+	registry *Registry
+	// reading is held by the one Refresh that is asking etcd, which last began at began.
+	reading chan struct{}
+	began   time.Time
+
+	mu      sync.Mutex
+	view    *View
+	changed chan struct{}
+}
+
+// Mirror reads the view. It stays current while the caller has it Run.
+func (r *Registry) Mirror(ctx context.Context) (*Mirror, error) {
+	m := &Mirror{registry: r, reading: make(chan struct{}, 1), view: emptyView(), changed: make(chan struct{})}
+	_, err := m.Refresh(ctx)
+	return m, err
+}
+
+// Run follows etcd until ctx ends.
+func (m *Mirror) Run(ctx context.Context) {
+	m.registry.follow(ctx, viewPrefix, func() (int64, error) {
+		v, err := m.Refresh(ctx)
+		return v.Revision, err
+	}, m.see, clientv3.WithPrefix())
+}
+
+// View returns the latest that the mirror knows.
+func (m *Mirror) View() *View {
+	v, _ := m.Watch()
+	return v
+}
+
+// Watch returns the view, and a channel that is closed when it changes.
+func (m *Mirror) Watch() (*View, <-chan struct{}) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.view, m.changed
+}
+
+// Until waits for a view of which something is true.
+func (m *Mirror) Until(ctx context.Context, holds func(*View) bool) (*View, error) {
+	for {
+		v, changed := m.Watch()
+		if holds(v) {
+			return v, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return v, context.Cause(ctx)
+		}
+	}
+}
+
+// While returns a context that ends, with a cause, when something is no longer true of the view.
+func (m *Mirror) While(ctx context.Context, cause error, holds func(*View) bool) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = m.Until(ctx, func(v *View) bool { return !holds(v) }) // Either way, the context is over.
+		cancel(cause)
+	}()
+	return ctx, func() { cancel(nil); <-done }
+}
+
+// Refresh returns a view that has every change made before the call. Calls that
+// overlap share their requests. After an error, it returns the latest known.
+func (m *Mirror) Refresh(ctx context.Context) (*View, error) {
+	called := time.Now()
+	select {
+	case m.reading <- struct{}{}:
+		defer func() { <-m.reading }()
+	case <-ctx.Done():
+		return m.View(), ctx.Err()
+	}
+	if m.began.After(called) {
+		return m.View(), nil
+	}
+	began := time.Now()
+	response, err := m.registry.get(ctx, viewPrefix, clientv3.WithPrefix())
+	if err == nil {
+		err = m.update(response.Header.Revision, func(v *View) (changed bool, err error) { return v.replace(response) })
+	}
+	if err == nil {
+		m.began = began
+	}
+	return m.View(), err
+}
+
+func (v *View) replace(all *clientv3.GetResponse) (changed bool, err error) {
+	present := map[string]bool{}
+	for _, kv := range all.Kvs {
+		if present[string(kv.Key)] = true; v.revisions[string(kv.Key)] != kv.ModRevision {
+			if changed, err = true, v.put(kv); err != nil {
+				return false, err
+			}
+		}
+	}
+	for key := range v.revisions {
+		if !present[key] {
+			changed = true
+			v.delete(key)
+		}
+	}
+	return changed, nil
+}
+
+func (m *Mirror) see(events []*clientv3.Event) error {
+	return m.update(events[len(events)-1].Kv.ModRevision, func(v *View) (bool, error) {
+		for _, e := range events {
+			if e.Kv.ModRevision <= v.Revision {
+				continue // A Refresh has got ahead of the watch.
+			}
+			if e.Type == clientv3.EventTypeDelete {
+				v.delete(string(e.Kv.Key))
+			} else if err := v.put(e.Kv); err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	})
+}
+
+// update brings the view to a revision, unless it is there already.
+func (m *Mirror) update(revision int64, change func(*View) (changed bool, err error)) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if revision <= m.view.Revision {
+		return nil
+	}
+	next := m.view.clone()
+	changed, err := change(next)
+	if err != nil {
+		return err
+	}
+	if m.view, next.Revision = next, revision; changed {
+		next.Changed = revision
+		close(m.changed)
+		m.changed = make(chan struct{})
+	}
+	return nil
+}

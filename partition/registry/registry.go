@@ -1,0 +1,185 @@
+// Package registry keeps a cluster's catalog, maps, nodes and commits in etcd. It owns
+// the keys, the leases and the fencing, and gives SQL and commits no meaning.
+// docs/formats.md lists the keys.
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+)
+
+// Version is that of the keys and their values.
+const Version = 1
+
+// The keys below viewPrefix change seldom, and every server mirrors them. Commits are
+// many, so they stand apart.
+const (
+	viewPrefix    = "/weir/view/"
+	clusterKey    = viewPrefix + "cluster"
+	catalogKey    = viewPrefix + "catalog"
+	leaderKey     = viewPrefix + "leader"
+	tablePrefix   = viewPrefix + "tables/"
+	mapPrefix     = viewPrefix + "maps/"
+	nodePrefix    = viewPrefix + "nodes/"
+	commitPrefix  = "/weir/commits/"
+	requestLimit  = 3 * time.Second
+	retryInterval = 200 * time.Millisecond
+)
+
+// Registry is a connection to a cluster's etcd.
+type Registry struct {
+	client *clientv3.Client
+	// where is what errors call it.
+	where string
+}
+
+// Dial connects to etcd at some endpoints, each host:port or a URL, and checks that it answers.
+func Dial(ctx context.Context, endpoints []string) (*Registry, error) {
+	quickly := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
+	client, err := clientv3.New(clientv3.Config{
+		Endpoints: endpoints, Logger: zap.NewNop(), DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: requestLimit,
+		DialOptions: []grpc.DialOption{grpc.WithNoProxy(), grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: requestLimit})},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s as etcd: %w", strings.Join(endpoints, ","), err)
+	}
+	r := &Registry{client, "etcd at " + strings.Join(endpoints, ",")}
+	if err := r.Ping(ctx); err != nil {
+		return nil, errors.Join(err, whyNot(ctx, endpoints[0]), r.Close())
+	}
+	return r, nil
+}
+
+// whyNot finds the cause that etcd's client, which waits for a connection, does not give.
+func whyNot(ctx context.Context, endpoint string) error {
+	if _, rest, ok := strings.Cut(endpoint, "://"); ok {
+		endpoint = strings.TrimSuffix(rest, "/")
+	}
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", endpoint)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fmt.Errorf("%s takes connections: is that etcd's client port, and has etcd a quorum?", endpoint), conn.Close())
+}
+
+// Embedded returns the registry in an etcd that runs in this process.
+func Embedded(client *clientv3.Client) *Registry { return &Registry{client, "the embedded etcd"} }
+
+// Close ends the connection.
+func (r *Registry) Close() error {
+	if err := r.client.Close(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// Ping reports whether etcd answers.
+func (r *Registry) Ping(ctx context.Context) error {
+	_, err := r.get(ctx, clusterKey)
+	return err
+}
+
+// call makes one request, within a limit. One that fails may yet have taken effect.
+func call[T any](ctx context.Context, r *Registry, request func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	response, err := request(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return response, fmt.Errorf("%s did not answer in %s", r.where, requestLimit)
+	} else if err != nil {
+		return response, fmt.Errorf("%s: %w", r.where, err)
+	}
+	return response, nil
+}
+
+func (r *Registry) get(ctx context.Context, key string, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
+	return call(ctx, r, func(ctx context.Context) (*clientv3.GetResponse, error) { return r.client.Get(ctx, key, options...) })
+}
+
+func (r *Registry) txn(ctx context.Context, conditions []clientv3.Cmp, then []clientv3.Op, otherwise ...clientv3.Op) (*clientv3.TxnResponse, error) {
+	return call(ctx, r, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+		return r.client.Txn(ctx).If(conditions...).Then(then...).Else(otherwise...).Commit()
+	})
+}
+
+// create stores a key unless it exists, and returns the transaction's response, which
+// otherwise has the key as it is.
+func (r *Registry) create(ctx context.Context, key, value string, options ...clientv3.OpOption) (*clientv3.TxnResponse, error) {
+	absent := clientv3.Compare(clientv3.CreateRevision(key), "=", 0)
+	return r.txn(ctx, []clientv3.Cmp{absent}, []clientv3.Op{clientv3.OpPut(key, value, options...)}, clientv3.OpGet(key))
+}
+
+func encode[T Cluster | Definition | Map | Node](value T) string {
+	encoded, _ := json.Marshal(value) // These types always encode.
+	return string(encoded)
+}
+
+// Found makes a cluster with an id, unless there is one, and returns the cluster's id.
+func (r *Registry) Found(ctx context.Context, id string) (string, error) {
+	response, err := r.create(ctx, clusterKey, encode(Cluster{Version, id}))
+	if err != nil || response.Succeeded {
+		return id, err
+	}
+	var c Cluster
+	err = json.Unmarshal(response.Responses[0].GetResponseRange().Kvs[0].Value, &c)
+	return c.ID, errors.Join(err, c.check())
+}
+
+// Commit returns the last commit of the pipeline or log with an id, and its revision,
+// which is 0 if there is none.
+func (r *Registry) Commit(ctx context.Context, id string) (data []byte, revision int64, err error) {
+	response, err := r.get(ctx, commitPrefix+id)
+	if err != nil || len(response.Kvs) == 0 {
+		return nil, 0, err
+	}
+	return response.Kvs[0].Value, response.Kvs[0].ModRevision, nil
+}
+
+// WatchCommits gives see an id's last commit, and later ones, until ctx ends. It may skip or repeat some.
+func (r *Registry) WatchCommits(ctx context.Context, id string, see func(data []byte)) {
+	r.follow(ctx, commitPrefix+id, func() (int64, error) {
+		response, err := r.get(ctx, commitPrefix+id)
+		if err != nil {
+			return 0, err
+		}
+		for _, kv := range response.Kvs {
+			see(kv.Value)
+		}
+		return response.Header.Revision, nil
+	}, func(events []*clientv3.Event) error {
+		if last := events[len(events)-1]; last.Type == clientv3.EventTypePut {
+			see(last.Kv.Value)
+		}
+		return nil
+	})
+}
+
+// follow reads keys and then watches them. A watch is only a hint: whenever it ends,
+// by a compaction or a lost connection, the keys are read again.
+func (r *Registry) follow(ctx context.Context, key string, read func() (revision int64, err error), see func([]*clientv3.Event) error, options ...clientv3.OpOption) {
+	for ctx.Err() == nil {
+		if revision, err := read(); err == nil {
+			watching, stop := context.WithCancel(clientv3.WithRequireLeader(ctx))
+			for response := range r.client.Watch(watching, key, append(options, clientv3.WithRev(revision+1))...) {
+				if response.Err() != nil || len(response.Events) > 0 && see(response.Events) != nil {
+					break
+				}
+			}
+			stop()
+		}
+		select {
+		case <-time.After(retryInterval):
+		case <-ctx.Done():
+		}
+	}
+}

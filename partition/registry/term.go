@@ -1,0 +1,154 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// ErrFenced refuses a write by a node that is no longer leader, or that rests on a value which has changed.
+var ErrFenced = errors.New("the leader has changed")
+
+// By default etcd takes 128 operations and 1.5 MiB in a request.
+const (
+	maxOperations   = 120
+	maxRequestBytes = 1 << 20
+)
+
+// Term is a node's time as leader. Each of its writes is conditional on that not having
+// ended, so a paused leader that wakes can change nothing.
+type Term struct {
+	registry *Registry
+	Number   int64
+	// latest is the revision of the term's latest write.
+	latest atomic.Int64
+}
+
+func (t *Term) write(ctx context.Context, ops []clientv3.Op, conditions ...clientv3.Cmp) (revision int64, err error) {
+	leading := clientv3.Compare(clientv3.CreateRevision(leaderKey), "=", t.Number)
+	response, err := t.registry.txn(ctx, append(conditions, leading), ops)
+	if err != nil {
+		return 0, err
+	} else if !response.Succeeded {
+		return 0, ErrFenced
+	}
+	t.latest.Store(response.Header.Revision)
+	return response.Header.Revision, nil
+}
+
+func unchangedSince(key string, revision int64) clientv3.Cmp {
+	return clientv3.Compare(clientv3.ModRevision(key), "=", revision)
+}
+
+// Define changes the catalog of a view: it drops some names, which must be in an order
+// that leaves nothing in use, and then stores some definitions. That is one transaction
+// if it fits in one; otherwise a failure may leave the first part done.
+func (t *Term) Define(ctx context.Context, v *View, drop []string, put []Definition) error {
+	var ops []clientv3.Op
+	for _, name := range drop {
+		ops = append(ops, clientv3.OpDelete(tablePrefix+strings.ToLower(name)))
+	}
+	for _, d := range put {
+		ops = append(ops, clientv3.OpPut(tablePrefix+strings.ToLower(d.Name), encode(d)))
+	}
+	for revision := v.Catalog; len(ops) > 0; {
+		some, rest := firstRequest(ops)
+		var err error
+		if revision, err = t.write(ctx, append(some, clientv3.OpPut(catalogKey, "")), unchangedSince(catalogKey, revision)); err != nil {
+			return err
+		}
+		ops = rest
+	}
+	return nil
+}
+
+// firstRequest returns the operations that fit in one. A put takes the place of a
+// delete of its key, since a transaction may not name a key twice.
+func firstRequest(ops []clientv3.Op) (some, rest []clientv3.Op) {
+	size, index := 0, map[string]int{}
+	for i, op := range ops {
+		if size += len(op.KeyBytes()) + len(op.ValueBytes()); i > 0 && (size > maxRequestBytes || i == maxOperations) {
+			return some, ops[i:]
+		}
+		if earlier, ok := index[string(op.KeyBytes())]; ok {
+			some[earlier] = op
+		} else {
+			index[string(op.KeyBytes())], some = len(some), append(some, op)
+		}
+	}
+	return some, nil
+}
+
+// Commit stores the commit that follows the one at a revision, and with it any new map,
+// so that ownership and state change together. It returns the new revision.
+func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, m *Map) (revision int64, err error) {
+	ops := []clientv3.Op{clientv3.OpPut(commitPrefix+id, string(data))}
+	if m != nil {
+		ops = append(ops, clientv3.OpPut(mapPrefix+id, encode(*m)))
+	}
+	return t.write(ctx, ops, unchangedSince(commitPrefix+id, after))
+}
+
+// PutMap stores a map by itself, for what has no state on its nodes.
+func (t *Term) PutMap(ctx context.Context, id string, m Map) error {
+	_, err := t.write(ctx, []clientv3.Op{clientv3.OpPut(mapPrefix+id, encode(m))})
+	return err
+}
+
+// Committed returns the ids that have a commit.
+func (r *Registry) Committed(ctx context.Context) (ids []string, err error) {
+	response, err := r.get(ctx, commitPrefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
+	for i := 0; err == nil && i < len(response.Kvs); i++ {
+		ids = append(ids, strings.TrimPrefix(string(response.Kvs[i].Key), commitPrefix))
+	}
+	return ids, err
+}
+
+// Forget deletes the commit and the map of what has been dropped.
+func (t *Term) Forget(ctx context.Context, id string) error {
+	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(commitPrefix + id), clientv3.OpDelete(mapPrefix + id)})
+	return err
+}
+
+// etcd keeps every old value until it is compacted, and stops at 2 GiB. History is kept
+// for a while, so that watches can catch up, but not beyond a number of revisions.
+const (
+	historyTime      = 5 * time.Minute
+	historyRevisions = 10_000
+	compactInterval  = 2 * time.Second
+)
+
+// Compact discards etcd's old history now and then, until ctx ends.
+func (t *Term) Compact(ctx context.Context) {
+	ticker := time.NewTicker(compactInterval)
+	defer ticker.Stop()
+	var compacted int64
+	mark, marked := t.latest.Load(), time.Now()
+	for {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		latest, upTo := t.latest.Load(), compacted
+		if latest-compacted > historyRevisions {
+			upTo = latest - historyRevisions/2
+		}
+		if time.Since(marked) >= historyTime {
+			upTo, mark, marked = max(upTo, mark), latest, time.Now()
+		}
+		if upTo > compacted {
+			_, err := call(ctx, t.registry, func(ctx context.Context) (*clientv3.CompactResponse, error) {
+				return t.registry.client.Compact(ctx, upTo)
+			})
+			if err == nil || errors.Is(err, rpctypes.ErrCompacted) {
+				compacted = upTo
+			}
+		}
+	}
+}
