@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,10 +17,10 @@ import (
 	"github.com/weirstream/weir/internal/store"
 )
 
-// dataDir is where a job keeps its pipelines' checkpoints. docs/formats.md has its layout.
+// dataDir is where a job keeps its pipelines' checkpoints, and a node its own files. docs/formats.md has its layout.
 type dataDir string
 
-// lock keeps other runs out. The system lets go of it when the process dies.
+// lock keeps other processes out. The system lets go of it when the process dies.
 func (d dataDir) lock() (*flock.Flock, error) {
 	if err := disk.MakeDir(string(d)); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data directory: %w", d, err)
@@ -28,7 +29,7 @@ func (d dataDir) lock() (*flock.Flock, error) {
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot lock the data directory %s: %w", d, err)
 	} else if !locked {
-		return nil, fmt.Errorf("the data directory %s is in use by another run: wait for that to end, or give this one its own --data-dir", d)
+		return nil, fmt.Errorf("the data directory %s is in use by another run or node: wait for that to end, or give this one its own --data-dir", d)
 	}
 	return lock, nil
 }
@@ -66,4 +67,19 @@ func (d dataDir) drop(name string) error {
 		return err
 	}
 	return errors.Join(os.Rename(d.of(name), dropped), os.RemoveAll(dropped))
+}
+
+func (d dataDir) etcd() string         { return filepath.Join(string(d), "etcd") }
+func (d dataDir) clusterStore() string { return filepath.Join(string(d), "store") }
+func (d dataDir) queries() string      { return filepath.Join(string(d), "queries") }
+
+// home returns the id by which a node knows its own earlier run, and makes one if there is none.
+func (d dataDir) home() (string, error) {
+	path := filepath.Join(string(d), "home")
+	id, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		id = []byte(checkpoint.NewID())
+		err = disk.Replace(path, id)
+	}
+	return string(id), err
 }

@@ -1,3 +1,6 @@
+// Package node is the worker: it carries out SQL statements and hosts the pipelines
+// that they create. A Job runs one script by itself. Run makes the process a node of
+// a cluster, which also takes rows for grpc tables, embeds a router and stands for leader.
 package node
 
 import (
@@ -12,7 +15,11 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector/stdout"
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/render"
+	"github.com/weirstream/weir/node/internal/statement"
 )
 
 // JobConfig is what a job runs on.
@@ -29,9 +36,11 @@ type JobConfig struct {
 
 // Job is a script that runs in this process, with no cluster.
 type Job struct {
-	*definitions
-	config JobConfig
-	lock   *flock.Flock
+	config    JobConfig
+	script    statement.Outcome
+	pipelines []*pipeline
+	dir       dataDir
+	lock      *flock.Flock
 	// unstarted are the pipelines that have been opened, and that Run will not close.
 	unstarted []*pipeline
 }
@@ -39,11 +48,15 @@ type Job struct {
 // OpenJob checks a whole script, restores its pipelines, and checks their sources
 // and sinks. If any of that fails, nothing has run. The caller must Close the job.
 func OpenJob(script *syntax.Script, config JobConfig) (*Job, error) {
-	d, err := define(script, dataDir(config.DataDir))
-	if err != nil {
+	j := &Job{config: config, dir: dataDir(config.DataDir)}
+	rules := statement.Rules{HasState: j.dir.has}
+	if !j.temporary() {
+		rules.DataDir, rules.Checkpoints = config.DataDir, j.dir.pipelines()
+	}
+	var err error
+	if j.script, err = (statement.Catalog{}).Apply(script, rules); err != nil {
 		return nil, err
 	}
-	j := &Job{definitions: d, config: config}
 	if err := j.open(); err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
@@ -63,17 +76,17 @@ func (j *Job) open() (err error) {
 	if j.lock, err = j.dir.lock(); err != nil {
 		return err
 	}
-	budget, printer := dataflow.NewBudget(j.config.StateBytes), stdout.NewSink(j.config.Stdout)
-	for _, p := range j.pipelines {
-		plan := p.plan.Dataflow(printer)
-		config := dataflow.Config{Store: j.dir.store(p.name()), Committer: j.dir.committer(p.name()), Budget: budget}
+	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout)}
+	for _, planned := range j.script.Pipelines {
+		p, plan := &pipeline{name: planned.Name.Text, dir: j.dir}, planned.Dataflow(host)
+		config := dataflow.Config{Store: j.dir.store(p.name), Committer: j.dir.committer(p.name), Budget: budget}
 		if j.config.Adjust != nil {
 			j.config.Adjust(plan, &config)
 		}
-		if err := p.open(j.dir, plan, config); err != nil {
+		if err := p.open(plan, config); err != nil {
 			return err
 		}
-		j.unstarted = append(j.unstarted, p)
+		j.pipelines, j.unstarted = append(j.pipelines, p), append(j.unstarted, p)
 	}
 	return nil
 }
@@ -81,18 +94,20 @@ func (j *Job) open() (err error) {
 // Run runs the pipelines side by side until each has finished or failed. If ctx
 // ends first, they commit what they have read and stop.
 func (j *Job) Run(ctx context.Context) error {
-	for _, name := range j.dropped {
+	for _, name := range j.script.Dropped {
 		if j.findPipeline(name) == nil {
 			if err := j.dir.drop(name); err != nil {
 				return err
 			}
 		}
 	}
-	early := slices.IndexFunc(j.answers, func(a answer) bool { return a.waits })
+	// Answers that tell of pipelines' rows come once those have stopped.
+	steps, printer := j.script.Steps, &render.Printer{Out: j.config.Stdout, Format: render.Table}
+	early := slices.IndexFunc(steps, func(s statement.Step) bool { return s.Live })
 	if early < 0 {
-		early = len(j.answers)
+		early = len(steps)
 	}
-	if err := printAnswers(j.config.Stdout, j.answers[:early]); err != nil {
+	if err := j.print(printer, steps[:early]); err != nil {
 		return err
 	}
 
@@ -100,21 +115,60 @@ func (j *Job) Run(ctx context.Context) error {
 	errs := make([]error, len(j.pipelines))
 	var running sync.WaitGroup
 	for i, p := range j.pipelines {
-		rejectedFile := func() (string, error) { return j.dir.rejectedFile(p.name()), nil }
+		rejectedFile := func() (string, error) { return j.dir.rejectedFile(p.name), nil }
 		if j.temporary() {
 			rejectedFile = temporaryRejectedFile
 		}
 		running.Go(func() { errs[i] = p.run(ctx, rejectedFile) })
 	}
 	running.Wait()
-	return errors.Join(append(errs, printAnswers(j.config.Stdout, j.answers[early:]))...)
+	return errors.Join(append(errs, j.print(printer, steps[early:]))...)
+}
+
+func (j *Job) print(printer *render.Printer, steps []statement.Step) (err error) {
+	running := statement.Running{
+		Status: func(name string) (dataflow.Status, bool) {
+			if p := j.findPipeline(name); p != nil {
+				return p.flow.Status(), true
+			}
+			return dataflow.Status{}, false
+		},
+		Rejected: func(name string) ([]operator.Rejection, error) {
+			if p := j.findPipeline(name); p != nil {
+				return p.rejected, nil
+			}
+			return nil, nil
+		},
+	}
+	for _, step := range steps {
+		if step.Text != "" {
+			err = errors.Join(err, printer.Text(step.Text))
+		} else if step.Answer != nil {
+			answer, failed := step.Answer(running)
+			var names []string
+			for _, f := range answer.Fields {
+				names = append(names, f.Name)
+			}
+			err = errors.Join(err, failed, printer.Begin(names), printer.Rows(answer.Lines))
+		}
+	}
+	return err
+}
+
+func (j *Job) findPipeline(name string) *pipeline {
+	for _, p := range j.pipelines {
+		if catalog.Fold(p.name) == catalog.Fold(name) {
+			return p
+		}
+	}
+	return nil
 }
 
 // Statuses returns each pipeline's, and may be called while the job runs.
 func (j *Job) Statuses() []Status {
 	statuses := make([]Status, len(j.pipelines))
 	for i, p := range j.pipelines {
-		statuses[i] = p.status()
+		statuses[i] = Status{p.name, p.flow.Status()}
 	}
 	return statuses
 }

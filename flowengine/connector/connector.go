@@ -3,6 +3,8 @@
 // know nothing of columns, watermarks or epochs.
 package connector
 
+import "errors"
+
 // MaxLine is the size of the longest line that a source hands over whole.
 const MaxLine = 64 << 20
 
@@ -11,6 +13,8 @@ type Source interface {
 	// Open returns the splits, each at the position saved under its name, if any.
 	// It fails if going on from those positions would lose or repeat rows.
 	Open(saved map[string][]byte) ([]Split, error)
+	// Resume returns one of those splits at its Position, in any process.
+	Resume(name string, position []byte) (Split, error)
 }
 
 // Split is a part of a source that is read in order. Calls to it never overlap.
@@ -29,6 +33,12 @@ type Split interface {
 	Close() error
 }
 
+// Numbered is a split that may begin after its first line.
+type Numbered interface {
+	// LinesBefore returns the number of lines before Position.
+	LinesBefore() int64
+}
+
 // Chunk is some lines of a split.
 type Chunk struct {
 	Data []byte
@@ -38,10 +48,11 @@ type Chunk struct {
 	TooLong bool
 }
 
-// Run identifies one attempt to run a pipeline.
+// Run identifies one attempt to run a pipeline, and one of its workers.
 type Run struct {
 	Incarnation string
 	Attempt     uint64
+	Worker      int
 }
 
 // Sink is the output of one run of a pipeline. Rows are staged where no one sees
@@ -52,13 +63,19 @@ type Sink interface {
 	// Begin claims the sink, and discards what earlier attempts staged, except for
 	// the receipts that are committed and may not have been published.
 	Begin(run Run, committed [][]byte) error
+	// Join says whose the writers are. A worker calls it, after the coordinator has
+	// called Begin on its own Sink, which in one process is the same.
+	Join(run Run)
 	// NewWriter returns a writer for one thread.
 	NewWriter() Writer
-	// Publish shows the rows of one epoch. After a crash it is called again.
+	// Publish shows some rows of one epoch. After a crash it is called again, maybe elsewhere.
 	Publish(receipts [][]byte) error
-	// Close lets go of the sink, and of rows that no commit can have named.
+	// Close lets go of the sink, and of rows that no commit can have named. It may be called again.
 	Close() error
 }
+
+// ErrUnfit marks a row that a sink will never take, however often it is tried.
+var ErrUnfit = errors.New("the sink cannot take a row")
 
 // Writer stages one thread's rows.
 type Writer interface {

@@ -21,6 +21,13 @@ type Budget struct {
 // NewBudget returns a budget of that many bytes.
 func NewBudget(limit int64) *Budget { return &Budget{limit: limit, spenders: map[*spender]bool{}} }
 
+// Use returns how much of the budget is in use, and its limit.
+func (b *Budget) Use() (used, limit int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used, b.limit
+}
+
 // spender is a pipeline's part of the budget. The budget's lock guards it.
 type spender struct {
 	budget     *Budget
@@ -72,14 +79,14 @@ func (a *account) add(bytes int) (pause bool) {
 	return pause
 }
 
-// review returns the pipeline's size and, if it must stay paused, why. hopeless
-// says that waiting will not help.
-func (s *spender) review() (used int64, reason string, hopeless bool) {
+// review says why the pipeline must stay paused, if it must. hopeless says that
+// waiting will not help.
+func (s *spender) review() (reason string, hopeless bool) {
 	b := s.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if s.paused = s.paused && b.used > b.limit; !s.paused {
-		return s.used, "", false
+		return "", false
 	}
 	hopeless = true
 	for other := range b.spenders {
@@ -93,7 +100,7 @@ func (s *spender) review() (used int64, reason string, hopeless bool) {
 	}
 	reason = fmt.Sprintf("the memory budget for state (%s) is used up, and %s holds %s",
 		humanize.IBytes(uint64(b.limit)), largest.name, humanize.IBytes(uint64(largest.used)))
-	return s.used, reason, hopeless || s.used > b.limit
+	return reason, hopeless || s.used > b.limit
 }
 
 func outOfMemory(reason string) error {

@@ -14,6 +14,8 @@ func TestTheGrowingPipelinePausesUntilMemoryIsFreed(t *testing.T) {
 		steady, growing := newRig(t, perMinute+" GROUP BY k"), newRig(t, perMinute+" GROUP BY k")
 		steady.config.Budget = dataflow.NewBudget(9 << 20)
 		growing.config.Budget, growing.config.ChunkBytes = steady.config.Budget, 4<<10
+		steady.b.end()
+		growing.b.end()
 		steady.a.send(0, keys(100_000)...)
 		steady.start()
 		growing.start()

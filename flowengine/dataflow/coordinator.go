@@ -2,160 +2,197 @@ package dataflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
+	"io"
+	"slices"
+	"sync"
 
+	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/store"
 )
 
-// pausedInterval is how often, at least, a paused pipeline looks for freed memory.
-const pausedInterval = 100 * time.Millisecond
+// Coordinator runs one attempt of a pipeline on its workers: it decides the watermark,
+// numbers the barriers and commits the epochs. It reads no rows and holds no state.
+type Coordinator struct {
+	plan   *Plan
+	graph  graph
+	log    *checkpoint.Log
+	ledger *ledger
+	run    connector.Run
+	splits []position
 
-// coordinate ends one epoch after another, until the last.
-func (x *execution) coordinate(interrupt context.Context, epoch uint64) error {
-	timer := time.NewTimer(x.plan.Interval)
-	defer timer.Stop()
-	for ; ; epoch++ {
-		var moved move
-		select {
-		case <-timer.C:
-		case <-x.hurried:
-		case <-x.scheduler.done:
-		case <-interrupt.Done():
-		case moved = <-x.moves:
-			x.routes = x.routes.Moved(moved.thread, moved.ids...)
-		case <-x.ctx.Done():
-			return context.Cause(x.ctx)
+	mu     sync.Mutex
+	status Status
+}
+
+// ChangedError says that saved state belongs to another plan.
+type ChangedError struct{ Saved, Given string }
+
+func (*ChangedError) Error() string { return "the query has changed since its state was saved" }
+
+// OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
+// It writes nothing, so a pipeline that it refuses has harmed no data.
+func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
+	c := &Coordinator{plan: plan, graph: newGraph(plan.Root)}
+	if c.log, err = checkpoint.Open(s, committer); err != nil {
+		return nil, err
+	}
+	snapshot, err := c.log.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	c.ledger, err = readLedger(snapshot)
+	if err := errors.Join(err, snapshot.Close()); err != nil {
+		return nil, err
+	}
+	last := c.log.Last()
+	c.run = connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt + 1}
+	c.status = Status{Phase: Recovering, Restarts: last.Attempt, Partitions: plan.Partitions}
+	c.status.resume(c.ledger.progress)
+	if saved := c.ledger.signature(); saved == plan.Signature {
+		c.status.Partitions = last.Partitions
+	} else if saved != "" {
+		return nil, &ChangedError{Saved: saved, Given: plan.Signature}
+	}
+	if err := plan.Sink.Check(connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt}); err != nil {
+		return nil, err
+	}
+	return c, c.listSplits()
+}
+
+func (c *Coordinator) listSplits() error {
+	for number, n := range c.graph.sources {
+		positions := c.ledger.positions(n.Source.Table)
+		readers, err := n.Source.Connector.Open(readerPositions(positions))
+		if err != nil {
+			return fmt.Errorf("table %s: %w", n.Source.Table, err)
 		}
-		timer.Reset(x.plan.Interval)
-		_, reason, _ := x.memory.review()
-		x.scheduler.pause(reason != "")
-
-		c, err := x.scheduler.cut(x.ctx, epoch, Barrier{Map: x.routes, Last: interrupt.Err() != nil})
+		for _, reader := range readers {
+			at, ok := positions[reader.Name()]
+			if !ok {
+				at = position{Name: reader.Name(), Watermark: operator.NoWatermark}
+			}
+			if numbered, ok := reader.(connector.Numbered); ok {
+				at.Line = numbered.LinesBefore()
+			}
+			at.Source, at.Index, at.Reader = number, len(c.splits), reader.Position()
+			c.splits = append(c.splits, at)
+			c.status.BytesToRead += reader.Remaining()
+			err = errors.Join(err, reader.Close())
+		}
 		if err != nil {
 			return err
 		}
-		reports := make([]report, cap(x.reports))
-		for i := range reports {
-			if reports[i], err = receive(x.ctx, x.reports); err != nil {
-				return err
-			}
-		}
-		if moved.done != nil {
-			close(moved.done)
-		}
-		if err := x.commit(c, reports); err != nil {
-			return err
-		}
-		if c.barrier.Last {
-			return x.stop(c.drained)
-		}
-		if paused, err := x.reviewMemory(); err != nil {
-			return err
-		} else if paused {
-			timer.Reset(min(x.plan.Interval, pausedInterval))
-		}
 	}
-}
-
-// commit makes an epoch durable, and then publishes it.
-func (p *Pipeline) commit(c cut, reports []report) error {
-	l := p.ledger
-	var delta []checkpoint.Section
-	var rejected []operator.Rejection
-	for i, r := range reports {
-		l.progress.add(r.Counts)
-		delta, rejected = append(delta, r.delta...), append(rejected, r.rejected...)
-		if r.operator != 0 {
-			l.progress.Watermarks[r.operator] = r.watermark
-		}
-		if r.staged != nil {
-			receipt, err := r.staged()
-			if err != nil {
-				return sinkError(err)
-			}
-			l.put(receiptTable, serial(uint64(i)), receipt)
-		}
-	}
-	for _, at := range c.positions {
-		l.putPosition(at)
-	}
-	l.progress.Watermark, l.progress.Latest = c.watermark, c.latest
-	if err := l.addRejected(rejected); err != nil {
-		return err
-	}
-	if err := l.putProgress(p.plan.Signature); err != nil {
-		return err
-	}
-	if err := p.append(c.epoch, delta); err != nil {
-		return err
-	}
-	p.setStatus(func(s *Status) { s.Counts, s.Watermark, s.Idle = l.progress.Counts, c.watermark, c.resting })
-	return p.publish(c.epoch)
-}
-
-// publish shows the committed output, and at once commits that it has, since not
-// every sink can tell a repeat.
-func (p *Pipeline) publish(epoch uint64) error {
-	receipts := p.ledger.values(receiptTable)
-	if len(receipts) == 0 {
-		return nil
-	}
-	if err := p.plan.Sink.Publish(receipts); err != nil {
-		return sinkError(err)
-	}
-	for key := range p.ledger.tables[receiptTable] {
-		p.ledger.delete(receiptTable, key)
-	}
-	return p.append(epoch, nil)
-}
-
-func (p *Pipeline) append(epoch uint64, delta []checkpoint.Section) error {
-	return storeError(p.log.Append(epoch, append(delta, p.ledger.takeChanges()), p.liveBytes()))
-}
-
-// liveBytes is at least the size of a checkpoint with no garbage.
-func (p *Pipeline) liveBytes() int64 {
-	used, _, _ := p.memory.review()
-	p.setStatus(func(s *Status) { s.StateBytes = used })
-	return used + p.ledger.bytes
-}
-
-// reviewMemory pauses or resumes reading, as the budget says.
-func (p *Pipeline) reviewMemory() (paused bool, err error) {
-	_, reason, hopeless := p.memory.review()
-	if hopeless {
-		return false, outOfMemory(reason)
-	}
-	paused = reason != ""
-	p.scheduler.pause(paused)
-	p.setStatus(func(s *Status) {
-		if s.Phase, s.Reason = Running, reason; paused {
-			s.Phase = Paused
-		}
-	})
-	return paused, nil
-}
-
-func (p *Pipeline) stop(drained bool) error {
-	if err := p.log.Settle(p.liveBytes()); err != nil {
-		return storeError(err)
-	}
-	p.setStatus(func(s *Status) {
-		if s.Phase, s.Reason = Finished, ""; !drained {
-			s.Phase, s.Reason = Paused, "interrupted"
-		}
-	})
+	c.status.LagBytes = c.status.BytesToRead
 	return nil
 }
 
-func storeError(err error) error { return writeError("the checkpoint", err) }
-func sinkError(err error) error  { return writeError("the output", err) }
+// Attempt returns the number that the attempt will have.
+func (c *Coordinator) Attempt() uint64 { return c.run.Attempt }
 
-func writeError(what string, err error) error {
-	if err == nil {
-		return nil
+// SplitID is a split by its table's name and its own.
+type SplitID struct{ Table, Name string }
+
+// Splits returns those that the attempt will read.
+func (c *Coordinator) Splits() []SplitID {
+	ids := make([]SplitID, len(c.splits))
+	for i, at := range c.splits {
+		ids[i] = SplitID{c.graph.sources[at.Source].Source.Table, at.Name}
 	}
-	return fmt.Errorf("cannot write %s: %w\n  What was committed is safe. Once that is put right, run again", what, err)
+	return ids
+}
+
+// Placement gives the number of the worker that has each partition, and each of Splits.
+type Placement struct{ Partitions, Splits []int }
+
+func (c *Coordinator) assignment(p Placement, worker, workers int) *assignment {
+	last, saved := c.log.Last(), c.ledger.progress
+	a := &assignment{
+		Run: c.run, Workers: workers, Owners: p.Partitions, Epoch: last.Epoch + 1, Manifest: last.Manifest,
+		Watermark: saved.Watermark, Latest: saved.Latest, Watermarks: saved.Watermarks,
+	}
+	a.Run.Worker = worker
+	for i, at := range c.splits {
+		if p.Splits[i] == worker {
+			a.Splits = append(a.Splits, at)
+		}
+	}
+	return a
+}
+
+// Run runs the attempt until its input ends or it fails, on workers that Serve the
+// other ends of the streams. When interrupt is closed, it commits what has been read,
+// closes no window for that, and returns nil. When ctx ends, it just stops.
+func (c *Coordinator) Run(ctx context.Context, interrupt <-chan struct{}, p Placement, workers []io.ReadWriteCloser) error {
+	links := make([]link[order, notice], len(workers))
+	for i, stream := range workers {
+		links[i] = newStreamLink[order, notice](stream)
+	}
+	return c.lead(ctx, interrupt, p, links)
+}
+
+func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Placement, links []link[order, notice]) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	var tasks sync.WaitGroup
+	tasks.Go(func() {
+		<-ctx.Done()
+		for _, l := range links {
+			l.hangUp()
+		}
+	})
+	err := c.begin()
+	if err == nil {
+		ready := func() { c.setStatus(func(s *Status) { s.Phase = Running }) }
+		crew := newCrew(links, clock{watermark: c.ledger.progress.Watermark, closing: c.plan.Closing}, ready)
+		for i, m := range crew.members {
+			first := order{Assignment: c.assignment(p, i, len(links))}
+			tasks.Go(func() { stop(crew.listen(ctx, m)) })
+			tasks.Go(func() {
+				if err := m.link.send(first); err != nil {
+					stop(err)
+				}
+				stop(crew.speak(ctx, m))
+			})
+		}
+		err = c.runEpochs(ctx, interrupt, crew)
+	}
+	stop(nil)
+	tasks.Wait()
+	c.log.Close()
+	return errors.Join(err, c.plan.Sink.Close())
+}
+
+// begin fences earlier attempts, and publishes what they committed and may not have shown.
+func (c *Coordinator) begin() error {
+	if err := c.log.Begin(c.Status().Partitions); err != nil {
+		return storeError(err)
+	}
+	receipts := c.ledger.takeReceipts()
+	if err := c.plan.Sink.Begin(c.run, receipts); err != nil || len(receipts) == 0 {
+		return err
+	}
+	if err := c.plan.Sink.Publish(receipts); err != nil {
+		return sinkError(err)
+	}
+	// The size of the state is not known yet, so this is no time to compact.
+	return c.confirmPublished(c.log.Last().Epoch, checkpoint.Size(c.log.Last().Manifest))
+}
+
+// Status may be called at any time.
+func (c *Coordinator) Status() Status {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	status := c.status
+	status.Sizes = slices.Clone(status.Sizes)
+	return status
+}
+
+func (c *Coordinator) setStatus(change func(*Status)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.status)
 }

@@ -2,7 +2,9 @@ package dataflow
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/partition"
@@ -15,7 +17,7 @@ type Exchange interface {
 	Send(ctx context.Context, to Address, m Message) error
 }
 
-// Address is a thread of a keyed operator.
+// Address is a thread of a keyed operator, or past those the relay to another worker.
 type Address struct {
 	Operator uint64
 	Thread   int
@@ -24,7 +26,8 @@ type Address struct {
 // Message is what crosses an exchange: rows, then a watermark, then a barrier.
 type Message struct {
 	Attempt, Epoch uint64
-	// Sender numbers the receiver's senders: all threads of its first input, and so on.
+	// Sender numbers the receiver's senders: all threads of its first input, and so
+	// on, and then the other workers.
 	Sender    int
 	Batch     *operator.Batch // may be nil
 	Watermark int64
@@ -33,7 +36,7 @@ type Message struct {
 
 // Barrier ends an epoch.
 type Barrier struct {
-	// Map gives the thread that owns each partition in the next epoch.
+	// Map gives each partition's Address.Thread in the next epoch.
 	Map partition.Map
 	// Last says that there is no next epoch.
 	Last bool
@@ -48,6 +51,11 @@ const inboxDepth = 8
 type inbox struct {
 	queue chan Message
 	gate  atomic.Pointer[gate]
+
+	// Only the receiver uses the rest. watermark is the least of the senders'.
+	watermarks []int64
+	watermark  int64
+	barriers   int
 }
 
 type gate struct {
@@ -55,19 +63,37 @@ type gate struct {
 	passed chan struct{}
 }
 
-func newInbox(senders int) *inbox { return &inbox{queue: make(chan Message, senders+inboxDepth)} }
+func newInbox(senders int, epoch uint64, watermark int64) *inbox {
+	in := &inbox{queue: make(chan Message, senders+inboxDepth), watermarks: slices.Repeat([]int64{watermark}, senders), watermark: watermark}
+	in.gate.Store(&gate{epoch, make(chan struct{})})
+	return in
+}
 
-// admit lets the messages of an epoch in.
-func (in *inbox) admit(epoch uint64) {
-	if old := in.gate.Swap(&gate{epoch, make(chan struct{})}); old != nil {
-		close(old.passed)
+// note takes a message's watermark and barrier. It reports whether the inbox's own
+// watermark has advanced, and whether every sender has now ended the epoch.
+func (in *inbox) note(m Message) (advanced, aligned bool) {
+	if m.Watermark > in.watermarks[m.Sender] {
+		in.watermarks[m.Sender] = m.Watermark
+		least := slices.Min(in.watermarks)
+		advanced, in.watermark = least > in.watermark, least
 	}
+	if m.Barrier != nil {
+		in.barriers++
+	}
+	return advanced, in.barriers == len(in.watermarks)
+}
+
+// admitNext lets the messages of the next epoch in.
+func (in *inbox) admitNext() {
+	in.barriers = 0
+	close(in.gate.Swap(&gate{in.gate.Load().epoch + 1, make(chan struct{})}).passed)
 }
 
 // localExchange is the Exchange between the threads of one process.
 type localExchange struct {
 	attempt uint64
 	inboxes map[Address]*inbox
+	blocked *atomic.Int64
 }
 
 func (x *localExchange) Send(ctx context.Context, to Address, m Message) error {
@@ -75,24 +101,13 @@ func (x *localExchange) Send(ctx context.Context, to Address, m Message) error {
 		return nil // Its epoch was abandoned.
 	}
 	in := x.inboxes[to]
+	if in.gate.Load().epoch < m.Epoch || len(in.queue) == cap(in.queue) {
+		defer func(start time.Time) { x.blocked.Add(int64(time.Since(start))) }(time.Now())
+	}
 	for g := in.gate.Load(); g.epoch < m.Epoch; g = in.gate.Load() {
 		if _, err := receive(ctx, g.passed); err != nil {
 			return err
 		}
 	}
-	select {
-	case in.queue <- m:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func receive[T any](ctx context.Context, from <-chan T) (v T, err error) {
-	select {
-	case v = <-from:
-		return v, nil
-	case <-ctx.Done():
-		return v, context.Cause(ctx)
-	}
+	return send(ctx, in.queue, m)
 }

@@ -97,6 +97,12 @@ func (all streams) Open(saved map[string][]byte) (splits []connector.Split, _ er
 	return splits, nil
 }
 
+func (all streams) Resume(name string, position []byte) (connector.Split, error) {
+	s := all[slices.IndexFunc(all, func(s *stream) bool { return s.name == name })]
+	s.at, _ = strconv.Atoi(string(position))
+	return s, nil
+}
+
 // sink keeps published rows. Like a real one, it shows a receipt's rows only once.
 type sink struct {
 	// write and publish, if set, run first, and may wait or fail.
@@ -109,6 +115,7 @@ type sink struct {
 
 func (*sink) Check(connector.Run) error           { return nil }
 func (*sink) Begin(connector.Run, [][]byte) error { return nil }
+func (*sink) Join(connector.Run)                  {}
 func (*sink) Close() error                        { return nil }
 func (s *sink) NewWriter() connector.Writer       { return &writer{sink: s} }
 
@@ -203,7 +210,7 @@ func newRig(t testing.TB, query string, tableOptions ...string) *rig {
 // start runs the pipeline from its last commit, until the test ends at the latest.
 func (r *rig) start() {
 	r.t.Helper()
-	flow := r.plan.Dataflow(r.sink)
+	flow := r.plan.Dataflow(catalog.Host{Stdout: r.sink})
 	source := flow.Root
 	for source.Source == nil {
 		source = source.Inputs[0]

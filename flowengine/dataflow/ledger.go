@@ -22,7 +22,8 @@ var (
 	positionTable = checkpoint.Table{Space: 1}
 	// rejectedTable maps a big-endian serial number to an operator.Rejection in JSON.
 	rejectedTable = checkpoint.Table{Space: 2}
-	// receiptTable has the receipts of output that may not have been published.
+	// receiptTable has the receipts of output that may not have been published. Workers
+	// write them with their changes, so that output does not pass through the coordinator.
 	receiptTable = checkpoint.Table{Space: 3}
 )
 
@@ -42,6 +43,8 @@ type progress struct {
 	Watermarks map[uint64]int64 `json:"watermarks"`
 	// Rejected is the serial number of the next rejected row.
 	Rejected uint64 `json:"rejected"`
+	// Finished says that the input had ended.
+	Finished bool `json:"finished,omitempty"`
 }
 
 // ledger is all that a pipeline checkpoints apart from its operators' state.
@@ -120,9 +123,9 @@ func (l *ledger) putProgress(signature string) error {
 	return err
 }
 
-func (l *ledger) putPosition(p position) {
-	value := binary.AppendVarint(binary.AppendVarint(nil, p.line), p.watermark)
-	l.put(positionTable, positionPrefix(p.table)+p.split, append(value, p.reader...))
+func (l *ledger) putPosition(table string, p position) {
+	value := binary.AppendVarint(binary.AppendVarint(nil, p.Line), p.Watermark)
+	l.put(positionTable, positionPrefix(table)+p.Name, append(value, p.Reader...))
 }
 
 func positionPrefix(table string) string { return strings.ToLower(table) + "\x00" }
@@ -134,10 +137,45 @@ func (l *ledger) positions(table string) map[string]position {
 		if name, ok := strings.CutPrefix(key, positionPrefix(table)); ok {
 			line, n := binary.Varint(value)
 			watermark, m := binary.Varint(value[n:])
-			positions[name] = position{table, name, line, watermark, value[n+m:]}
+			positions[name] = position{Name: name, Line: line, Watermark: watermark, Reader: value[n+m:]}
 		}
 	}
 	return positions
+}
+
+func readerPositions(positions map[string]position) map[string][]byte {
+	saved := map[string][]byte{}
+	for name, at := range positions {
+		saved[name] = at.Reader
+	}
+	return saved
+}
+
+// saveReceipts returns the records of one worker's receipts for an epoch.
+func saveReceipts(worker int, receipts [][]byte) checkpoint.Section {
+	var changes checkpoint.Changes
+	for i, receipt := range receipts {
+		key := []byte(serial(uint64(worker)<<32 | uint64(i)))
+		changes.Add(checkpoint.Record{Op: checkpoint.Put, Table: receiptTable, Key: key, Route: len(key), Value: receipt}, nil)
+	}
+	return checkpoint.Section{Records: changes.Bytes}
+}
+
+// noReceipts returns the record that removes them all.
+func noReceipts() checkpoint.Section {
+	var changes checkpoint.Changes
+	changes.Add(checkpoint.Record{Op: checkpoint.Drop, Table: receiptTable}, nil)
+	return checkpoint.Section{Records: changes.Bytes}
+}
+
+// takeReceipts returns those that were saved, and forgets them.
+func (l *ledger) takeReceipts() [][]byte {
+	receipts := l.values(receiptTable)
+	for key := range l.tables[receiptTable] {
+		l.delete(receiptTable, key)
+	}
+	l.takeChanges()
+	return receipts
 }
 
 func (l *ledger) addRejected(rows []operator.Rejection) error {

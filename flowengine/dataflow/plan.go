@@ -1,6 +1,7 @@
-// Package dataflow owns the running of a pipeline: its threads, the exchanges
-// between them, watermarks, barriers, and committing and restoring epochs. What the
-// operators do is package operator's, and how SQL becomes a Plan is package plan's.
+// Package dataflow owns the running of a pipeline: its coordinator and workers, their
+// threads, the exchanges between them, watermarks, barriers, and committing and restoring
+// epochs. What the operators do is package operator's, how SQL becomes a Plan is package
+// plan's, and the streams between processes are package node's.
 package dataflow
 
 import (

@@ -1,97 +1,96 @@
 package dataflow
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/weirstream/weir/flowengine/connector"
-	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
 )
 
-// ChangedError says that saved state belongs to another plan.
-type ChangedError struct{ Saved, Given string }
-
-func (*ChangedError) Error() string { return "the query has changed since its state was saved" }
-
-// restore rebuilds the pipeline as of its last commit.
-func (p *Pipeline) restore() (err error) {
-	snapshot, err := p.log.Snapshot()
+// restore rebuilds the worker's share as of the last commit.
+func (w *worker) restore(ctx context.Context) (err error) {
+	w.dealPartitions()
+	if err := w.openSplits(); err != nil || len(w.graph.keyed) == 0 {
+		return err
+	}
+	snapshot, err := checkpoint.OpenSnapshot(w.config.Store, w.share.Manifest)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, snapshot.Close()) }()
-	if p.ledger, err = readLedger(snapshot); err != nil {
-		return err
-	}
-	partitions := p.plan.Partitions
-	if saved := p.ledger.signature(); saved == p.plan.Signature {
-		partitions = p.log.Last().Partitions
-	} else if saved != "" {
-		return &ChangedError{Saved: saved, Given: p.plan.Signature}
-	}
-	p.routes = partition.Even(partitions, p.config.Threads)
-	last := p.log.Last()
-	if err := p.plan.Sink.Check(connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt}); err != nil {
-		return err
-	}
-	if err := p.openSources(); err != nil {
-		return err
-	}
-	for _, n := range p.graph.keyed {
-		if err := p.restoreStage(n, snapshot); err != nil {
+	for _, n := range w.graph.keyed {
+		if err := w.restoreStage(ctx, n, snapshot); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *Pipeline) openSources() error {
-	for _, n := range p.graph.sources {
-		positions, saved := p.ledger.positions(n.Source.Table), map[string][]byte{}
-		for name, at := range positions {
-			saved[name] = at.reader
+// dealPartitions shares this worker's partitions evenly among its threads.
+func (w *worker) dealPartitions() {
+	self, threads := w.share.Run.Worker, w.config.Threads
+	receivers := slices.Clone(w.share.Owners)
+	var own []int
+	for id, owner := range w.share.Owners {
+		switch {
+		case owner == self:
+			own = append(own, id)
+		case owner > self:
+			receivers[id] = threads + owner - 1
+		default:
+			receivers[id] = threads + owner
 		}
-		readers, err := n.Source.Connector.Open(saved)
+	}
+	for i, id := range own {
+		receivers[id] = i * threads / len(own)
+	}
+	w.routes = partition.Of(receivers)
+}
+
+func (w *worker) openSplits() error {
+	for _, at := range w.share.Splits {
+		source := w.graph.sources[at.Source].Source
+		reader, err := source.Connector.Resume(at.Name, at.Reader)
 		if err != nil {
-			return fmt.Errorf("table %s: %w", n.Source.Table, err)
+			return fmt.Errorf("table %s: %w", source.Table, err)
 		}
-		for _, reader := range readers {
-			sp := &split{source: n.Source, index: len(p.splits), reader: reader, watermark: operator.NoWatermark}
-			if at, ok := positions[reader.Name()]; ok {
-				sp.line, sp.watermark, sp.hadRows = at.line, at.watermark, at.line > 0
-			}
-			p.splits = append(p.splits, sp)
-			p.status.BytesToRead += reader.Remaining()
-		}
+		w.splits = append(w.splits, &split{
+			source: source, number: at.Source, index: at.Index, reader: reader,
+			line: at.Line, watermark: at.Watermark, hadRows: at.Line > 0,
+		})
 	}
-	saved := p.ledger.progress
-	start := splits{watermark: saved.Watermark, latest: saved.Latest, drift: p.plan.Drift, closing: p.plan.Closing}
-	p.scheduler = newScheduler(start, p.splits, p.config.ChunkBytes)
+	start := splits{watermark: w.share.Watermark, latest: w.share.Latest, drift: w.plan.Drift, alone: w.others() == 0}
+	w.scheduler = newScheduler(start, w.splits, w.config.ChunkBytes)
 	return nil
 }
 
-// restoreStage gives each thread its partitions, whichever thread saved them.
-func (p *Pipeline) restoreStage(n *Node, snapshot *checkpoint.Snapshot) error {
-	stage := &keyedStage{node: n, memory: p.memory.open(n.Keyed.Name)}
-	for range p.config.Threads {
-		stage.states = append(stage.states, state.NewKeyed(p.routes))
-		stage.arrivals = append(stage.arrivals, make(chan *state.Partition, p.routes.Len()))
+// restoreStage gives each thread its partitions, whichever thread and worker saved them.
+func (w *worker) restoreStage(ctx context.Context, n *Node, snapshot *checkpoint.Snapshot) error {
+	stage := &keyedStage{node: n, memory: w.memory.open(n.Keyed.Name)}
+	for range w.config.Threads {
+		stage.states = append(stage.states, state.NewKeyed(w.routes))
+		stage.arrivals = append(stage.arrivals, make(chan *state.Partition, w.routes.Len()))
 	}
-	for id := range partition.ID(p.routes.Len()) {
+	for id := range partition.ID(w.routes.Len()) {
+		thread := w.routes.Owner(id)
+		if thread >= w.config.Threads {
+			continue
+		}
 		part := state.NewPartition(id, n.Keyed.Shapes)
-		if err := snapshot.Replay(checkpoint.Address{Operator: n.Keyed.ID, Partition: id}, part.Apply); err != nil {
-			return err
+		if err := snapshot.Replay(checkpoint.Address{Operator: n.Keyed.ID, Partition: id}, part.Apply); err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
 		}
 		part.MarkSaved()
-		stage.states[p.routes.Owner(id)].Attach(part)
+		stage.states[thread].Attach(part)
 		if stage.memory.add(part.Bytes()) {
-			_, reason, _ := p.memory.review()
+			reason, _ := w.memory.review()
 			return outOfMemory(reason)
 		}
 	}
-	p.stages = append(p.stages, stage)
+	w.stages = append(w.stages, stage)
 	return nil
 }

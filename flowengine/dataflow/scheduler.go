@@ -14,33 +14,28 @@ type scheduler struct {
 	chunkBytes int
 	// floor is the watermark at which splits start when nothing more is known of them.
 	floor int64
-	// done is closed when every split has ended.
-	done chan struct{}
+	// news is raised when the coordinator should hear of the standing or of hurried.
+	news signal
 
 	mu      sync.Mutex
 	changed sync.Cond
 	splits
 	busy int // chunks in hand that have not had their turn
-	// held stops reading until the next cut, and paused until a cut says otherwise.
-	held, paused bool
-	unsaved      []*split
-	last         cut
+	// Each of these stops reading: held until the next cut, full while this worker has
+	// no memory to spare, and paused while the coordinator says that one has none.
+	held, full, paused bool
+	standing           standing
+	hurried            bool
+	unsaved            []*split
+	last               cut
 }
 
 // cut is the end of an epoch's input.
 type cut struct {
-	epoch             uint64
-	barrier           *Barrier
-	watermark, latest int64
-	positions         []position
-	drained, resting  bool
-}
-
-// position is where a split stood at a cut.
-type position struct {
-	table, split    string
-	line, watermark int64
-	reader          []byte
+	epoch                        uint64
+	barrier                      *Barrier
+	watermark, latest, remaining int64
+	positions                    []position
 }
 
 // task is what a source thread does next: advance to the watermark, and then read
@@ -53,16 +48,29 @@ type task struct {
 }
 
 func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
-	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, done: make(chan struct{})}
+	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: newSignal()}
 	sc.changed.L = &sc.mu
 	for _, sp := range all {
 		sp.wake = func() { sc.change(func() { sp.woken = true }) }
 		sc.add(sp)
 	}
-	if sc.update(time.Now()); sc.drained() {
-		close(sc.done)
-	}
+	sc.standing = sc.stand()
 	return sc
+}
+
+// restand notes how the splits stand now, with the lock held.
+func (s *scheduler) restand() {
+	if now := s.stand(); now != s.standing {
+		s.standing = now
+		s.news.raise()
+	}
+}
+
+func (s *scheduler) takeNews() (_ standing, hurried bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	hurried, s.hurried = s.hurried, false
+	return s.standing, hurried
 }
 
 func (s *scheduler) change(do func()) {
@@ -107,7 +115,7 @@ func (s *scheduler) find(epoch uint64) task {
 		return task{watermark: s.last.watermark, barrier: s.last.barrier}
 	}
 	t := task{watermark: s.watermark, limit: s.chunkBytes}
-	if s.held || s.paused {
+	if s.held || s.full || s.paused {
 		return t
 	}
 	if t.split = s.pick(); t.split != nil {
@@ -133,39 +141,63 @@ func (s *scheduler) awaitTurn(ctx context.Context, sp *split, turn int) (lines i
 func (s *scheduler) finishTurn(sp *split, o outcome) (before int64) {
 	s.change(func() {
 		s.busy--
-		if before = s.finish(sp, o, time.Now()); s.drained() {
-			close(s.done)
-		}
-		if !sp.changed {
+		before = s.finish(sp, o, time.Now())
+		if s.restand(); !sp.changed {
 			sp.changed, s.unsaved = true, append(s.unsaved, sp)
 		}
 	})
 	return before
 }
 
-// hold stops reading until the next cut.
-func (s *scheduler) hold() { s.change(func() { s.held = true }) }
+// ask asks for a barrier now.
+func (s *scheduler) ask() {
+	s.change(func() { s.hurried = true })
+	s.news.raise()
+}
 
-// pause stops or resumes reading. Barriers and watermarks still flow.
-func (s *scheduler) pause(paused bool) { s.change(func() { s.paused = paused }) }
+// hurry stops reading until the next barrier, and asks for that now.
+func (s *scheduler) hurry() {
+	s.change(func() { s.hurried, s.held = s.hurried || !s.held, true })
+	s.news.raise()
+}
+
+// setFull stops or resumes reading. Barriers and watermarks still flow.
+func (s *scheduler) setFull(full bool) { s.change(func() { s.full = full }) }
+
+// obey takes the pipeline's watermark, and whether it is paused.
+func (s *scheduler) obey(watermark int64, paused bool) {
+	s.change(func() { s.watermark, s.paused = max(s.watermark, watermark), paused })
+}
 
 // cut ends an epoch. A thread that still has rows from before the cut will meet
 // the barrier when it asks for its next task, so the threads need not meet.
-func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier Barrier) (cut, error) {
+func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier *Barrier) (*cut, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.held = true
 	if err := s.wait(ctx, func() bool { return s.busy == 0 }); err != nil {
-		return cut{}, err
+		return nil, err
 	}
-	s.tick(time.Now())
-	barrier.Last = barrier.Last || s.drained()
-	c := cut{epoch: epoch, barrier: &barrier, watermark: s.watermark, latest: s.latest, drained: s.drained(), resting: s.resting()}
+	// What a newly idle split held back should not wait for a whole further interval.
+	if s.tick(time.Now()) {
+		s.hurried = true
+		s.news.raise()
+	}
+	s.restand()
+	c := cut{epoch: epoch, barrier: barrier, watermark: s.watermark, latest: s.latest, remaining: s.remaining()}
 	for _, sp := range s.unsaved {
-		c.positions = append(c.positions, position{sp.source.Table, sp.reader.Name(), sp.line, sp.watermark, sp.reader.Position()})
+		c.positions = append(c.positions, position{sp.number, sp.index, sp.reader.Name(), sp.line, sp.watermark, sp.reader.Position()})
 		sp.changed = false
 	}
-	s.last, s.unsaved, s.held = c, nil, false
+	s.last, s.unsaved, s.held = c, nil, barrier.Last
 	s.changed.Broadcast()
-	return c, nil
+	return &c, nil
+}
+
+// barrier waits for the one that ends an epoch.
+func (s *scheduler) barrier(ctx context.Context, epoch uint64) (*Barrier, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.wait(ctx, func() bool { return s.last.epoch == epoch })
+	return s.last.barrier, err
 }

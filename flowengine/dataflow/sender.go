@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/weirstream/weir/flowengine/operator"
@@ -11,6 +12,13 @@ var keyedBatches = sync.Pool{New: func() any {
 	b := operator.NewKeyedBatch()
 	return &b
 }}
+
+func recycle(b *operator.Batch) {
+	if b != nil {
+		b.Reset()
+		keyedBatches.Put(b)
+	}
+}
 
 const (
 	// senderBytes is how much a sender gathers for all its receivers together,
@@ -31,10 +39,20 @@ type sender struct {
 	rows    [][]int32
 }
 
+func (t *thread) newSender(to uint64, number, receivers int) *sender {
+	return &sender{
+		thread: t, to: to, number: number, watermark: operator.NoWatermark,
+		batches: make([]*operator.Batch, receivers), rows: make([][]int32, receivers),
+	}
+}
+
 func (s *sender) Process(b *operator.Batch) error {
 	routes := s.thread.routes
 	for row, hash := range b.Keyed().Hashes.Ints {
 		owner := routes.Owner(routes.Locate(uint64(hash)))
+		if owner >= len(s.rows) {
+			return errors.New("another worker sent a row whose partition is not here")
+		}
 		s.rows[owner] = append(s.rows[owner], int32(row))
 	}
 	for owner, rows := range s.rows {
@@ -86,7 +104,7 @@ func (s *sender) broadcast(barrier *Barrier) error {
 
 func (s *sender) send(owner int, barrier *Barrier) error {
 	t := s.thread
-	m := Message{Attempt: t.attempt, Epoch: t.epoch, Sender: s.number, Batch: s.batches[owner], Watermark: s.watermark, Barrier: barrier}
+	m := Message{Attempt: t.share.Run.Attempt, Epoch: t.epoch, Sender: s.number, Batch: s.batches[owner], Watermark: s.watermark, Barrier: barrier}
 	s.batches[owner] = nil
 	return t.exchange.Send(t.ctx, Address{s.to, owner}, m)
 }

@@ -2,7 +2,6 @@ package dataflow
 
 import (
 	"container/heap"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -14,8 +13,9 @@ import (
 // split is a connector's split with what the pipeline knows of it.
 type split struct {
 	source *Source
-	index  int
-	wake   func()
+	// number is that of the source, and index the split's among all the pipeline's.
+	number, index int
+	wake          func()
 
 	// reading guards the reader and issued, which numbers its chunks.
 	reading sync.Mutex
@@ -55,21 +55,32 @@ type outcome struct {
 	greatest, latest int64
 }
 
-// splits decides which split is read next and where the watermark is. It has no
-// lock, clock or I/O. One watermark serves all of a pipeline's sources, since all
-// their rows meet before the sink.
+// splits decides which of a worker's splits is read next, and how they stand. It has
+// no lock, clock or I/O.
 type splits struct {
 	// waiting has the splits with more to read and no chunk in hand, and active
 	// the other unfinished ones.
 	waiting splitHeap
 	active  []*split
 
+	// watermark is the pipeline's, as far as this worker knows.
 	watermark, latest int64
 	drift             int64
-	closing           func(latest int64) int64
-	// restingSince is when all splits had become idle, at the watermark restingAt.
-	restingSince time.Time
-	restingAt    int64
+	// alone says that these are all the pipeline's splits.
+	alone bool
+}
+
+// leadChunks is how many chunks a worker may read beyond the drift while the pipeline's
+// watermark is on its way to the coordinator and back.
+const leadChunks = 128
+
+// tooFar reports whether a split must wait for the others.
+func (s *splits) tooFar(sp *split) bool {
+	allowed := s.drift
+	if !s.alone {
+		allowed += min(sp.stride, s.drift) * int64(leadChunks/(len(s.waiting)+len(s.active)))
+	}
+	return sp.watermark > s.watermark+allowed && !sp.idle
 }
 
 // add takes on a split. One that appears late cannot take the watermark back.
@@ -78,15 +89,12 @@ func (s *splits) add(sp *split) {
 	heap.Push(&s.waiting, sp)
 }
 
-func (s *splits) drained() bool { return len(s.waiting) == 0 && len(s.active) == 0 }
-
 // pick returns the split that will be furthest behind once the chunks in hand are
 // done, or nil if none can be read now. Always reading that one is what bounds state.
 func (s *splits) pick() *split {
 	var best *split
 	consider := func(sp *split) {
-		tooFar := sp.watermark > s.watermark+s.drift && !s.resting() && !sp.idle
-		if sp.ended || tooFar || sp.quiet() && !sp.woken {
+		if sp.ended || sp.quiet() && !sp.woken || s.tooFar(sp) {
 			return
 		}
 		if best == nil || sp.expected() < best.expected() || sp.expected() == best.expected() && sp.busy < best.busy {
@@ -137,53 +145,51 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 			heap.Push(&s.waiting, sp)
 		}
 	}
-	s.update(now)
 	return before
 }
 
-// tick lets time pass. Only a split that is caught up can become idle: one that is
-// held back has been woken or is busy.
-func (s *splits) tick(now time.Time) {
+// tick lets time pass, and reports whether a split has become idle. Only one that is
+// caught up can: one that is held back has been woken or is busy.
+func (s *splits) tick(now time.Time) (idled bool) {
 	for _, sp := range s.active {
-		if sp.quiet() && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout {
-			sp.idle = true
+		if !sp.idle && sp.quiet() && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout {
+			sp.idle, idled = true, true
 		}
 	}
-	s.update(now)
+	return idled
 }
 
-func (s *splits) resting() bool { return !s.restingSince.IsZero() }
-
-// update moves the watermark up to the least of the unfinished splits' that are not idle.
-func (s *splits) update(now time.Time) {
-	least, greatestIdle := int64(math.MaxInt64), operator.NoWatermark
-	idle, followClock := false, true
+// stand returns how the splits stand. If they are all there are, it moves the watermark
+// up to them itself, which spares it the way round by the coordinator.
+func (s *splits) stand() standing {
+	at := noSplits
+	at.Latest, at.Drained = s.latest, len(s.waiting)+len(s.active) == 0
 	if len(s.waiting) > 0 {
-		least = s.waiting[0].watermark
+		at.Least = s.waiting[0].watermark
 	}
 	for _, sp := range s.active {
 		if sp.idle {
-			idle, greatestIdle = true, max(greatestIdle, sp.watermark)
-			followClock = followClock && sp.source.IdleAdvance && !sp.woken && sp.busy == 0
+			at.Idle, at.GreatestIdle = true, max(at.GreatestIdle, sp.watermark)
+			at.Still = at.Still || !sp.source.IdleAdvance || sp.woken || sp.busy > 0
 		} else if !sp.ended {
-			least = min(least, sp.watermark)
+			at.Least = min(at.Least, sp.watermark)
 		}
 	}
-	switch {
-	case least != math.MaxInt64:
-		s.watermark, s.restingSince = max(s.watermark, least), time.Time{}
-	case idle:
-		if s.watermark = max(s.watermark, greatestIdle); !s.resting() {
-			s.restingSince, s.restingAt = now, s.watermark
-		}
-		if followClock && s.restingAt != operator.NoWatermark {
-			s.watermark = max(s.watermark, s.restingAt+now.Sub(s.restingSince).Microseconds())
-		}
-	case s.closing != nil && s.latest != operator.NoWatermark:
-		// Go no further than closes what has been read, so that a later run with
-		// new input can still fill new windows.
-		s.watermark = max(s.watermark, s.closing(s.latest))
+	if s.alone && at.Least != nothingHolds {
+		s.watermark = max(s.watermark, at.Least)
+		return unheard
 	}
+	return at
+}
+
+// remaining returns about how many bytes are left to read. No chunk may be in hand.
+func (s *splits) remaining() (bytes int64) {
+	for _, some := range [][]*split{s.waiting, s.active} {
+		for _, sp := range some {
+			bytes += sp.reader.Remaining()
+		}
+	}
+	return bytes
 }
 
 // splitHeap orders splits by watermark, and then as they were listed.

@@ -1,5 +1,7 @@
 package dataflow
 
+import "time"
+
 // Phase is where a pipeline is in its life.
 type Phase string
 
@@ -44,23 +46,19 @@ type Status struct {
 	Partitions int
 	Watermark  int64
 	// Idle says that every split is idle, so that the watermark rests.
-	Idle       bool
+	Idle bool
+	// StateBytes is the memory that state takes, and Sizes each partition's part of it.
 	StateBytes int64
-	// BytesRead is how much of BytesToRead this attempt has read, committed or not.
+	Sizes      []int64
+	// LagBytes is about how much input is waiting.
+	LagBytes int64
+	// Checkpoints counts this attempt's, which took CheckpointTime from barrier to commit.
+	Checkpoints    uint64
+	CheckpointTime time.Duration
+	// BytesRead is how much of BytesToRead a Pipeline has read, committed or not.
 	BytesRead, BytesToRead int64
 }
 
-// Status may be called at any time.
-func (p *Pipeline) Status() Status {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	status := p.status
-	status.BytesRead = p.bytesRead.Load()
-	return status
-}
-
-func (p *Pipeline) setStatus(change func(*Status)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	change(&p.status)
+func (s *Status) resume(saved progress) {
+	s.Counts, s.Before, s.Watermark = saved.Counts, saved.Counts, saved.Watermark
 }

@@ -1,8 +1,6 @@
 package dataflow
 
 import (
-	"context"
-
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/operator"
@@ -20,29 +18,26 @@ type thread struct {
 
 	senders []*sender
 	output  *output // nil unless the stage has the sink
-	report  report
+	report  threadReport
 	// reading is the source whose rows are in hand; nil after an exchange.
 	reading *Source
 }
 
-// report is what a thread hands the coordinator at a barrier.
-type report struct {
+// threadReport is what a thread hands over at a barrier.
+type threadReport struct {
 	Counts
 	rejected []operator.Rejection
 	staged   connector.Staged
-	delta    []checkpoint.Section
-	// operator and watermark are those of a keyed thread.
+	// The rest is a keyed thread's.
+	delta     []checkpoint.Section
+	sizes     []partitionSize
 	operator  uint64
 	watermark int64
 }
 
-// execution is what all the threads of one attempt share.
-type execution struct {
-	*Pipeline
-	ctx      context.Context
-	attempt  uint64
-	exchange Exchange
-	reports  chan report
+type partitionSize struct {
+	id    partition.ID
+	bytes int64
 }
 
 // after builds this thread's copy of all that reads a node, as far as the stage goes.
@@ -58,10 +53,7 @@ func (t *thread) after(n *Node) operator.Operator {
 			continue
 		}
 		threads := t.config.Threads
-		s := &sender{
-			thread: t, to: e.to.Keyed.ID, number: e.input*threads + t.number, watermark: operator.NoWatermark,
-			batches: make([]*operator.Batch, threads), rows: make([][]int32, threads),
-		}
+		s := t.newSender(e.to.Keyed.ID, e.input*threads+t.number, threads+t.others())
 		t.senders, readers = append(t.senders, s), append(readers, s)
 	}
 	return readers
@@ -80,7 +72,7 @@ func (t *thread) passBarrier(b *Barrier) (err error) {
 		}
 	}
 	t.reports <- t.report // There is room for every thread's.
-	t.report, t.routes = report{}, b.Map
+	t.report, t.routes = threadReport{}, b.Map
 	t.epoch++
 	return nil
 }
@@ -127,7 +119,7 @@ func (o *output) Process(b *operator.Batch) error {
 	o.thread.report.Out += int64(b.Len)
 	full, err := o.writer.Write(o.lines, order)
 	if full {
-		o.thread.hurry()
+		o.thread.scheduler.hurry()
 	}
 	return sinkError(err)
 }

@@ -1,8 +1,6 @@
 package dataflow
 
 import (
-	"slices"
-
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
@@ -25,22 +23,14 @@ type keyedThread struct {
 	inbox *inbox
 	state *state.Keyed
 	head  operator.Operator
-
-	watermarks []int64 // of each sender
-	watermark  int64
-	barriers   int
-	charged    int
+	// charged is the size of the state as the budget knows it.
+	charged int
 }
 
-func newKeyedThread(t thread, stage *keyedStage, watermark int64) *keyedThread {
-	senders := len(stage.node.Inputs) * t.config.Threads
-	k := &keyedThread{
-		thread: t, stage: stage, inbox: newInbox(senders), state: stage.states[t.number],
-		watermarks: slices.Repeat([]int64{watermark}, senders), watermark: watermark,
-	}
+func newKeyedThread(t thread, stage *keyedStage, in *inbox) *keyedThread {
+	k := &keyedThread{thread: t, stage: stage, inbox: in, state: stage.states[t.number]}
 	k.charged = k.state.Bytes()
-	k.head = stage.node.Operator(operator.Env{Next: k.after(stage.node), Reject: k.reject, State: k.state, Watermark: watermark})
-	k.inbox.admit(k.epoch)
+	k.head = stage.node.Operator(operator.Env{Next: k.after(stage.node), Reject: k.reject, State: k.state, Watermark: in.watermark})
 	return k
 }
 
@@ -55,35 +45,28 @@ func (k *keyedThread) run() error {
 		if err != nil {
 			return err
 		}
-		if err := k.take(m); err != nil {
+		advanced, aligned := k.inbox.note(m)
+		if err := k.take(m.Batch, advanced); err != nil {
 			return err
 		}
-		if m.Barrier != nil {
-			if k.barriers++; k.barriers == len(k.watermarks) {
-				if err := k.endEpoch(m.Barrier); err != nil || m.Barrier.Last {
-					return err
-				}
+		if aligned {
+			if err := k.endEpoch(m.Barrier); err != nil || m.Barrier.Last {
+				return err
 			}
 		}
 	}
 }
 
-func (k *keyedThread) take(m Message) error {
+func (k *keyedThread) take(b *operator.Batch, advanced bool) error {
 	defer k.recharge()
-	if m.Batch != nil {
-		if err := k.head.Process(m.Batch); err != nil {
+	if b != nil {
+		if err := k.head.Process(b); err != nil {
 			return err
 		}
-		m.Batch.Reset()
-		keyedBatches.Put(m.Batch)
+		recycle(b)
 	}
-	if m.Watermark <= k.watermarks[m.Sender] {
-		return nil
-	}
-	k.watermarks[m.Sender] = m.Watermark
-	if least := slices.Min(k.watermarks); least > k.watermark {
-		k.watermark = least
-		return k.head.Advance(least)
+	if advanced {
+		return k.head.Advance(k.inbox.watermark)
 	}
 	return nil
 }
@@ -92,7 +75,7 @@ func (k *keyedThread) take(m Message) error {
 func (k *keyedThread) recharge() {
 	bytes := k.state.Bytes()
 	if k.stage.memory.add(bytes - k.charged) {
-		k.hurry()
+		k.scheduler.hurry()
 	}
 	k.charged = bytes
 }
@@ -101,10 +84,15 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	if err := k.head.Flush(); err != nil {
 		return err
 	}
-	k.report.operator, k.report.watermark = k.stage.node.Keyed.ID, k.watermark
+	k.report.operator, k.report.watermark = k.stage.node.Keyed.ID, k.inbox.watermark
 	for _, p := range k.state.Owned() {
-		at := checkpoint.Address{Operator: k.report.operator, Partition: p.ID}
-		k.report.delta = append(k.report.delta, checkpoint.Section{Address: at, Records: p.TakeChanges()})
+		if records := p.TakeChanges(); len(records) > 0 {
+			at := checkpoint.Address{Operator: k.report.operator, Partition: p.ID}
+			k.report.delta = append(k.report.delta, checkpoint.Section{Address: at, Records: records})
+		}
+		if p.Bytes() > 0 {
+			k.report.sizes = append(k.report.sizes, partitionSize{p.ID, int64(p.Bytes())})
+		}
 	}
 	k.recharge()
 	if err := k.handOver(b.Map); err != nil {
@@ -113,8 +101,7 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	if err := k.passBarrier(b); err != nil {
 		return err
 	}
-	k.barriers = 0
-	k.inbox.admit(k.epoch)
+	k.inbox.admitNext()
 	return nil
 }
 

@@ -70,7 +70,7 @@ func (s *sourceThread) read(sp *split, limit int) error {
 	if err != nil {
 		return fmt.Errorf("table %s: %w", sp.source.Table, err)
 	}
-	s.bytesRead.Add(consumed)
+	s.config.Meter.BytesRead.Add(consumed)
 	c.split, c.data, c.order, c.watermarks = sp, read.Data, int64(sp.index)<<36+int64(turn), c.watermarks[:0]
 	c.Decoded = s.decoders[sp.source].Decode(read.Data)
 	if read.TooLong {

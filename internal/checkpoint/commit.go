@@ -14,7 +14,7 @@ import (
 )
 
 // Commit is the one small record that says what a pipeline has made durable.
-// The zero Commit is that of a pipeline that has never run.
+// A pipeline that has never run has one whose Sequence is 0.
 type Commit struct {
 	// Incarnation is new each time that a pipeline is created.
 	Incarnation string `json:"incarnation"`
@@ -27,11 +27,47 @@ type Commit struct {
 	Partitions int    `json:"partitions"`
 	// Manifest lists the objects whose records, in this order, are the state.
 	Manifest []Object `json:"manifest"`
+
+	// Only the log of a grpc table has the rest. Ends has an entry for each partition.
+	Ends     []End    `json:"ends,omitempty"`
+	Segments Segments `json:"segments,omitempty"`
+}
+
+// End is the number of rows, and of their bytes, that a log's partition has ever had.
+type End [2]uint64
+
+// Rows returns the number of rows, which is the offset of the next.
+func (e End) Rows() uint64 { return e[0] }
+
+// Bytes returns their size.
+func (e End) Bytes() uint64 { return e[1] }
+
+const commitHeader = "weir commit %d %08x\n"
+
+// Encode returns the commit as it is stored.
+func (c Commit) Encode() []byte {
+	body, _ := json.Marshal(c) // Numbers and strings always encode.
+	return append(fmt.Appendf(nil, commitHeader, Version, crc32.ChecksumIEEE(body)), body...)
+}
+
+// DecodeCommit undoes Encode. where is what errors call the data.
+func DecodeCommit(data []byte, where string) (Commit, error) {
+	var version, sum uint32
+	_, err := fmt.Fscanf(bytes.NewReader(data), commitHeader, &version, &sum)
+	if err == nil && version > Version {
+		return Commit{}, fmt.Errorf("%s is in format version %d, and this Weir reads up to version %d: use a newer Weir", where, version, Version)
+	}
+	var c Commit
+	_, body, _ := bytes.Cut(data, []byte("\n"))
+	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, &c) != nil {
+		return Commit{}, fmt.Errorf("%w: the checksum of %s does not match", ErrDamaged, where)
+	}
+	return c, nil
 }
 
 // Committer keeps a pipeline's last commit.
 type Committer interface {
-	// Last returns the last commit, or the zero Commit.
+	// Last returns the last commit. Before the first, it may name the incarnation.
 	Last() (Commit, error)
 	// Commit stores next if the last commit is the one before it in sequence, and
 	// otherwise returns ErrFenced. After any other error, it may have been stored.
@@ -44,8 +80,6 @@ var ErrFenced = errors.New("another run has taken over this pipeline")
 // CommitFile is a Committer in a local file, for a process that has locked its directory.
 type CommitFile string
 
-const commitHeader = "weir commit %d %08x\n"
-
 // Last implements Committer.
 func (f CommitFile) Last() (Commit, error) {
 	data, err := os.ReadFile(string(f))
@@ -54,17 +88,7 @@ func (f CommitFile) Last() (Commit, error) {
 	} else if err != nil {
 		return Commit{}, err
 	}
-	var version, sum uint32
-	_, err = fmt.Fscanf(bytes.NewReader(data), commitHeader, &version, &sum)
-	if err == nil && version > Version {
-		return Commit{}, fmt.Errorf("%s is in format version %d, and this Weir reads up to version %d: use a newer Weir", f, version, Version)
-	}
-	var c Commit
-	_, body, _ := bytes.Cut(data, []byte("\n"))
-	if err != nil || crc32.ChecksumIEEE(body) != sum || json.Unmarshal(body, &c) != nil {
-		return Commit{}, fmt.Errorf("%w: the checksum of %s does not match", ErrDamaged, f)
-	}
-	return c, nil
+	return DecodeCommit(data, string(f))
 }
 
 // Commit implements Committer.
@@ -76,13 +100,8 @@ func (f CommitFile) Commit(next Commit) error {
 	if last.Sequence+1 != next.Sequence {
 		return ErrFenced
 	}
-	body, err := json.Marshal(next)
-	if err != nil {
-		return err
-	}
 	if err := disk.MakeDir(filepath.Dir(string(f))); err != nil {
 		return err
 	}
-	header := fmt.Appendf(nil, commitHeader, Version, crc32.ChecksumIEEE(body))
-	return disk.Replace(string(f), append(header, body...))
+	return disk.Replace(string(f), next.Encode())
 }

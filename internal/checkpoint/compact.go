@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -22,10 +21,7 @@ const (
 // otherwise only objects no larger than those after them, keeps both the space and
 // the bytes rewritten in proportion to the work.
 func planCompaction(objects []Object, live int64) (from int, ok bool) {
-	var total int64
-	for _, object := range objects {
-		total += object.Size
-	}
+	total := Size(objects)
 	if len(objects) > 1 && total > 2*live+slackBytes {
 		return 0, true
 	}
@@ -39,18 +35,16 @@ func planCompaction(objects []Object, live int64) (from int, ok bool) {
 	return from, true
 }
 
-// compact merges objects[from:] into one new object.
-func compact(ctx context.Context, s store.Store, objects []Object, from int, name string) (_ Object, err error) {
-	snapshot, err := openSnapshot(s, objects[from:])
-	if err != nil {
-		return Object{}, err
-	}
-	defer func() { err = errors.Join(err, snapshot.Close()) }()
-
-	return writeObject(s, name, func(add func(Section) error) error {
+// merge folds some of a snapshot's addresses into one new object, after any first
+// sections. With older set, that will stand on top of other objects.
+func (s *Snapshot) merge(ctx context.Context, to store.Store, name string, addresses []Address, older bool, first ...Section) (Object, error) {
+	return writeObject(to, name, func(add func(Section) error) error {
+		if err := addAll(first)(add); err != nil {
+			return err
+		}
 		var changes Changes
-		for _, at := range snapshot.addresses() {
-			records, err := snapshot.fold(at, from > 0)
+		for _, at := range addresses {
+			records, err := s.fold(at, older)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -69,9 +63,13 @@ func compact(ctx context.Context, s store.Store, objects []Object, from int, nam
 // fold returns the fewest records with the effect of all those at an address. With
 // older set, they will be applied on top of others, so what they remove must be kept.
 func (s *Snapshot) fold(at Address, older bool) ([]Record, error) {
+	replay, err := s.load(at)
+	if err != nil {
+		return nil, err
+	}
 	// Most garbage is in dropped tables, so find those first and spare their keys the map.
 	lastDrop, n := map[Table]int{}, 0
-	err := s.Replay(at, func(r Record) error {
+	err = replay(func(r Record) error {
 		if n++; r.Op == Drop {
 			lastDrop[r.Table] = n
 		}
@@ -83,7 +81,7 @@ func (s *Snapshot) fold(at Address, older bool) ([]Record, error) {
 
 	tables, n := map[Table]*foldedTable{}, 0
 	var table *foldedTable
-	err = s.Replay(at, func(r Record) error {
+	err = replay(func(r Record) error {
 		if table == nil || table.id != r.Table {
 			if table = tables[r.Table]; table == nil {
 				table = &foldedTable{id: r.Table, lastDrop: lastDrop[r.Table]}

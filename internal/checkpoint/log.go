@@ -1,12 +1,13 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/internal/store"
 )
 
@@ -16,17 +17,31 @@ type Log struct {
 	store     store.Store
 	committer Committer
 	last      Commit
-	written   int         // objects named in this attempt
+	writer    *Writer
 	merging   *compaction // nil when none is under way
+	deleting  chan error  // likewise
 }
 
 // compaction is a merge of Manifest[from:to] that runs in the background.
 type compaction struct {
 	from, to int
+	seals    bool
 	cancel   context.CancelFunc
 	done     chan struct{}
 	object   Object
 	err      error
+}
+
+// Delta is what an epoch changed.
+type Delta struct {
+	Epoch uint64
+	// Uploaded are objects that other writers have stored. Sections come after them.
+	Uploaded []Object
+	Sections []Section
+	// Ends, if set, replaces the commit's.
+	Ends []End
+	// Expired is how many of the oldest segments go.
+	Expired int
 }
 
 // Open reads a pipeline's last commit, and changes nothing.
@@ -38,13 +53,11 @@ func Open(s store.Store, committer Committer) (*Log, error) {
 	if last.Sequence == 0 {
 		// Begin commits before any object is written, so these had a commit once.
 		if names, err := s.List(); err != nil {
-			return nil, err
+			return nil, fault.Passing(err)
 		} else if len(names) > 0 {
 			return nil, fmt.Errorf("%w: there are objects, but their commit is missing", ErrDamaged)
 		}
-		var id [6]byte
-		_, _ = rand.Read(id[:]) // It never fails.
-		last.Incarnation = hex.EncodeToString(id[:])
+		last.Incarnation = cmp.Or(last.Incarnation, NewID())
 	}
 	return &Log{store: s, committer: committer, last: last}, nil
 }
@@ -53,7 +66,7 @@ func Open(s store.Store, committer Committer) (*Log, error) {
 func (l *Log) Last() Commit { return l.last }
 
 // Snapshot opens the committed state for reading.
-func (l *Log) Snapshot() (*Snapshot, error) { return openSnapshot(l.store, l.last.Manifest) }
+func (l *Log) Snapshot() (*Snapshot, error) { return OpenSnapshot(l.store, l.last.Manifest) }
 
 // Begin starts a new attempt, which fences earlier ones, and deletes what they left.
 func (l *Log) Begin(partitions int) error {
@@ -63,39 +76,53 @@ func (l *Log) Begin(partitions int) error {
 	if err := l.commit(next); err != nil {
 		return err
 	}
+	l.writer = NewWriter(l.store, next.Incarnation, next.Attempt)
 	names, err := l.store.List()
 	if err != nil {
 		return err
 	}
-	return l.deleteUnlisted(names)
+	listed := map[string]bool{}
+	for _, name := range next.objectNames() {
+		listed[name] = true
+	}
+	// This attempt may itself have been fenced by now, so it leaves later ones' objects alone.
+	return l.delete(slices.DeleteFunc(names, func(name string) bool { return listed[name] || AttemptOf(name) >= next.Attempt }))
 }
 
 // Append commits the changes of an epoch; with none, it writes nothing. live is an
 // upper bound on the size of the state after them, and decides when to compact.
-func (l *Log) Append(epoch uint64, delta []Section, live int64) error {
-	if slices.ContainsFunc(delta, func(s Section) bool { return len(s.Records) > 0 }) {
-		object, err := writeObject(l.store, l.newName(), func(add func(Section) error) error {
-			for _, section := range delta {
-				if err := add(section); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+func (l *Log) Append(d Delta, live int64) error {
+	next := l.last
+	next.Epoch, next.Manifest = d.Epoch, slices.Concat(next.Manifest, d.Uploaded)
+	if Bytes(d.Sections) > 0 {
+		object, err := l.writer.Write(d.Sections)
 		if err != nil {
 			return err
 		}
-		next := l.last
-		next.Epoch, next.Manifest = epoch, append(slices.Clone(next.Manifest), object)
-		if err := l.commit(next); err != nil {
+		next.Manifest = append(next.Manifest, object)
+	}
+	if len(next.Manifest) > len(l.last.Manifest) {
+		if next.Segments = next.Segments.from(d.Expired); d.Ends != nil {
+			next.Ends = d.Ends
+		}
+		if err := l.replace(next, l.last.segmentNames(d.Expired)); err != nil {
 			return err
 		}
 	}
-	return l.tend(live)
+	return l.Tend(live)
 }
 
-// tend commits a compaction that has finished, and starts one that is due.
-func (l *Log) tend(live int64) error {
+// Merged returns a channel that is closed when Tend has a compaction to commit. It is
+// nil if none is under way.
+func (l *Log) Merged() <-chan struct{} {
+	if l.merging == nil {
+		return nil
+	}
+	return l.merging.done
+}
+
+// Tend commits a compaction that has finished, and starts one that is due.
+func (l *Log) Tend(live int64) error {
 	if l.merging != nil {
 		select {
 		case <-l.merging.done:
@@ -109,7 +136,12 @@ func (l *Log) tend(live int64) error {
 			return err
 		}
 	}
-	l.startCompaction(live)
+	if from, ok := planCompaction(l.last.Manifest, live); ok {
+		name := l.writer.newName()
+		l.startCompaction(from, func(ctx context.Context, s *Snapshot) (Object, error) {
+			return s.merge(ctx, l.store, name, s.addresses(), from > 0)
+		})
+	}
 	return nil
 }
 
@@ -118,31 +150,35 @@ func (l *Log) Settle(live int64) error {
 	if err := l.finishCompaction(); err != nil {
 		return err
 	}
-	l.startCompaction(live)
-	return l.finishCompaction()
+	if err := l.Tend(live); err != nil {
+		return err
+	}
+	return errors.Join(l.finishCompaction(), l.finishDeleting())
 }
 
-// Close abandons any compaction. The next Begin deletes what that leaves.
+// Close abandons any compaction. The next Begin deletes what is left over.
 func (l *Log) Close() {
 	if l.merging != nil {
 		l.merging.cancel()
 		<-l.merging.done
 		l.merging = nil
 	}
+	_ = l.finishDeleting()
 }
 
-func (l *Log) startCompaction(live int64) {
+func (l *Log) startCompaction(from int, merge func(context.Context, *Snapshot) (Object, error)) {
 	objects := l.last.Manifest
-	from, ok := planCompaction(objects, live)
-	if !ok {
-		return
-	}
 	ctx, cancel := context.WithCancel(context.Background())
-	c, name := &compaction{from: from, to: len(objects), cancel: cancel, done: make(chan struct{})}, l.newName()
+	c := &compaction{from: from, to: len(objects), cancel: cancel, done: make(chan struct{})}
 	l.merging = c
 	go func() {
 		defer close(c.done)
-		c.object, c.err = compact(ctx, l.store, objects, from, name)
+		defer cancel()
+		var snapshot *Snapshot
+		if snapshot, c.err = OpenSnapshot(l.store, objects[from:]); c.err == nil {
+			c.object, c.err = merge(ctx, snapshot)
+			c.err = errors.Join(c.err, snapshot.Close())
+		}
 	}()
 }
 
@@ -152,29 +188,43 @@ func (l *Log) finishCompaction() error {
 		return nil
 	}
 	<-c.done
-	l.Close()
-	if c.err != nil {
+	if l.merging = nil; c.err != nil {
 		return c.err
-	}
-	var replaced []string
-	for _, object := range l.last.Manifest[c.from:c.to] {
-		replaced = append(replaced, object.Name)
 	}
 	next := l.last
 	next.Manifest = slices.Replace(slices.Clone(next.Manifest), c.from, c.to, c.object)
-	if err := l.commit(next); err != nil {
-		return err
+	if c.seals {
+		next.Segments = next.Segments.with(next.Attempt)
 	}
-	// Delete only now: until the commit is confirmed, the old objects are the state.
-	return l.deleteUnlisted(replaced)
+	return l.replace(next, names(l.last.Manifest[c.from:c.to]))
 }
 
-func (l *Log) deleteUnlisted(names []string) error {
+// replace commits, and only then deletes: until a commit is confirmed, the old objects are the state.
+func (l *Log) replace(next Commit, old []string) error {
+	if err := l.commit(next); err != nil || len(old) == 0 {
+		return err
+	}
+	if err := l.finishDeleting(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	l.deleting = done
+	go func() { done <- l.delete(old) }()
+	return nil
+}
+
+func (l *Log) finishDeleting() error {
+	done := l.deleting
+	if l.deleting = nil; done == nil {
+		return nil
+	}
+	return <-done
+}
+
+func (l *Log) delete(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(l.last.Manifest, func(o Object) bool { return o.Name == name }) {
-			if err := l.store.Delete(name); err != nil {
-				return err
-			}
+		if err := l.store.Delete(name); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -189,8 +239,13 @@ func (l *Log) commit(next Commit) error {
 	return nil
 }
 
-// newName returns a name that has never been used: an attempt has one writer.
-func (l *Log) newName() string {
-	l.written++
-	return fmt.Sprintf("%s-%d-%08d", l.last.Incarnation, l.last.Attempt, l.written)
+func (c Commit) objectNames() []string {
+	return append(names(c.Manifest), c.segmentNames(c.Segments.Len())...)
+}
+
+func names(objects []Object) (names []string) {
+	for _, object := range objects {
+		names = append(names, object.Name)
+	}
+	return names
 }

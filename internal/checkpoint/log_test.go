@@ -173,7 +173,7 @@ func TestAnyHistoryRestoresToItsLastCommit(t *testing.T) {
 			for err = log.Begin(256); err == nil && len(history) < 120; {
 				delta := m.change(r)
 				history = append(history, maps.Clone(m))
-				err = log.Append(uint64(len(history)-1), delta, live)
+				err = log.Append(checkpoint.Delta{Epoch: uint64(len(history) - 1), Sections: delta}, live)
 			}
 			if log.Close(); err != nil && !errors.Is(err, errInjected) {
 				t.Fatal(err)
@@ -191,7 +191,7 @@ func TestObjectsStayFewAndGarbageGoes(t *testing.T) {
 	r, f, m := rand.New(rand.NewPCG(1, 1)), newFlaky(t, 1, 0), model{}
 	log := f.begin(t)
 	for epoch := range uint64(80) {
-		must(t, log.Append(epoch+1, m.change(r), 1<<40))
+		must(t, log.Append(checkpoint.Delta{Epoch: epoch + 1, Sections: m.change(r)}, 1<<40))
 	}
 	must(t, log.Settle(1<<40))
 	if n := len(log.Last().Manifest); n > 25 {
@@ -209,7 +209,7 @@ func TestAnIdlePipelineWritesNothing(t *testing.T) {
 	f := newFlaky(t, 1, 0)
 	log := f.begin(t)
 	before := log.Last().Sequence
-	must(t, log.Append(1, []checkpoint.Section{{}}, 0))
+	must(t, log.Append(checkpoint.Delta{Epoch: 1, Sections: []checkpoint.Section{{}}}, 0))
 	if log.Last().Sequence != before || len(f.created) > 0 {
 		t.Error("an empty epoch was written")
 	}
@@ -218,9 +218,9 @@ func TestAnIdlePipelineWritesNothing(t *testing.T) {
 func TestANewAttemptFencesTheOldAndClearsUpAfterIt(t *testing.T) {
 	r, f, m := rand.New(rand.NewPCG(1, 1)), newFlaky(t, 1, 0), model{}
 	old := f.begin(t)
-	must(t, old.Append(1, m.change(r), 0))
+	must(t, old.Append(checkpoint.Delta{Epoch: 1, Sections: m.change(r)}, 0))
 	f.begin(t)
-	if err := old.Append(2, model{}.change(r), 0); !errors.Is(err, checkpoint.ErrFenced) {
+	if err := old.Append(checkpoint.Delta{Epoch: 2, Sections: model{}.change(r)}, 0); !errors.Is(err, checkpoint.ErrFenced) {
 		t.Fatalf("the old attempt's commit gave %v", err)
 	}
 	got, err := read(f.begin(t))
@@ -235,7 +235,7 @@ func TestDamageToAnyByteIsFound(t *testing.T) {
 	log := f.begin(t)
 	var c checkpoint.Changes
 	c.Add(checkpoint.Record{Op: checkpoint.Put, Key: []byte("key"), Value: []byte("value")}, nil)
-	must(t, log.Append(1, []checkpoint.Section{{Records: c.Bytes}}, 0))
+	must(t, log.Append(checkpoint.Delta{Epoch: 1, Sections: []checkpoint.Section{{Records: c.Bytes}}}, 0))
 
 	refused := func(what string) {
 		t.Helper()

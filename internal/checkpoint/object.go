@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/partition"
 )
@@ -55,6 +56,33 @@ type Object struct {
 	Size int64  `json:"size"`
 	// Sum is that of the index, which has the sums of the sections.
 	Sum uint32 `json:"sum"`
+}
+
+// Size returns that of all the objects.
+func Size(objects []Object) (size int64) {
+	for _, object := range objects {
+		size += object.Size
+	}
+	return size
+}
+
+// Bytes returns the size of all the sections' records.
+func Bytes(sections []Section) (size int) {
+	for _, section := range sections {
+		size += len(section.Records)
+	}
+	return size
+}
+
+func addAll(sections []Section) func(add func(Section) error) error {
+	return func(add func(Section) error) error {
+		for _, section := range sections {
+			if err := add(section); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // writeObject stores the sections that fill hands to add. It leaves nothing on failure.
@@ -115,12 +143,19 @@ type openObject struct {
 	file store.Object
 }
 
+func (o *openObject) trailer() (t trailer, offset int64, err error) {
+	offset = o.Size - int64(binary.Size(t))
+	if err := binary.Read(io.NewSectionReader(o.file, max(offset, 0), o.Size), binary.LittleEndian, &t); err != nil {
+		return t, 0, o.unreadable(err)
+	}
+	return t, offset, nil
+}
+
 // index returns the object's sections.
 func (o *openObject) index() ([]storedSection, error) {
-	var t trailer
-	end := o.Size - int64(binary.Size(t))
-	if err := binary.Read(io.NewSectionReader(o.file, max(end, 0), o.Size), binary.LittleEndian, &t); err != nil {
-		return nil, o.unreadable(err)
+	t, end, err := o.trailer()
+	if err != nil {
+		return nil, err
 	}
 	size := int64(t.Sections) * int64(binary.Size(indexEntry{}))
 	if t.Magic != magic || t.Version != Version || t.IndexSum != o.Sum || size > end {
@@ -163,7 +198,7 @@ func (o Object) unreadable(err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return o.damaged("it is cut short")
 	default:
-		return fmt.Errorf("cannot read the checkpoint: %w", err)
+		return fault.Passing(fmt.Errorf("cannot read the checkpoint: %w", err))
 	}
 }
 

@@ -15,7 +15,8 @@ type Snapshot struct {
 	sections map[Address][]storedSection // oldest first
 }
 
-func openSnapshot(s store.Store, objects []Object) (*Snapshot, error) {
+// OpenSnapshot reads the indexes of some objects, oldest first. Any goroutine may use it.
+func OpenSnapshot(s store.Store, objects []Object) (*Snapshot, error) {
 	snapshot := &Snapshot{sections: map[Address][]storedSection{}}
 	for _, object := range objects {
 		if err := snapshot.add(s, object); err != nil {
@@ -42,21 +43,35 @@ func (s *Snapshot) add(from store.Store, object Object) error {
 // Replay hands apply every record at an address, oldest first. Records stay valid.
 // An error from apply means that the record cannot be one that was written.
 func (s *Snapshot) Replay(at Address, apply func(Record) error) error {
-	for _, section := range s.sections[at] {
-		run, err := section.object.read(section.offset, int64(section.Size), section.Sum)
-		if err != nil {
-			return err
-		}
-		for record, err := range Records(run) {
-			if err == nil {
-				err = apply(record)
-			}
-			if err != nil {
-				return section.object.damaged(err.Error())
-			}
+	replay, err := s.load(at)
+	if err != nil {
+		return err
+	}
+	return replay(apply)
+}
+
+// load reads an address's sections, and returns a function that replays them.
+func (s *Snapshot) load(at Address) (replay func(apply func(Record) error) error, err error) {
+	sections := s.sections[at]
+	runs := make([][]byte, len(sections))
+	for i, section := range sections {
+		if runs[i], err = section.object.read(section.offset, int64(section.Size), section.Sum); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return func(apply func(Record) error) error {
+		for i, run := range runs {
+			for record, err := range Records(run) {
+				if err == nil {
+					err = apply(record)
+				}
+				if err != nil {
+					return sections[i].object.damaged(err.Error())
+				}
+			}
+		}
+		return nil
+	}, nil
 }
 
 // Latest returns a Put for each key that has a value at an address.
@@ -66,6 +81,26 @@ func (s *Snapshot) addresses() []Address {
 	return slices.SortedFunc(maps.Keys(s.sections), func(a, b Address) int {
 		return cmp.Or(cmp.Compare(a.Operator, b.Operator), cmp.Compare(a.Partition, b.Partition))
 	})
+}
+
+// Read calls read with the last commit's state, and again with the next one's if a
+// compaction deletes objects under it. It is for those who do not hold the Log.
+func Read(s store.Store, last func() (Commit, error), read func(Commit, *Snapshot) error) error {
+	commit, err := last()
+	for err == nil {
+		var snapshot *Snapshot
+		if snapshot, err = OpenSnapshot(s, commit.Manifest); err == nil {
+			err = errors.Join(read(commit, snapshot), snapshot.Close())
+		}
+		if !errors.Is(err, ErrDamaged) {
+			break
+		}
+		next, failed := last()
+		if failed != nil || next.Sequence != commit.Sequence {
+			commit, err = next, failed
+		}
+	}
+	return err
 }
 
 // Close releases the objects.

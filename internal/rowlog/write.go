@@ -3,7 +3,12 @@
 // store with a Reader. Rows are lines, whose meaning and partition are the caller's.
 package rowlog
 
-import "github.com/weirstream/weir/partition"
+import (
+	"bytes"
+	"iter"
+
+	"github.com/weirstream/weir/partition"
+)
 
 // Write is the rows of one request.
 type Write struct {
@@ -26,4 +31,20 @@ func (w Write) Rows() (rows uint64) {
 		rows += part.Rows
 	}
 	return rows
+}
+
+// Cut gives whole lines in pieces of up to limit bytes, or else of one line.
+func Cut(lines []byte, limit int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(lines) > 0 {
+			size := bytes.LastIndexByte(lines[:min(len(lines), limit)], '\n') + 1
+			if size == 0 {
+				size = bytes.IndexByte(lines, '\n') + 1
+			}
+			if !yield(lines[:size]) {
+				return
+			}
+			lines = lines[size:]
+		}
+	}
 }

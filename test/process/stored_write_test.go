@@ -79,13 +79,13 @@ type stallingSource struct {
 	reading *sync.WaitGroup
 }
 
-func (s stallingSource) Open(saved map[string][]byte) ([]connector.Split, error) {
-	splits, err := s.Source.Open(saved)
-	for i, split := range splits {
-		s.reading.Add(1)
-		splits[i] = stallingSplit{split, int64(float64(split.Remaining()) * (1 - s.share)), sync.OnceFunc(s.reading.Done)}
+func (s stallingSource) Resume(name string, position []byte) (connector.Split, error) {
+	split, err := s.Source.Resume(name, position)
+	if err != nil {
+		return nil, err
 	}
-	return splits, err
+	s.reading.Add(1)
+	return stallingSplit{split, int64(float64(split.Remaining()) * (1 - s.share)), sync.OnceFunc(s.reading.Done)}, nil
 }
 
 type stallingSplit struct {

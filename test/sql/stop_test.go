@@ -90,12 +90,9 @@ type gatedSource struct {
 	gate *gate
 }
 
-func (s gatedSource) Open(saved map[string][]byte) ([]connector.Split, error) {
-	splits, err := s.Source.Open(saved)
-	for i, split := range splits {
-		splits[i] = gatedSplit{split, s.gate}
-	}
-	return splits, err
+func (s gatedSource) Resume(name string, position []byte) (connector.Split, error) {
+	split, err := s.Source.Resume(name, position)
+	return gatedSplit{split, s.gate}, err
 }
 
 type gatedSplit struct {

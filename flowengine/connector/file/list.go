@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,26 +17,26 @@ import (
 func isData(name string) bool { return !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") }
 
 // list returns the files that a path stands for, by name.
-func list(path string) (map[string]fs.FileInfo, error) {
+func (f Files) list(path string) (map[string]fs.FileInfo, error) {
 	files := map[string]fs.FileInfo{}
-	if _, err := os.Stat(path); err == nil {
-		return files, walk(path, files)
+	if _, err := f.stat(path); err == nil {
+		return files, f.walk(path, files)
 	} else if !strings.ContainsAny(path, "*?[{") {
-		return nil, missing(path, err)
+		return nil, f.missing(path, err)
 	}
-	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors())
+	matches, err := f.glob(path)
 	if err != nil {
 		return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, err)
 	}
 	for _, match := range matches {
 		if globSees(path, match) {
-			if err := walk(match, files); err != nil {
+			if err := f.walk(match, files); err != nil {
 				return nil, err
 			}
 		}
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the pattern %q matches no file%s", path, lookedIn(path))
+		return nil, fmt.Errorf("the pattern %q matches no file%s", path, f.lookedIn(path))
 	}
 	return files, nil
 }
@@ -60,8 +59,8 @@ func allData(path string) bool {
 }
 
 // walk adds a file, or the data files anywhere below a directory.
-func walk(path string, files map[string]fs.FileInfo) error {
-	info, err := os.Stat(path)
+func (f Files) walk(path string, files map[string]fs.FileInfo) error {
+	info, err := f.stat(path)
 	switch {
 	case err != nil:
 		return err
@@ -71,13 +70,13 @@ func walk(path string, files map[string]fs.FileInfo) error {
 	case !info.IsDir():
 		return fmt.Errorf("%s is a pipe or a device, which cannot be read again after a crash: save it to a file first", path)
 	}
-	entries, err := os.ReadDir(path)
+	names, err := f.names(path)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if isData(entry.Name()) {
-			if err := walk(filepath.Join(path, entry.Name()), files); err != nil {
+	for _, name := range names {
+		if isData(name) {
+			if err := f.walk(filepath.Join(path, name), files); err != nil {
 				return err
 			}
 		}
@@ -85,34 +84,28 @@ func walk(path string, files map[string]fs.FileInfo) error {
 	return nil
 }
 
-func missing(path string, err error) error {
+func (f Files) missing(path string, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	entries, _ := os.ReadDir(filepath.Dir(path)) // With no neighbours, there is no suggestion.
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
+	names, _ := f.names(filepath.Dir(path)) // With no neighbours, there is no suggestion.
 	hint := "check the table's 'path'"
 	if nearest := suggest.Nearest(filepath.Base(path), names); nearest != "" {
 		hint = fmt.Sprintf("did you mean %q?", filepath.Join(filepath.Dir(path), nearest))
 	}
-	return fmt.Errorf("the path %q does not exist%s: %s", path, lookedIn(path), hint)
+	return fmt.Errorf("the path %q does not exist%s: %s", path, f.lookedIn(path), hint)
 }
 
-func lookedIn(path string) string {
-	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
-		return " in " + dir
+func (f Files) lookedIn(path string) string {
+	if filepath.IsAbs(path) {
+		return ""
 	}
-	return ""
+	return " in " + f.Abs(".")
 }
 
 // Reads reports whether a source with this path would read files written to dir.
-func Reads(path, dir string) bool {
-	path, pathErr := filepath.Abs(path)
-	dir, dirErr := filepath.Abs(dir)
-	if pathErr != nil || dirErr != nil {
+func (f Files) Reads(path, dir string) bool {
+	if path, dir = f.Abs(path), f.Abs(dir); path == "" || dir == "" {
 		return false
 	}
 	written := filepath.Join(dir, partName(connector.Run{Incarnation: "0", Attempt: 1}, 1, "json"))

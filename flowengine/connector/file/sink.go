@@ -19,8 +19,8 @@ import (
 	"github.com/weirstream/weir/internal/disk"
 )
 
-// A finished file is part-INCARNATION-ATTEMPT-NUMBER.EXTENSION, which says whose it
-// is. Until it is published, it has a dot before that and stagedSuffix after.
+// A finished file is part-INCARNATION-ATTEMPT-NUMBER-WORKER.EXTENSION, which says whose
+// it is. Until it is published, it has a dot before that and stagedSuffix after.
 const (
 	partPrefix   = "part-"
 	stagedSuffix = ".staged"
@@ -29,41 +29,40 @@ const (
 
 // Sink writes a file for each thread and epoch into a directory.
 type Sink struct {
+	within         Files
 	dir, extension string
 	run            connector.Run
 	lock           *flock.Flock
 
 	mu       sync.Mutex
 	files    int
-	unsynced map[*os.File]bool
+	unsynced map[*os.File]string
 }
 
 // NewSink returns a sink whose files' names end in extension.
-func NewSink(dir, extension string) *Sink {
-	return &Sink{dir: dir, extension: extension, unsynced: map[*os.File]bool{}}
+func NewSink(within Files, dir, extension string) *Sink {
+	return &Sink{within: within, dir: dir, extension: extension, unsynced: map[*os.File]string{}}
 }
 
 // Check implements connector.Sink.
 func (s *Sink) Check(last connector.Run) error {
-	entries, err := os.ReadDir(s.dir)
+	names, err := s.within.names(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("the sink's 'path' must be a directory: %w", err)
 	}
-	for _, entry := range entries {
-		name := entry.Name()
+	for _, name := range names {
 		if !isData(name) {
 			continue
 		}
-		rest, ours := strings.CutPrefix(name, partPrefix+last.Incarnation+"-")
+		attempt, ours := attemptOf(name, last.Incarnation)
 		if !ours {
 			return fmt.Errorf("the sink directory %s already holds another run's output, such as %s, and adding to it could double rows. "+
 				"Choose another 'path', empty the directory, or resume that run with its --data-dir", s.dir, name)
 		}
 		// An attempt is committed before it writes, so only an older copy of the checkpoints can be behind.
-		digits, _, _ := strings.Cut(rest, "-")
-		if attempt, err := strconv.ParseUint(digits, 10, 64); err == nil && attempt > last.Attempt {
+		if attempt > last.Attempt {
 			return fmt.Errorf("the sink directory %s is ahead of the data directory, as if that had come from a backup, and going on would double rows. "+
 				"Delete %s and the files whose names sort after it: their rows will be written again", s.dir, name)
 		}
@@ -73,31 +72,55 @@ func (s *Sink) Check(last connector.Run) error {
 
 // Begin implements connector.Sink.
 func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
-	if err := disk.MakeDir(s.dir); err != nil {
+	if err := s.within.makeDir(s.dir); err != nil {
 		return err
 	}
-	s.run, s.lock = run, flock.New(filepath.Join(s.dir, lockName))
-	if locked, err := s.lock.TryLock(); err != nil {
-		return err
-	} else if !locked {
-		return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", s.dir)
+	// A cluster's catalog keeps its sinks apart, and a lock would let a paused leader shut its successor out.
+	if s.within == (Files{}) {
+		s.lock = flock.New(filepath.Join(s.dir, lockName))
+		if locked, err := s.lock.TryLock(); err != nil {
+			return err
+		} else if !locked {
+			return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", s.dir)
+		}
 	}
 	if err := s.Check(run); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(s.dir)
-	for _, entry := range entries {
-		name := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "."), stagedSuffix)
-		ours := entry.Name() == stagedName(name) && strings.HasPrefix(name, partPrefix+run.Incarnation)
-		if ours && !slices.ContainsFunc(committed, func(receipt []byte) bool { return bytes.Equal(receipt, []byte(name)) }) {
-			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
+	names, err := s.within.names(s.dir)
+	for _, staged := range names {
+		name := strings.TrimSuffix(strings.TrimPrefix(staged, "."), stagedSuffix)
+		// This attempt may itself have been fenced by now, so it leaves later ones' files alone.
+		attempt, ours := attemptOf(name, run.Incarnation)
+		if ours && attempt < run.Attempt && staged == stagedName(name) &&
+			!slices.ContainsFunc(committed, func(receipt []byte) bool { return bytes.Equal(receipt, []byte(name)) }) {
+			err = errors.Join(err, s.discard(name))
 		}
 	}
 	return err
 }
 
+// Join implements connector.Sink.
+func (s *Sink) Join(run connector.Run) { s.run = run }
+
+// discard removes a staged file, unless its worker or a later attempt already has.
+func (s *Sink) discard(name string) error {
+	if err := s.within.remove(filepath.Join(s.dir, stagedName(name))); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// attemptOf returns the attempt that wrote a file, and whether an incarnation did.
+func attemptOf(name, incarnation string) (attempt uint64, ours bool) {
+	rest, ours := strings.CutPrefix(name, partPrefix+incarnation+"-")
+	digits, _, _ := strings.Cut(rest, "-")
+	attempt, _ = strconv.ParseUint(digits, 10, 64)
+	return attempt, ours
+}
+
 func partName(run connector.Run, number int, extension string) string {
-	return fmt.Sprintf("%s%s-%04d-%08d.%s", partPrefix, run.Incarnation, run.Attempt, number, extension)
+	return fmt.Sprintf("%s%s-%04d-%08d-%d.%s", partPrefix, run.Incarnation, run.Attempt, number, run.Worker, extension)
 }
 
 func stagedName(name string) string { return "." + name + stagedSuffix }
@@ -108,19 +131,19 @@ func (s *Sink) Publish(receipts [][]byte) error {
 		name := string(receipt)
 		// A staged file that is not there was renamed before a crash, and its reader
 		// may have taken it away since.
-		err := os.Rename(filepath.Join(s.dir, stagedName(name)), filepath.Join(s.dir, name))
+		err := s.within.rename(filepath.Join(s.dir, stagedName(name)), filepath.Join(s.dir, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	return disk.SyncDir(s.dir)
+	return disk.SyncDir(s.within.Abs(s.dir))
 }
 
 // Close implements connector.Sink.
 func (s *Sink) Close() (err error) {
-	for f := range s.unsynced {
+	for f, name := range s.unsynced {
 		_ = f.Close() // Its rows are being thrown away, and it may be closed already.
-		err = errors.Join(err, os.Remove(f.Name()))
+		err = errors.Join(err, s.discard(name))
 	}
 	clear(s.unsynced)
 	if s.lock != nil {
@@ -134,9 +157,9 @@ func (s *Sink) create() (*os.File, string, error) {
 	defer s.mu.Unlock()
 	s.files++
 	name := partName(s.run, s.files, s.extension)
-	f, err := os.OpenFile(filepath.Join(s.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := s.within.open(filepath.Join(s.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err == nil {
-		s.unsynced[f] = true
+		s.unsynced[f] = name
 	}
 	return f, name, err
 }

@@ -16,8 +16,9 @@ const incarnation = "0123456789ab"
 
 func begin(t *testing.T, dir string, attempt uint64, committed ...[]byte) *Sink {
 	t.Helper()
-	s := NewSink(dir, "json")
+	s := NewSink(Files{}, dir, "json")
 	must(t, s.Begin(connector.Run{Incarnation: incarnation, Attempt: attempt}, committed))
+	s.Join(connector.Run{Incarnation: incarnation, Attempt: attempt})
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
 }
@@ -45,7 +46,7 @@ func crash(t *testing.T, s *Sink) {
 
 func wantPublished(t *testing.T, dir string, want ...string) {
 	t.Helper()
-	splits, err := Source{dir}.Open(nil)
+	splits, err := Source{Path: dir}.Open(nil)
 	must(t, err)
 	var got []string
 	for _, s := range splits {
@@ -100,7 +101,7 @@ func TestFileThatAReaderTookAwayIsNotPublishedAgain(t *testing.T) {
 	receipt := stage(t, s.NewWriter(), "row\n")
 	must(t, s.Publish([][]byte{receipt}))
 	crash(t, s)
-	must(t, os.Remove(filepath.Join(dir, "part-0123456789ab-0001-00000001.json")))
+	must(t, os.Remove(filepath.Join(dir, "part-0123456789ab-0001-00000001-0.json")))
 
 	must(t, begin(t, dir, 2, receipt).Publish([][]byte{receipt}))
 	wantPublished(t, dir)
@@ -133,7 +134,7 @@ func TestCloseKeepsOnlyWhatACommitMayName(t *testing.T) {
 func TestSinkBelongsToOneRun(t *testing.T) {
 	dir, stranger := t.TempDir(), connector.Run{Incarnation: "ffffffffffff", Attempt: 1}
 	intrude := func() error {
-		s := NewSink(dir, "json")
+		s := NewSink(Files{}, dir, "json")
 		defer func() { must(t, s.Close()) }()
 		return s.Begin(stranger, nil)
 	}
@@ -149,7 +150,7 @@ func TestSinkBelongsToOneRun(t *testing.T) {
 	must(t, s.Publish([][]byte{receipt}))
 	must(t, s.Close())
 
-	wantError(t, NewSink(dir, "json").Check(stranger), "already holds another run's output")
+	wantError(t, NewSink(Files{}, dir, "json").Check(stranger), "already holds another run's output")
 	wantError(t, intrude(), "already holds another run's output")
 	wantPublished(t, dir, "row")
 }
@@ -159,15 +160,15 @@ func TestCheckpointThatIsOlderThanTheSinkIsRefused(t *testing.T) {
 	s := begin(t, dir, 3)
 	must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "row\n")}))
 	must(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 3}))
-	wantError(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 2}), "Delete part-0123456789ab-0003-00000001.json and")
+	wantError(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 2}), "Delete part-0123456789ab-0003-00000001-0.json and")
 }
 
 func TestCheckChangesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, NewSink("out", "json").Check(connector.Run{Incarnation: incarnation}))
+	must(t, NewSink(Files{}, "out", "json").Check(connector.Run{Incarnation: incarnation}))
 	if _, err := os.Stat("out"); err == nil {
 		t.Error("it made the directory")
 	}
 	write(t, "out", "")
-	wantError(t, NewSink("out", "json").Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
+	wantError(t, NewSink(Files{}, "out", "json").Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
 }

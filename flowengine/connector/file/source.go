@@ -15,7 +15,10 @@ import (
 
 // Source reads a file, the files below a directory, or those that match a glob, as
 // they are when it is opened.
-type Source struct{ Path string }
+type Source struct {
+	Files Files
+	Path  string
+}
 
 // position is how far a file has been read. It is a stored format.
 type position struct {
@@ -32,16 +35,16 @@ const startAfresh = "Put the file back as it was, or start afresh with a new dat
 
 // Open implements connector.Source.
 func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
-	files, err := list(s.Path)
+	files, err := s.Files.list(s.Path)
 	if err != nil {
 		return nil, err
 	}
 	positions := map[string]position{}
 	var gone []goneFile
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		var at position
-		if err := json.Unmarshal(saved[name], &at); err != nil {
-			return nil, fmt.Errorf("the saved position of %s cannot be read: %w", name, err)
+		at, err := decodePosition(name, saved[name])
+		if err != nil {
+			return nil, err
 		}
 		if positions[name] = at; files[name] != nil {
 			continue
@@ -53,7 +56,7 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 	}
 	var splits []connector.Split
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		split, err := resume(name, files[name], positions[name])
+		split, err := s.Files.resume(name, files[name], positions[name])
 		if err == nil && positions[name].Offset == 0 {
 			err = split.checkNotRenamed(gone)
 		}
@@ -65,10 +68,30 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 	return splits, nil
 }
 
+// Resume implements connector.Source.
+func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
+	at, err := decodePosition(name, saved)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.Files.stat(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.Files.resume(name, info, at)
+}
+
+func decodePosition(name string, saved []byte) (at position, err error) {
+	if err := json.Unmarshal(saved, &at); err != nil {
+		return at, fmt.Errorf("the saved position of %s cannot be read: %w", name, err)
+	}
+	return at, nil
+}
+
 // resume returns a file's split, if the part that was read is still as it was.
 // What comes after may have changed, so a bad line can be mended in place.
-func resume(name string, info fs.FileInfo, at position) (*split, error) {
-	s := &split{name: name, info: info, at: at}
+func (f Files) resume(name string, info fs.FileInfo, at position) (*split, error) {
+	s := &split{files: f, name: name, info: info, at: at}
 	if at.Size == info.Size() && at.Modified == info.ModTime().UnixNano() {
 		return s, nil
 	}

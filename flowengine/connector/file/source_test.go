@@ -9,7 +9,7 @@ import (
 // run reads all that is new below the directory in, and updates the saved positions.
 func run(t *testing.T, saved map[string][]byte) (string, error) {
 	t.Helper()
-	splits, err := Source{"in"}.Open(saved)
+	splits, err := Source{Path: "in"}.Open(saved)
 	var text strings.Builder
 	for _, s := range splits {
 		text.WriteString(readAll(t, s))
@@ -88,6 +88,6 @@ func TestPositionIsAStoredFormat(t *testing.T) {
 	if got := readAll(t, openOne(t, "a", []byte(stored))); got != "\n" {
 		t.Errorf("got %q", got)
 	}
-	_, err := Source{"a"}.Open(map[string][]byte{"a": []byte(stored[:20])})
+	_, err := Source{Path: "a"}.Open(map[string][]byte{"a": []byte(stored[:20])})
 	wantError(t, err, "the saved position of a cannot be read")
 }

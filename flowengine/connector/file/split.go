@@ -26,9 +26,10 @@ const (
 
 // split reads one file.
 type split struct {
-	name string
-	info fs.FileInfo
-	at   position
+	files Files
+	name  string
+	info  fs.FileInfo
+	at    position
 
 	file  *os.File  // nil while the split waits its turn
 	text  io.Reader // the file as UTF-8, from the end of carry
@@ -63,7 +64,7 @@ func (s *split) Close() error {
 
 // open makes s.text the file's text from an offset on. On failure, nothing is left open.
 func (s *split) open(offset int64) (err error) {
-	if s.file, err = os.Open(s.name); err != nil {
+	if s.file, err = s.files.open(s.name, os.O_RDONLY); err != nil {
 		return err
 	}
 	if err = s.checkUnchanged(); err == nil {

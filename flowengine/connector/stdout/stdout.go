@@ -32,6 +32,9 @@ func (*Sink) Check(connector.Run) error { return nil }
 // Begin implements connector.Sink.
 func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 
+// Join implements connector.Sink.
+func (*Sink) Join(connector.Run) {}
+
 // Close implements connector.Sink.
 func (*Sink) Close() error { return nil }
 

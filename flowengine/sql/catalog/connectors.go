@@ -3,28 +3,49 @@ package catalog
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/connector/file"
+	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/rowlog"
 )
 
+// Host is what connectors need of the process that runs them.
+type Host struct {
+	Files file.Files
+	// Stdout is the process's one sink that prints.
+	Stdout connector.Sink
+	// Reader and Submit reach the log of a grpc table, by its name.
+	Reader func(table string) *rowlog.Reader
+	Submit func(table string) grpclog.Submit
+}
+
 type connectorKind struct {
-	hasPath bool
-	source  func(Settings) connector.Source // nil if it cannot be read
-	sink    func(s Settings, stdout connector.Sink) connector.Sink
+	// options are those that only this connector has.
+	options []string
+	source  func(name string, s Settings, h Host) connector.Source // nil if it cannot be read
+	sink    func(name string, s Settings, h Host) connector.Sink
 }
 
 var connectors = map[string]connectorKind{
 	"file": {
-		hasPath: true,
-		source:  func(s Settings) connector.Source { return file.Source{Path: s.Path} },
-		sink:    func(s Settings, _ connector.Sink) connector.Sink { return file.NewSink(s.Path, s.Format) },
+		options: []string{"path"},
+		source:  func(_ string, s Settings, h Host) connector.Source { return file.Source{Files: h.Files, Path: s.Path} },
+		sink:    func(_ string, s Settings, h Host) connector.Sink { return file.NewSink(h.Files, s.Path, s.Format) },
 	},
-	"stdout": {sink: func(_ Settings, stdout connector.Sink) connector.Sink { return stdout }},
+	"grpc": {
+		options: []string{"key", "retention"},
+		source: func(name string, _ Settings, h Host) connector.Source {
+			return grpclog.Source{Table: name, Reader: h.Reader(name)}
+		},
+		sink: func(name string, _ Settings, h Host) connector.Sink { return grpclog.NewSink(h.Submit(name)) },
+	},
+	"stdout": {sink: func(_ string, _ Settings, h Host) connector.Sink { return h.Stdout }},
 }
 
 type formatKind struct {
@@ -50,13 +71,19 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 	switch {
 	case r == reading && kind.source == nil:
 		return script.Errorf(at, "it goes in the WITH of a CREATE STREAMING TABLE", "the %s connector cannot be read", s.Connector)
-	case kind.hasPath && s.Path == "":
+	case s.Connector == "file" && s.Path == "":
 		return script.Errorf(at, "add 'path' = '…'", "the %s connector needs a 'path'", s.Connector)
-	case !kind.hasPath && s.Path != "":
-		return script.Errorf(list[indexOption(list, "path")].Key, "remove it, or use 'connector' = 'file'", "the %s connector has no 'path'", s.Connector)
-	default:
-		return nil
+	case r == reading && s.Connector != "grpc" && indexOption(list, "partitions") >= 0:
+		return script.Errorf(list[indexOption(list, "partitions")].Key, "move it to "+string(writing), "a %s table has no 'partitions'", s.Connector)
 	}
+	for _, o := range list {
+		for other, kind := range connectors {
+			if other != s.Connector && slices.Contains(kind.options, Fold(o.Key.Text)) {
+				return script.Errorf(o.Key, "remove it, or use 'connector' = '"+other+"'", "the %s connector has no '%s'", s.Connector, o.Key.Text)
+			}
+		}
+	}
+	return nil
 }
 
 // Place says where the rows are. Pointing a pipeline at another place makes it
@@ -69,19 +96,18 @@ func (s Settings) Place() string {
 }
 
 // Source returns a table's connector.
-func (t *Table) Source() connector.Source { return connectors[t.Connector].source(t.Settings) }
+func (t *Table) Source(h Host) connector.Source {
+	return connectors[t.Connector].source(t.Name, t.Settings, h)
+}
 
 // NewDecoder returns a decoder of some of a table's columns.
 func (t *Table) NewDecoder(wanted []bool) format.Decoder {
 	return formats[t.Format].decoder(t.Settings, t.Fields, wanted)
 }
 
-// Reads reports whether the table would take files written to dir for its rows.
-func (t *Table) Reads(dir string) bool { return t.Path != "" && dir != "" && file.Reads(t.Path, dir) }
-
-// Sink returns a streaming table's connector, given the process's one stdout.
-func (s *Streaming) Sink(stdout connector.Sink) connector.Sink {
-	return connectors[s.Connector].sink(s.Settings, stdout)
+// Sink returns a streaming table's connector.
+func (s *Streaming) Sink(h Host) connector.Sink {
+	return connectors[s.Connector].sink(s.Name.Text, s.Settings, h)
 }
 
 // NewEncoder returns an encoder of a streaming table's rows.

@@ -19,6 +19,7 @@ import (
 type Settings struct {
 	Connector, Format, Path string
 	RejectBad               bool
+	Retention               time.Duration
 
 	// Tables only.
 	TimestampUnit          time.Duration
@@ -31,7 +32,7 @@ type Settings struct {
 }
 
 var defaults = Settings{
-	Format: "json", MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
+	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
 	Interval: time.Second, Partitions: partition.DefaultCount,
 }
 
@@ -53,7 +54,7 @@ type option struct {
 
 var options = map[string]option{
 	"connector": {
-		either, "`'file'`, or `'stdout'` for a sink. Required.",
+		either, "`'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required.",
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
@@ -63,6 +64,14 @@ var options = map[string]option{
 	"path": {
 		either, "The file, directory or glob to read, or the directory to write.",
 		func(s *Settings, v string) error { s.Path = v; return nil },
+	},
+	"key": {
+		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table.",
+		func(*Settings, string) error { return nil }, // It is checked against the columns.
+	},
+	"retention": {
+		either, "How long a `grpc` table keeps the rows that every pipeline has read. 24 hours by default.",
+		func(s *Settings, v string) error { return duration(&s.Retention, v, time.Second) },
 	},
 	"bad_data": {
 		either, "`'fail'`, the default, stops at a bad row. `'reject'`, or `'drop'`, sets it aside.",
@@ -99,7 +108,8 @@ var options = map[string]option{
 		func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) },
 	},
 	"partitions": {
-		writing, fmt.Sprintf("Into how many parts the state is divided. %d by default, and fixed by the first run.", partition.DefaultCount),
+		either, fmt.Sprintf("Into how many parts a pipeline's state is divided (%d by default), and a `grpc` table's rows (%d). Fixed by the first run.",
+			partition.DefaultCount, defaultLogPartitions),
 		func(s *Settings, v string) (err error) {
 			if s.Partitions, err = strconv.Atoi(v); err != nil || s.Partitions < 1 || s.Partitions > partition.MaxCount {
 				return fmt.Errorf("a whole number from 1 to %d", partition.MaxCount)
@@ -145,7 +155,7 @@ const MaxDuration = 250 * 365 * 24 * time.Hour
 func duration(to *time.Duration, value string, least time.Duration) error {
 	interval, err := column.ParseInterval([]byte(value))
 	if err != nil || interval.Hi < least.Microseconds() || interval.Hi > MaxDuration.Microseconds() {
-		return errors.New("a length of time up to 250 years, such as '30 seconds' or '500 ms'")
+		return fmt.Errorf("a length of time from %s to 250 years, such as '30 seconds' or '2 hours'", least)
 	}
 	*to = time.Duration(interval.Hi) * time.Microsecond
 	return nil
@@ -178,7 +188,25 @@ func indexOption(list []syntax.Option, key string) int {
 	return slices.IndexFunc(list, func(o syntax.Option) bool { return strings.EqualFold(o.Key.Text, key) })
 }
 
-// merged returns the options of old with those of changes put over them.
+// fixedOptions are those of a grpc table that its stored rows depend on.
+var fixedOptions = []string{"connector", "format", "key", "partitions", "timestamp.unit"}
+
+// altered returns the options of old with the changes of an ALTER put over them. Those
+// are checked by themselves first, since they may come from another script.
+func altered(script *syntax.Script, alter *syntax.Alter, old []syntax.Option, s Settings, r role) ([]syntax.Option, error) {
+	list := slices.Clone(old)
+	for i := range list {
+		list[i].Key.Span, list[i].Value.Span = alter.Name.Span, alter.Name.Span
+	}
+	next, err := parseOptions(script, alter.Name, merged(list, alter.Options), r)
+	for _, o := range alter.Options {
+		if err == nil && (s.Connector == "grpc" || next.Connector == "grpc") && slices.Contains(fixedOptions, Fold(o.Key.Text)) {
+			err = script.Errorf(o.Key, "drop the table and create it again", "the '%s' of a grpc table cannot change", o.Key.Text)
+		}
+	}
+	return merged(old, alter.Options), err
+}
+
 func merged(old, changes []syntax.Option) []syntax.Option {
 	list := slices.Clone(old)
 	for _, o := range changes {
@@ -191,12 +219,15 @@ func merged(old, changes []syntax.Option) []syntax.Option {
 	return list
 }
 
-// withClause spells options as SQL.
-func withClause(list []syntax.Option) string {
+// withClause spells options, and any partitioning, as SQL.
+func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Option) (text string) {
+	if by != nil {
+		text = script.Source(by) + " "
+	}
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 	var pairs []string
 	for _, o := range list {
 		pairs = append(pairs, "  "+quote(o.Key.Text)+" = "+quote(o.Value.Text))
 	}
-	return "WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
+	return text + "WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
 }

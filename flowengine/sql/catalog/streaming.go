@@ -9,13 +9,15 @@ type Streaming struct {
 	Query  *syntax.Query
 	Settings
 
-	options []syntax.Option
+	options      []syntax.Option
+	partitioning *syntax.Partitioning
 }
 
 // NewStreaming checks the options of a CREATE STREAMING TABLE.
-func NewStreaming(script *syntax.Script, create *syntax.CreateStreamingTable) (*Streaming, error) {
-	s := &Streaming{Name: create.Name, Script: script, Query: create.Query}
-	return s.Altered(create.Options)
+func NewStreaming(script *syntax.Script, create *syntax.CreateStreamingTable) (s *Streaming, err error) {
+	s = &Streaming{Name: create.Name, Script: script, Query: create.Query, options: create.Options, partitioning: create.Partitioning}
+	s.Settings, err = parseOptions(script, s.Name, s.options, writing)
+	return s, err
 }
 
 // Printed returns the streaming table that a query by itself stands for.
@@ -27,8 +29,10 @@ func Printed(script *syntax.Script, name string, query *syntax.Query) *Streaming
 }
 
 // Altered returns the streaming table with some options changed.
-func (s Streaming) Altered(changes []syntax.Option) (_ *Streaming, err error) {
-	s.options = merged(s.options, changes)
+func (s Streaming) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Streaming, err error) {
+	if s.options, err = altered(script, alter, s.options, s.Settings, writing); err != nil {
+		return nil, err
+	}
 	s.Settings, err = parseOptions(s.Script, s.Name, s.options, writing)
 	return &s, err
 }
@@ -39,5 +43,5 @@ func (s *Streaming) SQL() string {
 	if s.Name.Span != s.Query.Span {
 		name = s.Script.Source(s.Name)
 	}
-	return "CREATE STREAMING TABLE " + name + " " + withClause(s.options) + " AS\n" + s.Script.Source(s.Query) + ";"
+	return "CREATE STREAMING TABLE " + name + " " + withClause(s.Script, s.partitioning, s.options) + " AS\n" + s.Script.Source(s.Query) + ";"
 }

@@ -3,7 +3,6 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
@@ -21,6 +20,8 @@ type Table struct {
 	// Delay is how many microseconds the watermark stays behind.
 	Delay int64
 	Settings
+	// Log is set for a grpc table.
+	Log *Log
 
 	script *syntax.Script
 	create syntax.CreateTable
@@ -42,28 +43,39 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 			return nil, err
 		}
 	}
-	t.Settings, err = parseOptions(script, create.Name, create.Options, reading)
-	return t, err
+	if t.Settings, err = parseOptions(script, create.Name, create.Options, reading); err != nil {
+		return nil, err
+	}
+	return t, t.setLog()
 }
 
 // Fold returns the form of a name under which all its spellings are equal.
 func Fold(name string) string { return strings.ToLower(name) }
 
 // Altered returns the table with some options changed.
-func (t *Table) Altered(changes []syntax.Option) (*Table, error) {
+func (t *Table) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Table, err error) {
 	create := t.create
-	create.Options = merged(create.Options, changes)
+	if create.Options, err = altered(script, alter, create.Options, t.Settings, reading); err != nil {
+		return nil, err
+	}
 	return NewTable(t.script, &create)
 }
 
-func (t *Table) setWatermark(w *syntax.Watermark) error {
-	name := w.Column.Text
-	if t.Time = slices.IndexFunc(t.Fields, func(f column.Field) bool { return Fold(f.Name) == Fold(name) }); t.Time < 0 {
-		var names []string
-		for _, f := range t.Fields {
-			names = append(names, f.Name)
+// column returns the index of the one with a name.
+func (t *Table) column(name syntax.Name, hint string) (int, error) {
+	var names []string
+	for i, f := range t.Fields {
+		if names = append(names, f.Name); Fold(f.Name) == Fold(name.Text) {
+			return i, nil
 		}
-		return t.script.Errorf(w.Column, suggest.Hint(name, names, "declare it as a TIMESTAMP column"), "no column %q in %s", name, t.Name)
+	}
+	return 0, t.script.Errorf(name, suggest.Hint(name.Text, names, hint), "no column %q in %s", name.Text, t.Name)
+}
+
+func (t *Table) setWatermark(w *syntax.Watermark) (err error) {
+	name := w.Column.Text
+	if t.Time, err = t.column(w.Column, "declare it as a TIMESTAMP column"); err != nil {
+		return err
 	}
 	if of := t.Fields[t.Time].Type; of.Kind != column.Timestamp {
 		return t.script.Errorf(w.Column, "declare it as TIMESTAMP, which reads numbers since 1970 too", "a watermark needs a TIMESTAMP, and %s is %s", name, of)
@@ -122,5 +134,5 @@ func (t *Table) SQL() string {
 	if w := t.create.Watermark; w != nil {
 		lines = append(lines, "  "+t.script.Source(w))
 	}
-	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.create.Options) + ";"
+	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.script, t.create.Partitioning, t.create.Options) + ";"
 }

@@ -14,18 +14,18 @@ func after(input *dataflow.Node, op build) *dataflow.Node {
 }
 
 // lower returns the node that gives a step's rows. done has those of the steps so far.
-func (p *Plan) lower(s *step, done map[*step]*dataflow.Node) *dataflow.Node {
+func (p *Plan) lower(s *step, host catalog.Host, done map[*step]*dataflow.Node) *dataflow.Node {
 	if done[s] != nil {
 		return done[s]
 	}
 	var inputs []*dataflow.Node
 	for _, input := range s.inputs {
-		inputs = append(inputs, p.lower(input, done))
+		inputs = append(inputs, p.lower(input, host, done))
 	}
 	n := &dataflow.Node{Inputs: inputs}
 	switch op := s.op.(type) {
 	case scan:
-		n.Source = p.source(op.table)
+		n.Source = p.source(op.table, host)
 	case filter:
 		n.Operator = func(env operator.Env) operator.Operator { return operator.NewFilter(op.Condition, env) }
 	case project:
@@ -45,9 +45,9 @@ func (p *Plan) lower(s *step, done map[*step]*dataflow.Node) *dataflow.Node {
 	return n
 }
 
-func (p *Plan) source(t *catalog.Table) *dataflow.Source {
+func (p *Plan) source(t *catalog.Table, host catalog.Host) *dataflow.Source {
 	source := &dataflow.Source{
-		Table: t.Name, Connector: t.Source(), RejectBad: t.RejectBad || p.RejectBad,
+		Table: t.Name, Connector: t.Source(host), RejectBad: t.RejectBad || p.RejectBad,
 		NewDecoder: func() format.Decoder { return t.NewDecoder(p.wanted[t]) },
 		Time:       operator.NoTime, Delay: t.Delay, MaxFuture: t.MaxFuture.Microseconds(),
 		IdleTimeout: t.IdleTimeout, IdleAdvance: t.IdleAdvance,

@@ -7,7 +7,6 @@ package plan
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
-	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/format"
@@ -27,6 +26,8 @@ type Plan struct {
 	Fields []column.Field
 	// Tables are those that the query reads.
 	Tables []*catalog.Table
+	// Log is the grpc table that the results go to, if they do.
+	Log *catalog.Table
 
 	root    *step
 	time    int
@@ -67,14 +68,15 @@ func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
 	root := pushDown(newProject(r.step, outputs, names), nil)
 	p.root, _ = p.prune(root, all(len(outputs)))
 	p.root = p.root.merged(map[uint64]*step{})
-	return p, nil
+	p.Log, err = s.Output(p.Fields)
+	return p, err
 }
 
-// Dataflow returns the plan in the form that runs. stdout is the process's one sink that prints.
-func (p *Plan) Dataflow(stdout connector.Sink) *dataflow.Plan {
+// Dataflow returns the plan in the form that runs.
+func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 	flow := &dataflow.Plan{
-		Name: p.Name.Text, Signature: p.signature(),
-		Root: p.lower(p.root, map[*step]*dataflow.Node{}), Sink: p.Sink(stdout),
+		Name: p.Name.Text, Signature: p.Signature(),
+		Root: p.lower(p.root, host, map[*step]*dataflow.Node{}), Sink: p.Sink(host),
 		NewEncoder: func() format.Encoder { return p.NewEncoder(p.Fields) }, Time: p.time,
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
 	}

@@ -40,8 +40,8 @@ func (s *step) merged(seen map[uint64]*step) *step {
 	return seen[id]
 }
 
-// signature has a line for each step, inputs first, and one for the sink.
-func (p *Plan) signature() string {
+// Signature describes all that the results depend on. It has a line for each step, inputs first, and one for the sink.
+func (p *Plan) Signature() string {
 	var lines []string
 	var order []*step
 	var add func(s *step) int

@@ -30,20 +30,22 @@ type (
 	// CreateTable is CREATE TABLE.
 	CreateTable struct {
 		Span
-		Name        Name
-		IfNotExists bool
-		Columns     []ColumnDef
-		Watermark   *Watermark
-		Options     []Option
+		Name         Name
+		IfNotExists  bool
+		Columns      []ColumnDef
+		Watermark    *Watermark
+		Options      []Option
+		Partitioning *Partitioning
 	}
 
 	// CreateStreamingTable is CREATE STREAMING TABLE.
 	CreateStreamingTable struct {
 		Span
-		Name        Name
-		IfNotExists bool
-		Options     []Option
-		Query       *Query
+		Name         Name
+		IfNotExists  bool
+		Options      []Option
+		Partitioning *Partitioning
+		Query        *Query
 	}
 
 	// Drop is DROP [STREAMING] TABLE.
@@ -81,6 +83,15 @@ type (
 		Name Name
 	}
 
+	// ShowNodes is SHOW NODES.
+	ShowNodes struct{ Span }
+
+	// ShowPartitions is SHOW PARTITIONS FROM.
+	ShowPartitions struct {
+		Span
+		Name Name
+	}
+
 	// Explain is EXPLAIN of a *Query or a *CreateStreamingTable.
 	Explain struct {
 		Span
@@ -100,6 +111,23 @@ type Watermark struct {
 	Span
 	Column Name
 	Expr   Expr // nil without AS
+}
+
+// Partitioning is PARTITION BY Kind (Key), and then a count or the partitions.
+type Partitioning struct {
+	Span
+	// Kind is HASH, RANGE or LIST.
+	Kind       string
+	Key        []Expr
+	Count      *Literal // nil without PARTITIONS
+	Partitions []PartitionDef
+}
+
+// PartitionDef is a partition of a range, with its bound, or of a list, with its
+// values. It has neither for MAXVALUE or DEFAULT.
+type PartitionDef struct {
+	Name   Name
+	Values []Expr
 }
 
 // Option is one 'key' = 'value' of a WITH or SET list. A bare key keeps its dots,
@@ -256,6 +284,8 @@ func (*Alter) statement()                {}
 func (*ShowTables) statement()           {}
 func (*ShowCreate) statement()           {}
 func (*ShowRejected) statement()         {}
+func (*ShowNodes) statement()            {}
+func (*ShowPartitions) statement()       {}
 func (*Explain) statement()              {}
 func (*Query) statement()                {}
 

@@ -81,9 +81,7 @@ func (p *parser) ifWords(keys ...string) bool {
 func (p *parser) createStreamingTable(from int) *CreateStreamingTable {
 	s := &CreateStreamingTable{IfNotExists: p.ifWords("NOT", "EXISTS")}
 	s.Name = p.tableName()
-	if p.accept("WITH") {
-		s.Options = p.options()
-	}
+	s.Options, s.Partitioning = p.tableOptions()
 	p.expectOr("AS", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …")
 	s.Query = p.wholeQuery()
 	s.Span = p.since(from)
@@ -117,9 +115,15 @@ func (p *parser) show(from int) Statement {
 		p.expect("ROWS", "FROM")
 		name := p.tableName()
 		return &ShowRejected{Span: p.since(from), Name: name}
+	case p.accept("NODES"):
+		return &ShowNodes{Span: p.since(from)}
+	case p.accept("PARTITIONS"):
+		p.expectOr("FROM", "write SHOW PARTITIONS FROM name")
+		name := p.tableName()
+		return &ShowPartitions{Span: p.since(from), Name: name}
 	default:
 		streaming := p.accept("STREAMING")
-		p.expectOr("TABLES", "write SHOW [STREAMING] TABLES, SHOW CREATE [STREAMING] TABLE name or SHOW REJECTED ROWS FROM name")
+		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES or PARTITIONS FROM name")
 		return &ShowTables{Span: p.since(from), Streaming: streaming}
 	}
 }

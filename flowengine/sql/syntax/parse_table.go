@@ -12,15 +12,25 @@ func (p *parser) createTable(from int) *CreateTable {
 		p.list(func() { p.tableElement(s) })
 	}
 	p.refuseAny(refusedTableClauses)
-	if p.accept("WITH") {
-		s.Options = p.options()
-	}
+	s.Options, s.Partitioning = p.tableOptions()
 	p.refuseAny(refusedTableClauses)
 	if len(s.Columns) == 0 {
 		p.failf(s.Name, "list them after the name, as in (id BIGINT, seen TIMESTAMP)", "table %s has no columns", quote(s.Name.Text))
 	}
 	s.Span = p.since(from)
 	return s
+}
+
+// tableOptions parses WITH and PARTITION BY, in either order.
+func (p *parser) tableOptions() (options []Option, by *Partitioning) {
+	by = p.partitioning()
+	if p.accept("WITH") {
+		options = p.options()
+	}
+	if by == nil {
+		by = p.partitioning()
+	}
+	return options, by
 }
 
 func (p *parser) tableElement(s *CreateTable) {

@@ -89,7 +89,6 @@ var refusedColumnConstraints = refusals{
 // refusedTableClauses would follow a table's columns or its options.
 var refusedTableClauses = refusals{
 	{"AS"}:                refusedTableAs,
-	{"PARTITION", "BY"}:   {"PARTITION BY is not supported", "remove it: each query partitions rows by its own keys"},
 	{"PARTITIONED", "BY"}: {"PARTITIONED BY is not supported", "remove it: each query partitions rows by its own keys"},
 }
 

@@ -12,18 +12,16 @@ import (
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
-	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/disk"
+	"github.com/weirstream/weir/internal/fault"
 )
-
-// dropped is the phase of a streaming table that its script dropped, and that so never ran.
-const dropped dataflow.Phase = "dropped"
 
 // pipeline is a streaming table of a job.
 type pipeline struct {
-	plan *plan.Plan
-	flow *dataflow.Pipeline // nil until it is opened
+	name string
+	dir  dataDir
+	flow *dataflow.Pipeline
 
 	// These are set once it has stopped.
 	rejected     []operator.Rejection
@@ -36,26 +34,17 @@ type Status struct {
 	dataflow.Status
 }
 
-func (p *pipeline) name() string { return p.plan.Name.Text }
-
-func (p *pipeline) status() Status {
-	if p.flow == nil {
-		return Status{p.name(), dataflow.Status{Phase: dropped, Watermark: operator.NoWatermark}}
-	}
-	return Status{p.name(), p.flow.Status()}
-}
-
-func (p *pipeline) open(dir dataDir, flow *dataflow.Plan, config dataflow.Config) (err error) {
+func (p *pipeline) open(flow *dataflow.Plan, config dataflow.Config) (err error) {
 	p.flow, err = dataflow.Open(flow, config)
 	if changed, ok := errors.AsType[*dataflow.ChangedError](err); ok {
 		was, now := firstDifference(changed.Saved, changed.Given)
 		return fmt.Errorf("%s: the query has changed since its state was saved in the data directory %s\n  was: %s\n  now: %s\n"+
-			"  Put the query back to go on from there, or start afresh with a new --data-dir and an empty sink", p.name(), dir, was, now)
+			"  Put the query back to go on from there, or start afresh with a new --data-dir and an empty sink", p.name, p.dir, was, now)
 	} else if errors.Is(err, checkpoint.ErrDamaged) {
 		return fmt.Errorf("%s: %w\n  Nothing was changed. Restore %s from a backup, or start afresh with a new --data-dir and an empty sink",
-			p.name(), err, dir.of(p.name()))
+			p.name, err, p.dir.of(p.name))
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", p.name(), err)
+		return fmt.Errorf("%s: %w", p.name, err)
 	}
 	return nil
 }
@@ -71,17 +60,24 @@ func firstDifference(a, b string) (lineA, lineB string) {
 // run runs the pipeline, and then writes out the rows that it set aside.
 func (p *pipeline) run(ctx context.Context, file func() (string, error)) error {
 	err := p.flow.Run(ctx)
+	if fault.IsPassing(err) {
+		err = fmt.Errorf("%w\n  What was committed is safe. Once that is put right, run again", err)
+	}
 	if s := p.flow.Status(); s.Late+s.Bad > 0 {
 		err = errors.Join(err, p.writeRejected(file))
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", p.name(), err)
+		return fmt.Errorf("%s: %w", p.name, err)
 	}
 	return nil
 }
 
 func (p *pipeline) writeRejected(file func() (string, error)) (err error) {
-	if p.rejected, err = p.flow.Rejected(); err != nil {
+	saved, err := dataflow.ReadSaved(p.dir.store(p.name), p.dir.committer(p.name))
+	if err == nil {
+		p.rejected, err = saved.Rejected()
+	}
+	if err != nil {
 		return err
 	}
 	var lines bytes.Buffer

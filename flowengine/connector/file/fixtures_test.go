@@ -47,7 +47,7 @@ func openOne(t *testing.T, name string, position []byte) connector.Split {
 	if position != nil {
 		saved[name] = position
 	}
-	splits, err := Source{name}.Open(saved)
+	splits, err := Source{Path: name}.Open(saved)
 	must(t, err)
 	t.Cleanup(func() { must(t, splits[0].Close()) })
 	return splits[0]

@@ -1,0 +1,124 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/weirstream/weir/internal/disk"
+)
+
+// Files is the files that SQL may reach. The zero Files is all that the process can,
+// by paths from its working directory.
+type Files struct{ root *os.Root }
+
+// Under returns the files below a root, by paths from there. No path leads out of it,
+// by .. or by a symbolic link. The root must have been opened by its absolute path.
+func Under(root *os.Root) Files { return Files{root} }
+
+// Abs returns the absolute form of a path, or "" for "".
+func (f Files) Abs(path string) string {
+	if path == "" {
+		return ""
+	}
+	if f.root != nil && !filepath.IsAbs(path) {
+		return filepath.Join(f.root.Name(), path)
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// inRoot returns a path as the root takes it.
+func (f Files) inRoot(path string) string {
+	if local, err := filepath.Rel(f.root.Name(), path); err == nil {
+		return local
+	}
+	return path
+}
+
+// Check says why a path may not be used, if it leads outside.
+func (f Files) Check(path string) error {
+	if f.root == nil {
+		return nil
+	}
+	// The root's own error, which has no name, is what Stat gives for "..".
+	_, outside := f.root.Stat("..")
+	if _, err := f.stat(path); !filepath.IsLocal(f.inRoot(path)) || errors.Is(err, errors.Unwrap(outside)) {
+		return fmt.Errorf("the path %q leads outside the --files directory", path)
+	}
+	return nil
+}
+
+func (f Files) stat(path string) (fs.FileInfo, error) {
+	if f.root == nil {
+		return os.Stat(path)
+	}
+	return f.root.Stat(f.inRoot(path))
+}
+
+func (f Files) open(path string, flag int) (*os.File, error) {
+	if f.root == nil {
+		return os.OpenFile(path, flag, 0o666)
+	}
+	return f.root.OpenFile(f.inRoot(path), flag, 0o666)
+}
+
+func (f Files) rename(from, to string) error {
+	if f.root == nil {
+		return os.Rename(from, to)
+	}
+	return f.root.Rename(f.inRoot(from), f.inRoot(to))
+}
+
+func (f Files) remove(path string) error {
+	if f.root == nil {
+		return os.Remove(path)
+	}
+	return f.root.Remove(f.inRoot(path))
+}
+
+func (f Files) glob(pattern string) ([]string, error) {
+	if f.root == nil {
+		return doublestar.FilepathGlob(pattern, doublestar.WithFailOnIOErrors())
+	}
+	matches, err := doublestar.Glob(f.root.FS(), filepath.ToSlash(filepath.Clean(f.inRoot(pattern))), doublestar.WithFailOnIOErrors())
+	for i := range matches {
+		if matches[i] = filepath.FromSlash(matches[i]); filepath.IsAbs(pattern) {
+			matches[i] = f.Abs(matches[i])
+		}
+	}
+	return matches, err
+}
+
+// makeDir creates a directory and its parents, durably.
+func (f Files) makeDir(dir string) error {
+	if f.root == nil {
+		return disk.MakeDir(dir)
+	}
+	dir = filepath.Clean(f.inRoot(dir))
+	err := f.root.MkdirAll(dir, 0o777)
+	for ; err == nil && dir != "."; dir = filepath.Dir(dir) {
+		err = disk.SyncDir(f.Abs(filepath.Dir(dir)))
+	}
+	return err
+}
+
+// names returns those in a directory, sorted.
+func (f Files) names(dir string) (names []string, err error) {
+	var entries []fs.DirEntry
+	if f.root == nil {
+		entries, err = os.ReadDir(dir)
+	} else {
+		entries, err = fs.ReadDir(f.root.FS(), filepath.ToSlash(filepath.Clean(f.inRoot(dir))))
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}

@@ -1,0 +1,109 @@
+package grpclog
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/internal/rowlog"
+)
+
+const (
+	// fullBytes is how much one thread holds before it asks for the epoch to end.
+	fullBytes = 8 << 20
+	// writeBytes is how much is submitted at once. Receipts are cut by it, so it is
+	// part of a stored format.
+	writeBytes = 4 << 20
+	// maxLine is the size of the longest row that a request can hold.
+	maxLine = 32 << 20
+	// writesAtOnce bounds the receipts that are published side by side.
+	writesAtOnce = 4
+)
+
+// Submit stores lines in the log, once however often it is called with a producer's sequence.
+type Submit func(producer string, sequence uint64, lines []byte) error
+
+// Sink writes to a log. An epoch's rows are part of its checkpoint, and each thread is a
+// producer whose receipts carry their sequence numbers, so publishing again adds nothing.
+type Sink struct {
+	submit  Submit
+	run     connector.Run
+	writers int
+}
+
+// NewSink returns a sink whose producers' names begin with the incarnation and a slash.
+func NewSink(submit Submit) *Sink { return &Sink{submit: submit} }
+
+// Check implements connector.Sink.
+func (*Sink) Check(connector.Run) error { return nil }
+
+// Begin implements connector.Sink.
+func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
+
+// Join implements connector.Sink.
+func (s *Sink) Join(run connector.Run) { s.run = run }
+
+// Close implements connector.Sink.
+func (*Sink) Close() error { return nil }
+
+// Publish implements connector.Sink. A receipt is the first sequence number, in eight
+// bytes, then the producer's name on a line, and then the rows.
+func (s *Sink) Publish(receipts [][]byte) error {
+	var group errgroup.Group
+	group.SetLimit(writesAtOnce)
+	for _, receipt := range receipts {
+		group.Go(func() error {
+			sequence := binary.BigEndian.Uint64(receipt)
+			producer, rows, _ := bytes.Cut(receipt[8:], []byte("\n"))
+			for lines := range rowlog.Cut(rows, writeBytes) {
+				// A producer goes on only once a write is stored, so one that is too old was.
+				if err := s.submit(string(producer), sequence, lines); err != nil && !errors.Is(err, rowlog.ErrTooOld) {
+					return err
+				}
+				sequence++
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// NewWriter implements connector.Sink.
+func (s *Sink) NewWriter() connector.Writer {
+	s.writers++
+	return &writer{producer: fmt.Sprintf("%s/%d/%d\n", s.run.Incarnation, s.run.Worker, s.writers), sequence: s.run.Attempt << 40}
+}
+
+type writer struct {
+	producer string
+	sequence uint64
+	receipt  []byte
+}
+
+func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
+	for line := range rowlog.Cut(lines, writeBytes) {
+		if len(line) > maxLine {
+			return false, fmt.Errorf("%w: a row takes %d bytes, and a grpc table's may take %d MiB", connector.ErrUnfit, len(line), maxLine>>20)
+		}
+	}
+	if w.receipt == nil {
+		w.receipt = append(binary.BigEndian.AppendUint64(nil, w.sequence), w.producer...)
+	}
+	w.receipt = append(w.receipt, lines...)
+	return len(w.receipt) >= fullBytes, nil
+}
+
+func (w *writer) Stage() (connector.Staged, error) {
+	receipt := w.receipt
+	if w.receipt = nil; receipt == nil {
+		return nil, nil
+	}
+	for range rowlog.Cut(receipt[8+len(w.producer):], writeBytes) {
+		w.sequence++
+	}
+	return func() ([]byte, error) { return receipt, nil }, nil
+}

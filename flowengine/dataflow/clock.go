@@ -1,0 +1,69 @@
+package dataflow
+
+import (
+	"math"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/operator"
+)
+
+// nothingHolds is the least watermark of no splits.
+const nothingHolds int64 = math.MaxInt64
+
+// standing is what some splits have to say about the pipeline's watermark.
+type standing struct {
+	// Least is the least watermark of those that are neither finished nor idle.
+	Least int64
+	// Idle says that some are idle, and GreatestIdle is the greatest watermark of
+	// those. Still says that one of them does not let the watermark follow the clock.
+	Idle, Still  bool
+	GreatestIdle int64
+	// Latest is the latest event time read.
+	Latest int64
+	// Drained says that all have finished.
+	Drained bool
+}
+
+var (
+	noSplits = standing{Least: nothingHolds, GreatestIdle: operator.NoWatermark, Latest: operator.NoWatermark, Drained: true}
+	unheard  = standing{Least: operator.NoWatermark, GreatestIdle: operator.NoWatermark, Latest: operator.NoWatermark}
+)
+
+// and returns the standing of both's splits together.
+func (s standing) and(o standing) standing {
+	return standing{
+		Least: min(s.Least, o.Least), Idle: s.Idle || o.Idle, Still: s.Still || o.Still,
+		GreatestIdle: max(s.GreatestIdle, o.GreatestIdle), Latest: max(s.Latest, o.Latest), Drained: s.Drained && o.Drained,
+	}
+}
+
+// clock decides a pipeline's watermark. It has no lock, time or I/O of its own. One
+// watermark serves all of a pipeline's sources, since all their rows meet before the sink.
+type clock struct {
+	watermark int64
+	closing   func(latest int64) int64
+	// restingSince is when all splits had become idle, at the watermark restingAt.
+	restingSince time.Time
+	restingAt    int64
+}
+
+func (c *clock) resting() bool { return !c.restingSince.IsZero() }
+
+// advance moves the watermark as far as the standing of all the splits allows.
+func (c *clock) advance(s standing, now time.Time) {
+	switch {
+	case s.Least != nothingHolds:
+		c.watermark, c.restingSince = max(c.watermark, s.Least), time.Time{}
+	case s.Idle:
+		if c.watermark = max(c.watermark, s.GreatestIdle); !c.resting() {
+			c.restingSince, c.restingAt = now, c.watermark
+		}
+		if !s.Still && c.restingAt != operator.NoWatermark {
+			c.watermark = max(c.watermark, c.restingAt+now.Sub(c.restingSince).Microseconds())
+		}
+	case s.Drained && c.closing != nil && s.Latest != operator.NoWatermark:
+		// Go no further than closes what has been read, so that a later run with
+		// new input can still fill new windows.
+		c.watermark = max(c.watermark, c.closing(s.Latest))
+	}
+}

@@ -1,0 +1,171 @@
+package dataflow
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// crew is a coordinator's workers. It keeps the watermark moving among them, also
+// while the coordinator is busy with a commit.
+type crew struct {
+	members []*member
+	// due asks for a barrier now.
+	due signal
+	// ready is called once every worker has restored its share.
+	ready func()
+
+	mu      sync.Mutex
+	clock   clock
+	all     standing
+	paused  bool
+	unheard int
+}
+
+type member struct {
+	link link[order, notice]
+	// answers has room for the one that a worker can owe.
+	answers chan notice
+	posted  signal
+
+	// The crew's lock guards the rest.
+	standing standing
+	heard    bool
+	queue    []order
+}
+
+func newCrew(links []link[order, notice], c clock, ready func()) *crew {
+	w := &crew{due: newSignal(), ready: ready, clock: c, all: unheard, unheard: len(links)}
+	for _, l := range links {
+		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: newSignal(), standing: unheard})
+	}
+	return w
+}
+
+// post queues an order, with the lock held. Only the latest plain one need wait.
+func (c *crew) post(m *member, o order) {
+	o.Watermark, o.Paused = c.clock.watermark, c.paused
+	if last := len(m.queue) - 1; last >= 0 && !m.queue[last].Barrier && !m.queue[last].Publish {
+		m.queue = m.queue[:last]
+	}
+	m.queue = append(m.queue, o)
+	m.posted.raise()
+}
+
+func (c *crew) postAll(o order) {
+	for _, m := range c.members {
+		c.post(m, o)
+	}
+}
+
+// speak sends a worker its orders.
+func (c *crew) speak(ctx context.Context, m *member) error {
+	for {
+		if _, err := receive(ctx, m.posted); err != nil {
+			return err
+		}
+		c.mu.Lock()
+		queue := m.queue
+		m.queue = nil
+		c.mu.Unlock()
+		for _, o := range queue {
+			if err := m.link.send(o); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// listen takes in a worker's notices.
+func (c *crew) listen(ctx context.Context, m *member) error {
+	for {
+		n, err := m.link.receive()
+		switch {
+		case err != nil:
+			return err
+		case n.Failure != nil:
+			return n.Failure.asError()
+		case n.Standing != nil:
+			c.hear(m, n)
+		default:
+			if err := send(ctx, m.answers, n); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (c *crew) hear(from *member, n notice) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if from.standing = *n.Standing; !from.heard {
+		from.heard = true
+		if c.unheard--; c.unheard == 0 {
+			c.ready()
+		}
+	}
+	c.all = noSplits
+	for _, m := range c.members {
+		c.all = c.all.and(m.standing)
+	}
+	before := c.clock.watermark
+	if c.clock.advance(c.all, time.Now()); c.clock.watermark > before {
+		c.postAll(order{})
+	}
+	if n.Hurry || c.all.Drained {
+		c.due.raise()
+	}
+}
+
+// epoch is the workers' reports, and how things stood at their barrier.
+type epoch struct {
+	reports                []*report
+	last, drained, resting bool
+}
+
+// endEpoch sends a barrier and waits for the reports. All workers get it before any
+// later watermark, so the epoch's own rests only on rows that are in the epoch.
+func (c *crew) endEpoch(ctx context.Context, last bool) (epoch, error) {
+	c.mu.Lock()
+	c.clock.advance(c.all, time.Now())
+	e := epoch{last: last || c.all.Drained, drained: c.all.Drained, resting: c.clock.resting()}
+	c.postAll(order{Barrier: true, Last: e.last})
+	c.mu.Unlock()
+	for _, m := range c.members {
+		n, err := receive(ctx, m.answers)
+		if err != nil {
+			return e, err
+		}
+		e.reports = append(e.reports, n.Report)
+	}
+	return e, nil
+}
+
+// publish has the workers that staged output show it, and reports whether any had.
+func (c *crew) publish(ctx context.Context, e epoch) (published bool, err error) {
+	var asked []*member
+	c.mu.Lock()
+	for i, m := range c.members {
+		if e.reports[i].Receipts > 0 {
+			c.post(m, order{Publish: true})
+			asked = append(asked, m)
+		}
+	}
+	c.mu.Unlock()
+	for _, m := range asked {
+		if _, err := receive(ctx, m.answers); err != nil {
+			return false, err
+		}
+	}
+	return asked != nil, nil
+}
+
+// pause stops or resumes every worker's reading.
+func (c *crew) pause(paused bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.paused != paused {
+		c.paused = paused
+		c.postAll(order{})
+	}
+}

@@ -1,0 +1,186 @@
+package dataflow
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/partition"
+)
+
+// A coordinator and each of its workers talk over a link. The coordinator sends an
+// assignment and then orders, and the worker notices. An epoch goes:
+//
+//	order.Barrier → notice.Report → (commit) → order.Publish → notice.Published → (commit)
+//
+// Fields are exported for gob, which passes over those that a peer does not know.
+
+// assignment is a worker's share of an attempt.
+type assignment struct {
+	Run     connector.Run
+	Workers int
+	// Owners has each partition's worker.
+	Owners []int
+	Splits []position
+	// The rest is where the pipeline stands.
+	Epoch             uint64
+	Manifest          []checkpoint.Object
+	Watermark, Latest int64
+	Watermarks        map[uint64]int64
+}
+
+// position is where a split stands.
+type position struct {
+	// Source and Index number the split's source and the split within the pipeline.
+	Source, Index   int
+	Name            string
+	Line, Watermark int64
+	Reader          []byte
+}
+
+// order gives the pipeline's watermark and whether it is paused, and may ask for more.
+type order struct {
+	Assignment *assignment
+	Watermark  int64
+	Paused     bool
+	// Barrier ends the epoch at exactly this watermark, and Last the attempt with it.
+	Barrier, Last bool
+	// Publish says that the epoch has committed.
+	Publish bool
+}
+
+// notice is what a worker has to tell.
+type notice struct {
+	Standing *standing
+	// Hurry asks for a barrier now.
+	Hurry     bool
+	Report    *report
+	Published bool
+	Failure   *failure
+}
+
+// report is a worker's part of an epoch.
+type report struct {
+	Counts
+	Rejected          []operator.Rejection
+	Positions         []position
+	Watermark, Latest int64
+	Watermarks        map[uint64]int64
+	// The changes are in Uploaded or in Sections. Receipts is the size of those for output.
+	Uploaded []checkpoint.Object
+	Sections []checkpoint.Section
+	Receipts int64
+	// Sizes has the memory that each partition with any takes.
+	Sizes    map[partition.ID]int64
+	LagBytes int64
+	// Full says why the worker has no room for more state, and Hopeless that waiting will not help.
+	Full     string
+	Hopeless bool
+}
+
+// failure is why a worker has stopped.
+type failure struct {
+	Message string
+	Passing bool
+	err     error // within a process
+}
+
+func failureOf(err error) *failure { return &failure{err.Error(), fault.IsPassing(err), err} }
+
+func (f *failure) asError() error {
+	switch {
+	case f.err != nil:
+		return f.err
+	case f.Passing:
+		return fault.Passing(errors.New(f.Message))
+	default:
+		return errors.New(f.Message)
+	}
+}
+
+// link is one end of a conversation. Any goroutine may send, and one receives.
+type link[S, R order | notice] interface {
+	send(S) error
+	receive() (R, error)
+	// hangUp ends the conversation, and any calls that wait in it.
+	hangUp()
+}
+
+// streamLink is a link between processes.
+type streamLink[S, R order | notice] struct {
+	stream  io.Closer
+	sending sync.Mutex
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+}
+
+func newStreamLink[S, R order | notice](stream io.ReadWriteCloser) *streamLink[S, R] {
+	return &streamLink[S, R]{stream: stream, encoder: gob.NewEncoder(stream), decoder: gob.NewDecoder(stream)}
+}
+
+func (l *streamLink[S, R]) send(message S) error {
+	l.sending.Lock()
+	defer l.sending.Unlock()
+	return fault.Passing(l.encoder.Encode(&message))
+}
+
+func (l *streamLink[S, R]) receive() (message R, err error) {
+	err = l.decoder.Decode(&message)
+	return message, fault.Passing(err)
+}
+
+func (l *streamLink[S, R]) hangUp() { _ = l.stream.Close() } // Nothing more depends on it.
+
+// localLink is a link within a process, which copies nothing.
+type localLink[S, R order | notice] struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	out    chan<- S
+	in     <-chan R
+}
+
+func newLocalLinks() (link[order, notice], link[notice, order]) {
+	ctx, cancel := context.WithCancel(context.Background())
+	orders, notices := make(chan order), make(chan notice)
+	return localLink[order, notice]{ctx, cancel, orders, notices}, localLink[notice, order]{ctx, cancel, notices, orders}
+}
+
+func (l localLink[S, R]) send(message S) error { return send(l.ctx, l.out, message) }
+func (l localLink[S, R]) receive() (R, error)  { return receive(l.ctx, l.in) }
+func (l localLink[S, R]) hangUp()              { l.cancel() }
+
+func send[T any](ctx context.Context, to chan<- T, v T) error {
+	select {
+	case to <- v:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func receive[T any](ctx context.Context, from <-chan T) (v T, err error) {
+	select {
+	case v = <-from:
+		return v, nil
+	case <-ctx.Done():
+		return v, context.Cause(ctx)
+	}
+}
+
+// signal wakes its one waiter. Several raised before that wakes are one.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,242 @@
+package statement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/weirstream/weir/flowengine/connector/file"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/suggest"
+)
+
+// MaxDefinitions is how many tables and streaming tables a cluster may have. It also
+// bounds the label values of its metrics.
+const MaxDefinitions = 2000
+
+// maxDefinitionBytes lets a statement fit in a request to etcd, however it is escaped.
+const maxDefinitionBytes = 128 << 10
+
+// Rules are what differs between a job and a cluster.
+type Rules struct {
+	// Cluster allows grpc tables, and makes a query by itself a Step and not a pipeline.
+	Cluster bool
+	// Files are those that SQL may reach. On a cluster, the zero Files means none.
+	Files file.Files
+	// DataDir is a job's, which no sink may overlap, and Checkpoints the part of it that no table may read.
+	DataDir, Checkpoints string
+	// HasState reports whether a job's data directory has a streaming table that can be dropped.
+	HasState func(name string) bool
+
+	trusted bool
+}
+
+// Outcome is what a script adds up to.
+type Outcome struct {
+	Catalog
+	// Dropped and Altered have names in folded form. What was dropped may have been created again.
+	Dropped, Altered []string
+	// Steps are what there is to show, in order.
+	Steps []Step
+}
+
+// Step is one of these.
+type Step struct {
+	// Done says what a statement changed, and Text is an answer.
+	Done, Text string
+	// Answer gives rows. Live says that they tell of running pipelines.
+	Answer func(Running) (Answer, error)
+	Live   bool
+	// Query is to be run for its rows.
+	Query *plan.Plan
+}
+
+// application is an Apply under way.
+type application struct {
+	Outcome
+	rules   Rules
+	script  *syntax.Script
+	queries int
+}
+
+// Apply checks a script, and returns what would come of it.
+func (c Catalog) Apply(script *syntax.Script, rules Rules) (Outcome, error) {
+	statements, err := syntax.Parse(script)
+	if err != nil {
+		return Outcome{}, err
+	}
+	a := &application{rules: rules, script: script}
+	a.tables, a.Pipelines = map[string]*catalog.Table{}, slices.Clone(c.Pipelines)
+	maps.Copy(a.tables, c.tables)
+	for _, statement := range statements {
+		if err := a.apply(statement); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if rules.trusted {
+		return a.Outcome, nil
+	}
+	return a.Outcome, a.checkPaths(c)
+}
+
+func (a *application) apply(statement syntax.Statement) error {
+	switch s := statement.(type) {
+	case *syntax.CreateTable:
+		return a.createTable(s)
+	case *syntax.CreateStreamingTable:
+		return a.createPipeline(s)
+	case *syntax.Query:
+		return a.query(s)
+	case *syntax.Drop:
+		if s.Streaming {
+			return a.dropPipeline(s)
+		}
+		return a.dropTable(s)
+	case *syntax.Alter:
+		if s.Streaming {
+			return a.alterPipeline(s)
+		}
+		return a.alterTable(s)
+	default:
+		return a.ask(statement)
+	}
+}
+
+func (a *application) done(what string, name syntax.Name) {
+	a.Steps = append(a.Steps, Step{Done: what + " " + name.Text})
+}
+
+// free reports whether a name can be given to something new. That it is taken is an
+// error unless that is allowed.
+func (a *application) free(name syntax.Name, allowed bool) (bool, error) {
+	switch {
+	case a.tables[catalog.Fold(name.Text)] == nil && a.Pipeline(name.Text) == nil:
+		return true, nil
+	case allowed:
+		a.done("There is already a table named", name)
+		return false, nil
+	default:
+		return false, a.script.Errorf(name, "choose another name, or drop the first", "there is already a table named %q", name.Text)
+	}
+}
+
+// allow refuses what this job or cluster cannot run or keep.
+func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) error {
+	switch {
+	case a.rules.trusted:
+		return nil
+	case !a.rules.Cluster && s.Connector == "grpc":
+		return a.script.Errorf(name, "start one with weir node, and send it this script with weir sql", "%s is a grpc table, which needs a cluster", name.Text)
+	case !a.rules.Cluster:
+		return nil
+	case len(sql) > maxDefinitionBytes:
+		return a.script.Errorf(name, "shorten it", "the definition of %s takes %d bytes, and one on a cluster may take %d KiB", name.Text, len(sql), maxDefinitionBytes>>10)
+	case len(a.tables)+len(a.Pipelines) > MaxDefinitions:
+		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables and streaming tables", MaxDefinitions)
+	case s.Path != "" && a.rules.Files == (file.Files{}):
+		return a.script.Errorf(name, "start the nodes with --files DIR", "%s has a 'path', and SQL may reach no files on this cluster", name.Text)
+	case s.Path != "":
+		if err := a.rules.Files.Check(s.Path); err != nil {
+			return a.script.Errorf(name, "give a path inside it", "%v", err)
+		}
+	}
+	return nil
+}
+
+func (a *application) createTable(s *syntax.CreateTable) error {
+	t, err := catalog.NewTable(a.script, s)
+	if err != nil {
+		return err
+	}
+	if free, err := a.free(s.Name, s.IfNotExists); !free {
+		return err
+	}
+	a.tables[catalog.Fold(t.Name)] = t
+	a.done("CREATE TABLE", s.Name)
+	return a.allow(s.Name, t.Settings, t.SQL())
+}
+
+func (a *application) createPipeline(s *syntax.CreateStreamingTable) error {
+	if free, err := a.free(s.Name, s.IfNotExists); !free {
+		return err
+	}
+	p, err := a.plan(s)
+	if err != nil {
+		return err
+	}
+	a.Pipelines = append(a.Pipelines, p)
+	a.done("CREATE STREAMING TABLE", s.Name)
+	return a.allow(s.Name, p.Settings, p.SQL())
+}
+
+func (a *application) query(s *syntax.Query) error {
+	p, err := a.plan(s)
+	a.queries++
+	switch {
+	case err != nil:
+		return err
+	case a.rules.Cluster:
+		a.Steps = append(a.Steps, Step{Query: p})
+	case a.Pipeline(p.Name.Text) != nil:
+		return a.script.Errorf(s, "rename that one", "this query runs as %s, which is already a streaming table", p.Name.Text)
+	default:
+		a.Pipelines = append(a.Pipelines, p)
+	}
+	return nil
+}
+
+// plan plans a CREATE STREAMING TABLE, or a query by itself, whose rows are printed.
+func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error) {
+	var streaming *catalog.Streaming
+	switch s := statement.(type) {
+	case *syntax.CreateStreamingTable:
+		if streaming, err = catalog.NewStreaming(a.script, s); err != nil {
+			return nil, err
+		}
+	case *syntax.Query:
+		streaming = catalog.Printed(a.script, fmt.Sprintf("query_%d", a.queries+1), s)
+	}
+	return plan.New(streaming, a.readable)
+}
+
+// readable is the plan.Tables of the script so far.
+func (a *application) readable(name syntax.Name, others []string) (*catalog.Table, error) {
+	if t := a.Table(name.Text); t != nil {
+		return t, nil
+	}
+	if a.Pipeline(name.Text) != nil {
+		hint := "to build on its query, put that in a WITH"
+		if a.rules.Cluster {
+			hint += ", or give it 'connector' = 'grpc'"
+		}
+		return nil, a.script.Errorf(name, hint, "%s is a streaming table, whose rows only go to its sink", name.Text)
+	}
+	for _, t := range a.Tables() {
+		others = append(others, t.Name)
+	}
+	return nil, a.script.Errorf(name, suggest.Hint(name.Text, others, "declare it first, with CREATE TABLE"), "no table %q", name.Text)
+}
+
+func (a *application) plainTable(name syntax.Name) (*catalog.Table, error) {
+	if a.Pipeline(name.Text) != nil {
+		return nil, a.script.Errorf(name, "write STREAMING TABLE", "%s is a streaming table", name.Text)
+	}
+	return a.readable(name, nil)
+}
+
+func (a *application) pipeline(name syntax.Name) (*plan.Plan, error) {
+	if p := a.Pipeline(name.Text); p != nil {
+		return p, nil
+	}
+	var names []string
+	for _, p := range a.Pipelines {
+		names = append(names, p.Name.Text)
+	}
+	hint := suggest.Hint(name.Text, names, "create it first, with CREATE STREAMING TABLE")
+	if a.Table(name.Text) != nil {
+		hint = "it is a plain table"
+	}
+	return nil, a.script.Errorf(name, hint, "no streaming table %q", name.Text)
+}
