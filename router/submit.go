@@ -1,0 +1,207 @@
+package router
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/partition/registry"
+	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+	"github.com/weirstream/weir/router/internal/route"
+)
+
+// requestOverhead is about what a request holds beyond its rows.
+const requestOverhead = 16 << 10
+
+// Submit implements weirv1.WeirServiceServer.
+func (r *Router) Submit(ctx context.Context, request *weirv1.SubmitRequest) (*weirv1.SubmitResponse, error) {
+	request.Rows = &weirv1.SubmitRequest_Data{Data: request.Lines()}
+	if err := check(request); err != nil {
+		return nil, err
+	}
+	room, submit := r.forwarding, r.forward
+	if request.TableId != "" {
+		room, submit = r.storing, r.store
+	}
+	release, err := r.admit(room, len(request.Lines()))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return submit(ctx, request)
+}
+
+func check(request *weirv1.SubmitRequest) error {
+	switch size := len(request.Lines()); {
+	case size > weirv1.MaxRowBytes:
+		return status.Errorf(codes.InvalidArgument, "the request has %d bytes of rows, and the limit is %d MiB: send them in smaller requests", size, weirv1.MaxRowBytes>>20)
+	case len(request.Producer) > weirv1.MaxProducerBytes:
+		return status.Errorf(codes.InvalidArgument, "the producer's name is longer than the limit of %d bytes", weirv1.MaxProducerBytes)
+	case (request.Producer == "") != (request.Sequence == 0):
+		return status.Error(codes.InvalidArgument, "give both a producer and a sequence, which counts from 1, or neither")
+	case request.TableId != "" && request.Producer == "":
+		return status.Error(codes.InvalidArgument, "a request with a table_id needs a producer and a sequence")
+	default:
+		return nil
+	}
+}
+
+// admit pushes back at once, since a request that waited would hold its rows meanwhile.
+func (r *Router) admit(room *semaphore.Weighted, bytes int) (release func(), err error) {
+	size := min(int64(bytes)+requestOverhead, weirv1.MaxRowBytes)
+	if !room.TryAcquire(size) {
+		r.metrics.pushedBack.Inc()
+		return nil, status.Error(codes.ResourceExhausted, "the cluster is taking all the rows that it can: pause, and send these again")
+	}
+	return func() { room.Release(size) }, nil
+}
+
+// forward routes a client's rows.
+func (r *Router) forward(ctx context.Context, request *weirv1.SubmitRequest) (*weirv1.SubmitResponse, error) {
+	start, advice := time.Now(), ". Some rows may be stored: send the same request again"
+	if request.Producer == "" {
+		p := r.producers.take()
+		defer r.producers.put(p)
+		request.Producer, request.Sequence = p.name, p.sequence
+		advice = ". Some rows may be stored: with a producer and a sequence, a request can safely be sent again"
+	}
+	response, err := route.Submit(ctx, routes{r, request.Producer}, request, patience)
+	if err != nil {
+		return nil, gaveUp(err, start, advice)
+	}
+	r.metrics.submitted(request.Table, response, time.Since(start))
+	return response, nil
+}
+
+// Publish stores a pipeline's results in its log.
+func (r *Router) Publish(ctx context.Context, table, producer string, sequence uint64, lines []byte) error {
+	request := &weirv1.SubmitRequest{Table: table, Producer: producer, Sequence: sequence, Rows: &weirv1.SubmitRequest_Data{Data: lines}}
+	response, err := route.Submit(ctx, routes{r, producer}, request, patience)
+	switch {
+	case status.Code(err) == codes.OutOfRange:
+		return rowlog.ErrTooOld
+	case err == nil && len(response.Refused) > 0:
+		return errors.New(route.Describe(response.Refused[0]))
+	default:
+		return rpc.Plain(err)
+	}
+}
+
+// store takes rows that a client or another router has routed here.
+func (r *Router) store(ctx context.Context, request *weirv1.SubmitRequest) (*weirv1.SubmitResponse, error) {
+	for _, stale := range []bool{false, true} {
+		t, err := routes{r, request.Producer}.Map(ctx, request.Table, stale)
+		if err != nil {
+			return nil, err
+		} else if t.TableId != request.TableId {
+			continue
+		}
+		w, response := rowlog.Write{Producer: request.Producer, Sequence: request.Sequence}, &weirv1.SubmitResponse{}
+		if w.Parts, response.Refused, err = t.Split(request.Producer, request.Lines()); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(w.Parts, func(p rowlog.Part) bool { return !r.isLocal(t.Partitions[p.ID].Node) }) {
+			if response.Stored = w.Rows(); response.Stored > 0 {
+				response.Repeated, err = r.append(ctx, t, w)
+			}
+			return response, err
+		}
+	}
+	return nil, status.Errorf(codes.FailedPrecondition, "the map of %s has changed, and some of these rows belong elsewhere", request.Table)
+}
+
+func (r *Router) append(ctx context.Context, t *route.Table, w rowlog.Write) (repeated uint64, err error) {
+	d, _ := r.Mirror.View().Find(t.Name)
+	if d.Log == nil || d.Log.ID != t.TableId {
+		return 0, status.Errorf(codes.FailedPrecondition, "the table %s has been dropped", t.Name)
+	}
+	repeated, err = r.Local.Append(ctx, d, w)
+	if err == nil {
+		r.metrics.stored.WithLabelValues(label(t.Name)).Add(float64(w.Rows() - repeated))
+	}
+	return repeated, statusOf(err)
+}
+
+// statusOf gives a log's error its code.
+func statusOf(err error) error {
+	if _, ok := status.FromError(err); ok {
+		return err
+	}
+	code := codes.Unavailable
+	switch {
+	case errors.Is(err, rowlog.ErrTooOld), errors.Is(err, rowlog.ErrExpired):
+		code = codes.OutOfRange
+	case errors.Is(err, checkpoint.ErrDamaged):
+		code = codes.DataLoss
+	case errors.Is(err, syscall.ENOSPC):
+		code = codes.ResourceExhausted
+	}
+	return status.Error(code, err.Error())
+}
+
+// routes is the route.Cluster of a router, for one producer.
+type routes struct {
+	*Router
+	producer string
+}
+
+func (r routes) Map(ctx context.Context, table string, stale bool) (*route.Table, error) {
+	d, t, err := r.table(ctx, table, stale)
+	if err == nil && d.Streaming && !strings.HasPrefix(r.producer, d.ID+"/") {
+		return nil, status.Errorf(codes.InvalidArgument, "%s is a streaming table, and only its query writes to it", d.Name)
+	}
+	return t, err
+}
+
+func (r routes) Deliver(ctx context.Context, t *route.Table, owner *weirv1.Partition, w rowlog.Write) (repeated uint64, err error) {
+	if r.isLocal(owner.Node) {
+		return r.append(ctx, t, w)
+	}
+	n := registry.Node{Name: owner.Node, Since: r.Mirror.View().Nodes[owner.Node].Since}
+	err = r.callNode(ctx, n, func(ctx context.Context) (err error) {
+		repeated, err = route.Send(ctx, r.Pool, t, owner, w)
+		return err
+	})
+	return repeated, err
+}
+
+// producers number the requests that come with no producer, so that the router's own
+// retries are harmless. Each serves one request at a time.
+type producers struct {
+	mu   sync.Mutex
+	free []*producer
+}
+
+type producer struct {
+	name     string
+	sequence uint64
+}
+
+func (all *producers) take() *producer {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if len(all.free) == 0 {
+		return &producer{"router-" + checkpoint.NewID(), 1}
+	}
+	p := all.free[len(all.free)-1]
+	all.free = all.free[:len(all.free)-1]
+	p.sequence++
+	return p
+}
+
+func (all *producers) put(p *producer) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.free = append(all.free, p)
+}
