@@ -1,0 +1,110 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/node"
+	"github.com/weirstream/weir/router"
+)
+
+// serverFlags are those that nodes and routers both take.
+type serverFlags struct {
+	etcd      []string
+	ports     router.Ports
+	advertise string
+	memory    byteSize
+	logFormat string
+}
+
+// server makes a command run until a signal, which is no failure.
+func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Context, stateBytes int64, log *slog.Logger) error) *cobra.Command {
+	flags := command.Flags()
+	flags.StringSliceVar(&f.etcd, "etcd", nil, "the cluster's etcd: `endpoints`, each host:port or a URL, with commas between")
+	flags.StringVar(&f.ports.Listen, "listen", "127.0.0.1:7070", "the `address` for gRPC; port 0 picks a free one")
+	flags.StringVar(&f.ports.HTTP, "http", "127.0.0.1:7071", "the `address` for /metrics, /healthz and /readyz")
+	flags.StringVar(&f.advertise, "advertise", "", "the `host`, or host:port, at which others reach --listen")
+	flags.Var(&f.memory, "memory", "the most memory to use (default 80% of the cgroup's or machine's)")
+	flags.StringVar(&f.logFormat, "log-format", "text", "the `format` of logs: text or json")
+	pg := flags.String("pg", "", "")
+	_ = flags.MarkHidden("pg") // The flag exists.
+	command.Args, command.ValidArgsFunction = takes(0, 0, "give only flags"), cobra.NoFileCompletions
+	command.RunE = func(*cobra.Command, []string) error {
+		log, err := newLogger(f.logFormat)
+		if err != nil {
+			return err
+		}
+		stateBytes, err := limitMemory(f.memory)
+		if err != nil {
+			return err
+		}
+		if *pg != "" {
+			log.Warn("--pg has no effect: this Weir does not serve the PostgreSQL protocol")
+		}
+		ctx, stop := untilSignal()
+		defer stop()
+		return run(ctx, stateBytes, log)
+	}
+	return command
+}
+
+func newLogger(format string) (*slog.Logger, error) {
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(os.Stderr, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
+	default:
+		return nil, fmt.Errorf("%q is not a --log-format: give text or json", format)
+	}
+}
+
+// roomFor returns how many bytes of submitted rows may be on their way. Each is held
+// several times over, and more than this would only wait longer.
+func roomFor(stateBytes int64) int64 { return min(stateBytes/8, 256<<20) }
+
+func newNode() *cobra.Command {
+	var f serverFlags
+	var config node.Config
+	command := &cobra.Command{
+		Use:   "node --name NAME --data-dir DIR [--etcd URLS --store URL]",
+		Short: "Run a worker, or a whole cluster of one",
+		Long: "Run a worker. With no --etcd it is a whole cluster, which keeps everything in its data\n" +
+			"directory. With --etcd and --store it joins the other nodes that have the same two.",
+		Example: "  weir node --name n1 --data-dir state\n  weir node --name n2 --data-dir state --etcd etcd:2379 --store s3://bucket/weir",
+	}
+	host, _ := os.Hostname() // Without one, the node asks for a name.
+	flags := command.Flags()
+	flags.StringVar(&config.Name, "name", host, "the node's `name`, which no other in the cluster may have")
+	flags.StringVar(&config.DataDir, "data-dir", "weir-data", "the `directory` for the node's own files")
+	flags.StringVar(&config.Store, "store", "", "where checkpoints and logs live: a `directory` that all nodes share, or s3://bucket/prefix")
+	flags.StringVar(&config.Files, "files", "", "the one `directory`, shared by all nodes, that SQL may read and write (default none)")
+	flags.StringVar(&config.Gossip, "gossip", "127.0.0.1:7073", "the `address` for gossip between nodes, by TCP and UDP")
+	flags.BoolVar(&config.Compact, "etcd-compact", true, "as leader, discard etcd's old history; set it to false if something else does")
+	_, _ = command.MarkFlagDirname("data-dir"), command.MarkFlagDirname("files") // The flags exist.
+	return f.server(command, func(ctx context.Context, stateBytes int64, log *slog.Logger) error {
+		config.Etcd, config.Ports, config.Advertise = f.etcd, f.ports, f.advertise
+		config.StateBytes, config.RoomBytes, config.Log, config.Stdout = stateBytes, roomFor(stateBytes), log, os.Stdout
+		return node.Run(ctx, config)
+	})
+}
+
+func newRouter() *cobra.Command {
+	var f serverFlags
+	command := &cobra.Command{
+		Use:     "router --etcd URLS",
+		Short:   "Run a stateless front door to a cluster",
+		Long:    "Run a stateless front door, which sends rows to their owners and SQL to the leader.",
+		Example: "  weir router --etcd etcd:2379",
+	}
+	return f.server(command, func(ctx context.Context, stateBytes int64, log *slog.Logger) error {
+		if len(f.etcd) == 0 {
+			return fmt.Errorf("a router needs the cluster's etcd: weir %s", command.Use)
+		}
+		return router.Run(ctx, f.etcd, f.ports, roomFor(stateBytes), log)
+	})
+}

@@ -1,0 +1,173 @@
+package leader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/node/internal/statement"
+	"github.com/weirstream/weir/partition/registry"
+)
+
+// A statement is answered once it has taken effect, but a large restore is not waited for.
+const (
+	settleLimit = 5 * time.Second
+	settlePoll  = 2 * time.Millisecond
+)
+
+// change is a script, checked against a view.
+type change struct {
+	statement.Outcome
+	view *registry.View
+	drop []string
+	put  []registry.Definition
+}
+
+// define makes a script's changes to the catalog, if it has any.
+func (l *Leader) define(ctx context.Context, script *syntax.Script) (statement.Outcome, error) {
+	// Questions need no lock, which may be held up by a store that is away.
+	c, err := l.consider(ctx, script)
+	if err != nil || len(c.drop)+len(c.put) == 0 {
+		return c.Outcome, err
+	}
+	if c, err = l.store(ctx, script); err == nil {
+		l.settle(ctx, c.put)
+	}
+	return c.Outcome, err
+}
+
+func (l *Leader) store(ctx context.Context, script *syntax.Script) (change, error) {
+	l.defining.Lock()
+	defer l.defining.Unlock()
+	c, err := l.consider(ctx, script)
+	if err != nil {
+		return c, err
+	}
+	for _, d := range c.put {
+		if old, _ := c.view.Find(d.Name); d.Streaming && old.ID != d.ID {
+			if err := l.checkPlaces(c.Pipeline(d.Name), d.ID); err != nil {
+				return c, status.Errorf(codes.InvalidArgument, "%s: %v", d.Name, err)
+			}
+		}
+	}
+	// A caller that leaves must not cut a long script in two.
+	switch err := l.term.Define(l.ctx, c.view, c.drop, c.put); {
+	case errors.Is(err, registry.ErrFenced):
+		return c, ErrNotLeading
+	case err != nil:
+		return c, status.Errorf(codes.Unknown, "%v\n  The script may have taken effect: SHOW TABLES and SHOW STREAMING TABLES will tell", err)
+	}
+	return c, nil
+}
+
+func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change, err error) {
+	if c.view, err = l.confirm(ctx); err != nil {
+		return c, err
+	}
+	before, err := l.catalogOf(c.view)
+	if err != nil {
+		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
+	}
+	rules := statement.Rules{Cluster: true, Files: l.Files, DataDir: l.DataDir, Checkpoints: l.DataDir}
+	if c.Outcome, err = before.Apply(script, rules); err != nil {
+		return c, status.Error(codes.InvalidArgument, err.Error())
+	}
+	for _, name := range c.Dropped {
+		if _, ok := c.view.Find(name); ok && !slices.Contains(c.drop, name) {
+			c.drop = append(c.drop, name)
+		}
+	}
+	for _, t := range c.Tables() {
+		c.keep(t.Name, false, t)
+	}
+	for _, p := range c.Pipelines {
+		c.keep(p.Name.Text, true, p.Log)
+	}
+	return c, nil
+}
+
+// keep adds a definition to those to store, if it is new or altered. rows is the table
+// that its name stands for in FROM, if any.
+func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
+	d, existed := c.view.Find(name)
+	if !existed || slices.Contains(c.drop, catalog.Fold(name)) {
+		// Revisions only grow, so this sorts after all that there was.
+		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.view.Catalog*statement.MaxDefinitions + int64(len(c.put)), Streaming: streaming}
+	} else if !slices.Contains(c.Altered, catalog.Fold(name)) {
+		return
+	}
+	if d.SQL = c.SQL(name); rows != nil && rows.Log != nil {
+		id := d.ID
+		if streaming {
+			id += "-log"
+		}
+		d.Log = describeLog(id, rows)
+	}
+	c.put = append(c.put, d)
+}
+
+func describeLog(id string, t *catalog.Table) *registry.Log {
+	log := &registry.Log{ID: id, TimestampUnit: t.TimestampUnit, Key: t.Log.Key, Scheme: t.Log.Scheme.Kind, Keys: t.Log.Scheme.Keys, Retention: t.Retention}
+	for _, f := range t.Fields {
+		log.Columns = append(log.Columns, registry.Column{Name: f.Name, Type: f.Type.String(), NotNull: f.NotNull})
+	}
+	return log
+}
+
+// checkPlaces refuses a new pipeline whose input or output, outside the cluster, is not as it needs.
+func (l *Leader) checkPlaces(p *plan.Plan, id string) error {
+	host := l.Host(l.ctx, nil)
+	for _, t := range p.Tables {
+		if t.Log != nil {
+			continue
+		}
+		splits, err := t.Source(host).Open(nil)
+		for _, split := range splits {
+			err = errors.Join(err, split.Close())
+		}
+		if err != nil {
+			return fmt.Errorf("table %s: %w", t.Name, err)
+		}
+	}
+	return p.Sink(host).Check(connector.Run{Incarnation: id})
+}
+
+// settle waits until what was dropped has stopped, and some definitions are at work.
+func (l *Leader) settle(ctx context.Context, put []registry.Definition) {
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	v, err := l.Mirror.Refresh(ctx)
+	for err == nil && !l.settled(v, put) && sleep(ctx, settlePoll) {
+		v = l.Mirror.View()
+	}
+}
+
+func (l *Leader) settled(v *registry.View, put []registry.Definition) bool {
+	l.mu.Lock()
+	started, catalog := l.running >= v.Catalog, l.catalog
+	l.mu.Unlock()
+	return started && !slices.ContainsFunc(put, func(d registry.Definition) bool {
+		if d.Log != nil && (l.keeper(d.Log.ID) == nil || len(v.Maps[d.Log.ID].Owners) == 0) {
+			return true
+		}
+		affected := []string{d.Name}
+		for _, reader := range catalog.Readers(d.Name) {
+			affected = append(affected, reader.Name.Text)
+		}
+		return slices.ContainsFunc(affected, func(name string) bool {
+			d, _ := v.Find(name)
+			p, ok := l.pipelines.Find(d.ID)
+			return ok && !p.settled(v)
+		})
+	})
+}

@@ -1,0 +1,162 @@
+package leader
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector/stdout"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/node/internal/statement"
+	"github.com/weirstream/weir/partition/registry"
+	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+)
+
+// ErrNotLeading is the answer of a node that is not, or is no longer, the leader.
+var ErrNotLeading = status.Error(codes.Unavailable, "the cluster's leader has just changed")
+
+// rowsBytes is the most rows in a response, unless one is larger.
+const rowsBytes = 1 << 20
+
+// confirm returns a view from after the call, if this is still the leader in it.
+func (l *Leader) confirm(ctx context.Context) (*registry.View, error) {
+	v, err := l.Mirror.Refresh(ctx)
+	if err != nil {
+		return nil, status.Error(codes.Unavailable, err.Error())
+	} else if v.Leader == "" || v.Term != l.term.Number {
+		return nil, ErrNotLeading
+	}
+	return v, nil
+}
+
+// Execute runs a script: first all its changes, and then its questions in order.
+func (l *Leader) Execute(ctx context.Context, request *weirv1.ExecuteRequest, send func(*weirv1.ExecuteResponse) error) error {
+	script, err := syntax.NewScript(cmp.Or(request.Name, "sql"), []byte(request.Sql))
+	if err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
+	outcome, err := l.define(ctx, script)
+	if err != nil {
+		return err
+	}
+	for _, step := range outcome.Steps {
+		if err := l.show(ctx, step, &reply{send: send}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Leader) show(ctx context.Context, step statement.Step, to *reply) error {
+	switch {
+	case step.Done != "":
+		return to.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Done{Done: step.Done}})
+	case step.Text != "":
+		return to.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Text{Text: step.Text}})
+	case step.Query != nil:
+		return l.query(ctx, step.Query, to)
+	}
+	answer, err := step.Answer(l.runningIn(l.Mirror.View()))
+	if err == nil {
+		err = to.begin(answer.Fields)
+	}
+	if err == nil {
+		_, err = to.Write(answer.Lines)
+	}
+	return err
+}
+
+// query runs a SELECT in this process, for as long as its caller listens.
+func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error) {
+	v := l.Mirror.View()
+	dropped := status.Error(codes.NotFound, "a table that the query reads has been dropped")
+	holds := func(now *registry.View) bool {
+		return !slices.ContainsFunc(p.Tables, func(t *catalog.Table) bool {
+			was, _ := v.Find(t.Name)
+			is, _ := now.Find(t.Name)
+			return t.Log != nil && (was.Log == nil || was.ID != is.ID)
+		})
+	}
+	if !holds(v) {
+		return dropped
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(l.ctx, func() { cancel(ErrNotLeading) })()
+	ctx, release := l.Mirror.While(ctx, dropped, holds)
+	defer release()
+
+	dir := filepath.Join(l.Scratch, checkpoint.NewID())
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	host := l.Host(ctx, v)
+	host.Stdout = stdout.NewSink(to)
+	flow, err := dataflow.Open(p.Dataflow(host), dataflow.Config{
+		Store: store.Dir(filepath.Join(dir, "objects")), Committer: checkpoint.CommitFile(filepath.Join(dir, "commit")), Budget: l.Budget,
+	})
+	if err != nil {
+		return status.Error(codes.Aborted, err.Error())
+	}
+	if err := to.begin(p.Fields); err != nil {
+		return errors.Join(err, flow.Close())
+	}
+	if err := flow.Run(ctx); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return status.Error(codes.Aborted, err.Error())
+	}
+	return to.tellOfRejected(flow.Status())
+}
+
+// reply is the answer to one statement.
+type reply struct {
+	send func(*weirv1.ExecuteResponse) error
+	// rest is the start of a line.
+	rest []byte
+}
+
+func (r *reply) begin(fields []column.Field) error {
+	columns := &weirv1.Columns{}
+	for _, f := range fields {
+		columns.Columns = append(columns.Columns, &weirv1.Column{Name: f.Name, Type: f.Type.String(), NotNull: f.NotNull})
+	}
+	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Columns{Columns: columns}})
+}
+
+// Write sends rows, in whole lines.
+func (r *reply) Write(p []byte) (int, error) {
+	whole := bytes.LastIndexByte(p, '\n') + 1
+	if whole > 0 {
+		for rows := range rowlog.Cut(append(r.rest, p[:whole]...), rowsBytes) {
+			if err := r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Rows{Rows: string(rows)}}); err != nil {
+				return 0, err
+			}
+		}
+		r.rest = r.rest[:0]
+	}
+	r.rest = append(r.rest, p[whole:]...)
+	return len(p), nil
+}
+
+// tellOfRejected keeps a query from leaving rows out in silence.
+func (r *reply) tellOfRejected(s dataflow.Status) error {
+	if s.Late+s.Bad == 0 {
+		return nil
+	}
+	note := fmt.Sprintf("SELECT set aside %d late and %d bad rows", s.Late, s.Bad)
+	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Done{Done: note}})
+}

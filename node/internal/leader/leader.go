@@ -1,0 +1,192 @@
+// Package leader owns what only a cluster's leader does: it changes the catalog, decides
+// the maps, coordinates pipelines, commits epochs and deletes what has been dropped. It
+// keeps nothing that its successor cannot read from etcd and the store.
+package leader
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/node/internal/gossip"
+	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/statement"
+	"github.com/weirstream/weir/node/internal/worker"
+	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/rebalance"
+)
+
+// Config is what a leader works with.
+type Config struct {
+	*site.Site
+	Workers *worker.Workers
+	News    func(registry.Node) gossip.News
+	// DataDir is the node's, and Scratch a directory in it for the checkpoints of SELECTs.
+	DataDir, Scratch string
+	// Compact says whether to discard etcd's old history.
+	Compact bool
+}
+
+// Leader is one term of a node as leader.
+type Leader struct {
+	Config
+	term *registry.Term
+	// ctx ends with the term.
+	ctx context.Context
+
+	// defining is held to change the catalog, and shared to rely on its staying as it is.
+	defining  sync.RWMutex
+	pipelines site.Held[*pipeline]
+	logs      site.Held[*log]
+	// dropped asks for a sweep.
+	dropped chan struct{}
+
+	mu        sync.Mutex
+	catalog   statement.Catalog
+	catalogAt int64
+	// running is the revision of the catalog whose pipelines and logs have been started.
+	running int64
+}
+
+// New returns the leader of a term that lasts until ctx ends. The caller must Run it.
+func New(ctx context.Context, config Config, term *registry.Term) *Leader {
+	return &Leader{Config: config, term: term, ctx: ctx, dropped: make(chan struct{}, 1), running: -1}
+}
+
+// Run keeps a task going for each pipeline and log in the catalog, until the term ends.
+func (l *Leader) Run() {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	tasks.Go(l.sweepNowAndThen)
+	if l.Compact {
+		tasks.Go(func() { l.term.Compact(l.ctx) })
+	}
+	for {
+		v, err := l.Mirror.Until(l.ctx, func(v *registry.View) bool { return v.Catalog != l.running })
+		if err != nil {
+			return
+		}
+		// What was dropped stops first, since its successor may write to the same place.
+		l.stopDropped()
+		for _, d := range v.InOrder() {
+			if d.Log != nil {
+				l.logs.Get(d.Log.ID, func() *log { return l.startLog(&tasks, d) })
+			}
+			if d.Streaming {
+				l.pipelines.Get(d.ID, func() *pipeline { return l.startPipeline(&tasks, d) })
+			}
+		}
+		l.mu.Lock()
+		l.running = v.Catalog
+		l.mu.Unlock()
+	}
+}
+
+func (l *Leader) stopDropped() {
+	for _, p := range l.pipelines.Tidy(l.Mirror) {
+		p.stop()
+	}
+	for _, log := range l.logs.Tidy(l.Mirror) {
+		log.stop()
+	}
+	select {
+	case l.dropped <- struct{}{}:
+	default:
+	}
+}
+
+// spawn runs a task until the term ends or stop is called, which waits for it.
+func (l *Leader) spawn(tasks *sync.WaitGroup, task func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	done := make(chan struct{})
+	tasks.Go(func() {
+		defer close(done)
+		task(ctx)
+	})
+	return func() { cancel(); <-done }
+}
+
+// catalogOf returns a view's definitions, planned.
+func (l *Leader) catalogOf(v *registry.View) (statement.Catalog, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if v.Catalog == l.catalogAt {
+		return l.catalog, nil
+	}
+	var sql strings.Builder
+	for _, d := range v.InOrder() {
+		sql.WriteString(d.SQL + "\n")
+	}
+	catalog, err := statement.Load(sql.String())
+	if err == nil && v.Catalog > l.catalogAt {
+		l.catalog, l.catalogAt = catalog, v.Catalog
+	}
+	return catalog, err
+}
+
+// spread returns the map of an id's partitions over some nodes, as near to its map now as can be.
+func spread(v *registry.View, id string, count int, nodes []registry.Node) registry.Map {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.Name
+	}
+	return registry.NewMap(names, rebalance.Spread(v.Maps[id].Names(count), names, id))
+}
+
+// committer is a checkpoint.Committer in etcd, for one attempt.
+type committer struct {
+	*Leader
+	id       string
+	revision int64
+	// nextMap, if set, is stored with the next commit.
+	nextMap *registry.Map
+}
+
+func (c *committer) Last() (last checkpoint.Commit, err error) {
+	last, c.revision, err = c.LastCommit(c.id)
+	return last, err
+}
+
+func (c *committer) Commit(next checkpoint.Commit) error {
+	revision, err := c.term.Commit(c.ctx, c.id, c.revision, next.Encode(), c.nextMap)
+	if errors.Is(err, registry.ErrFenced) {
+		err = checkpoint.ErrFenced
+	} else if err == nil {
+		c.revision, c.nextMap = revision, nil
+	}
+	return fault.Passing(err)
+}
+
+const (
+	firstPause = 50 * time.Millisecond
+	lastPause  = 5 * time.Second
+)
+
+// backoff spaces out the tries of something that keeps failing. Its zero value is ready.
+type backoff struct {
+	pause time.Duration
+	tried time.Time
+}
+
+// next returns how long to wait. A try that lasted counts as a fresh start.
+func (b *backoff) next() time.Duration {
+	if b.pause = min(2*b.pause, lastPause); time.Since(b.tried) > 4*lastPause {
+		b.pause = firstPause
+	}
+	b.tried = time.Now()
+	return b.pause
+}
+
+// sleep waits for a time, and reports whether ctx outlasted it.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,142 @@
+package leader
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/connector/grpclog"
+	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/partition/registry"
+)
+
+// log keeps a grpc table: its commits, its map and its retention.
+type log struct {
+	leader *Leader
+	name   string
+	// shape is the log as it was created. Only its retention can change.
+	shape  *registry.Log
+	stop   func()
+	keeper atomic.Pointer[rowlog.Keeper]
+}
+
+func (l *Leader) startLog(tasks *sync.WaitGroup, d registry.Definition) *log {
+	g := &log{leader: l, name: d.Name, shape: d.Log}
+	g.stop = l.spawn(tasks, func(ctx context.Context) {
+		var duties sync.WaitGroup
+		for _, duty := range []func(context.Context) error{g.keep, g.place, g.expire} {
+			duties.Go(func() { g.persist(ctx, duty) })
+		}
+		duties.Wait()
+	})
+	return g
+}
+
+// persist does a duty again and again until ctx ends, with a pause after each failure.
+func (g *log) persist(ctx context.Context, duty func(context.Context) error) {
+	var pace backoff
+	for ctx.Err() == nil {
+		if err := duty(ctx); err != nil && ctx.Err() == nil {
+			g.leader.Log.Warn("table recovering", "table", g.name, "error", err)
+			sleep(ctx, pace.next())
+		}
+	}
+}
+
+// Commit makes an owner's batch for a log durable.
+func (l *Leader) Commit(ctx context.Context, id string, b rowlog.Batch) error {
+	if keeper := l.keeper(id); keeper != nil {
+		return keeper.Commit(ctx, b)
+	}
+	return rowlog.ErrStale
+}
+
+// keeper returns a log's, or nil while it has none.
+func (l *Leader) keeper(id string) *rowlog.Keeper {
+	if g, ok := l.logs.Find(id); ok {
+		return g.keeper.Load()
+	}
+	return nil
+}
+
+func (g *log) keep(ctx context.Context) error {
+	keeper, err := rowlog.OpenKeeper(g.leader.RowLog(g.shape), &committer{Leader: g.leader, id: g.shape.ID})
+	if err != nil {
+		return err
+	}
+	g.keeper.Store(keeper)
+	defer g.keeper.Store(nil)
+	return keeper.Run(ctx)
+}
+
+// place waits until the map does not fit the nodes, and stores one that does.
+func (g *log) place(ctx context.Context) error {
+	l, id := g.leader, g.shape.ID
+	v, err := l.Mirror.Until(ctx, func(v *registry.View) bool {
+		up := v.Up()
+		return len(up) > 0 && !slices.EqualFunc(v.Maps[id].Nodes, up, func(name string, n registry.Node) bool { return name == n.Name })
+	})
+	if err == nil {
+		err = l.term.PutMap(ctx, id, spread(v, id, len(g.shape.Keys), v.Up()))
+	}
+	if err == nil {
+		_, err = l.Mirror.Refresh(ctx)
+	}
+	return err
+}
+
+// expire waits a while, and then drops the rows that are old and that no pipeline needs.
+func (g *log) expire(ctx context.Context) error {
+	l := g.leader
+	before, _ := l.Mirror.View().Find(g.name)
+	if before.Log == nil || before.Log.ID != g.shape.ID {
+		<-ctx.Done()
+		return nil
+	}
+	unaltered, release := l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
+		now, _ := v.Find(g.name)
+		return now.Revision == before.Revision
+	})
+	defer release()
+	if !sleep(unaltered, min(max(before.Log.Retention/4, time.Second/4), time.Minute)) {
+		return nil
+	}
+	// A pipeline that was created meanwhile would begin at rows that are about to go.
+	l.defining.RLock()
+	defer l.defining.RUnlock()
+	keeper := g.keeper.Load()
+	if keeper == nil || unaltered.Err() != nil {
+		return nil
+	}
+	return keeper.Expire(ctx, before.Log.Retention, func() ([]uint64, error) { return g.needed(ctx, keeper) })
+}
+
+// needed returns the least offset in each partition that a pipeline has still to read.
+func (g *log) needed(ctx context.Context, keeper *rowlog.Keeper) ([]uint64, error) {
+	v, err := g.leader.Mirror.Refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := g.leader.catalogOf(v)
+	if err != nil {
+		return nil, err
+	}
+	starts, ends := keeper.Extent()
+	least := make([]uint64, len(ends))
+	for id, end := range ends {
+		least[id] = end.Rows()
+	}
+	for _, reader := range catalog.Readers(g.name) {
+		d, _ := v.Find(reader.Name.Text)
+		saved, err := g.leader.readSaved(d.ID)
+		if err != nil {
+			return nil, err
+		}
+		for id, offset := range grpclog.Offsets(g.name, starts, saved.Positions(g.name)) {
+			least[id] = min(least[id], offset)
+		}
+	}
+	return least, nil
+}

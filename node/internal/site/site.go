@@ -1,0 +1,122 @@
+// Package site owns what a node's leader and its workers have in common: the ways to
+// etcd, the store, files and logs, and the making of a plan into a dataflow over those.
+package site
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/connector/file"
+	"github.com/weirstream/weir/flowengine/connector/grpclog"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/partition/registry"
+	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
+)
+
+// Site is a node's surroundings.
+type Site struct {
+	Name   string
+	Etcd   *registry.Registry
+	Mirror *registry.Mirror
+	Pool   *rpc.Pool
+	// Store is the cluster's. Each pipeline and log has a tree below it, named by its id.
+	Store  store.Tree
+	Files  file.Files
+	Stdout connector.Sink
+	Budget *dataflow.Budget
+	Log    *slog.Logger
+	// Publish stores a pipeline's results in its log, wherever that is owned.
+	Publish func(ctx context.Context, table, producer string, sequence uint64, lines []byte) error
+
+	readers Held[reader]
+}
+
+// Peer returns a client of the node at an address.
+func (s *Site) Peer(address string) (peerv1.PeerServiceClient, error) {
+	conn, err := s.Pool.Conn(address)
+	return peerv1.NewPeerServiceClient(conn), err
+}
+
+// LastCommit returns that of a pipeline or a log, whose id is its incarnation, and its revision.
+func (s *Site) LastCommit(id string) (_ checkpoint.Commit, revision int64, err error) {
+	data, revision, err := s.Etcd.Commit(context.Background(), id)
+	if err != nil || revision == 0 {
+		return checkpoint.Commit{Incarnation: id}, 0, fault.Passing(err)
+	}
+	c, err := decodeCommit(id, data)
+	return c, revision, err
+}
+
+func decodeCommit(id string, data []byte) (checkpoint.Commit, error) {
+	return checkpoint.DecodeCommit(data, fmt.Sprintf("the commit of %s in etcd", id))
+}
+
+// RowLog returns where a grpc table's rows are.
+func (s *Site) RowLog(log *registry.Log) rowlog.Log {
+	return rowlog.Log{Store: s.Store.Sub(log.ID), Partitions: len(log.Keys), Last: func() (checkpoint.Commit, error) {
+		c, _, err := s.LastCommit(log.ID)
+		return c, err
+	}}
+}
+
+// reader is one that etcd keeps up to date, until it is stopped.
+type reader struct {
+	*rowlog.Reader
+	stop func()
+}
+
+// Reader returns the node's one reader of a log.
+func (s *Site) Reader(log *registry.Log) *rowlog.Reader {
+	return s.readers.Get(log.ID, func() reader {
+		r, done := rowlog.NewReader(s.RowLog(log)), make(chan struct{})
+		ctx, cancel := context.WithCancel(context.Background())
+		go func() {
+			defer close(done)
+			s.Etcd.WatchCommits(ctx, log.ID, func(data []byte) {
+				// One that cannot be read stops the log's keeper too, which says why.
+				if c, err := decodeCommit(log.ID, data); err == nil {
+					r.Update(c)
+				}
+			})
+		}()
+		return reader{r, func() { cancel(); <-done }}
+	}).Reader
+}
+
+// Host returns what connectors need, for the tables of a view and until ctx ends.
+func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
+	return catalog.Host{
+		Files: s.Files, Stdout: s.Stdout,
+		Reader: func(table string) *rowlog.Reader {
+			d, _ := v.Find(table)
+			return s.Reader(d.Log)
+		},
+		Submit: func(table string) grpclog.Submit {
+			return func(producer string, sequence uint64, lines []byte) error {
+				return s.Publish(ctx, table, producer, sequence, lines)
+			}
+		},
+	}
+}
+
+// Tidy lets go of the readers of logs that have been dropped.
+func (s *Site) Tidy() {
+	for _, r := range s.readers.Tidy(s.Mirror) {
+		r.stop()
+	}
+}
+
+// Close stops all readers.
+func (s *Site) Close() {
+	for _, r := range s.readers.All() {
+		r.stop()
+	}
+}

@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"context"
+	"io"
+
+	"google.golang.org/grpc"
+
+	"github.com/weirstream/weir/internal/rpc"
+	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
+)
+
+// messageBytes is the most that goes in one message.
+const messageBytes = 256 << 10
+
+// Call is a Connect call as its server has it.
+type Call = grpc.BidiStreamingServer[peerv1.ConnectRequest, peerv1.ConnectResponse]
+
+// stream is either end of a Connect call, as bytes. Close ends the call, and with it any
+// Read or Write that waits.
+type stream struct {
+	send    func([]byte) error
+	receive func() ([]byte, error)
+	end     context.CancelFunc
+	unread  []byte
+}
+
+func (s *stream) Read(p []byte) (n int, err error) {
+	for len(s.unread) == 0 && err == nil {
+		s.unread, err = s.receive()
+	}
+	n = copy(p, s.unread)
+	s.unread = s.unread[n:]
+	return n, rpc.Plain(err)
+}
+
+func (s *stream) Write(p []byte) (n int, err error) {
+	for n < len(p) {
+		next := min(n+messageBytes, len(p))
+		if err := s.send(p[n:next]); err != nil {
+			return n, rpc.Plain(err)
+		}
+		n = next
+	}
+	return n, nil
+}
+
+func (s *stream) Close() error {
+	s.end()
+	return nil
+}
+
+// dial opens a stream to the node at an address, and returns once that has accepted it.
+func (w *Workers) dial(ctx context.Context, address string, purpose *peerv1.ConnectRequest) (io.ReadWriteCloser, error) {
+	peer, err := w.site.Peer(address)
+	if err != nil {
+		return nil, err
+	}
+	ctx, end := context.WithCancel(ctx)
+	call, err := peer.Connect(ctx)
+	if err == nil {
+		_ = call.Send(purpose) // If this fails, Recv has the reason.
+		_, err = call.Recv()
+	}
+	if err != nil {
+		end()
+		return nil, rpc.Plain(err)
+	}
+	return &stream{
+		end: end,
+		send: func(data []byte) error {
+			return call.Send(&peerv1.ConnectRequest{Part: &peerv1.ConnectRequest_Data{Data: data}})
+		},
+		receive: func() ([]byte, error) {
+			response, err := call.Recv()
+			return response.GetData(), err
+		},
+	}, nil
+}
+
+// answer offers a call's stream to take. If that accepts it, answer waits until the
+// stream is closed at either end, since a server can end a call only by returning.
+func answer(call Call, take func(io.ReadWriteCloser) error) error {
+	ctx, end := context.WithCancel(call.Context())
+	defer end()
+	accepted := make(chan struct{})
+	s := &stream{
+		end: end,
+		send: func(data []byte) error {
+			<-accepted
+			return call.Send(&peerv1.ConnectResponse{Data: data})
+		},
+		receive: func() ([]byte, error) {
+			request, err := call.Recv()
+			return request.GetData(), err
+		},
+	}
+	err := take(s)
+	if err == nil {
+		err = call.Send(&peerv1.ConnectResponse{})
+	}
+	if close(accepted); err == nil {
+		<-ctx.Done()
+	}
+	return err
+}

@@ -1,0 +1,214 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weirstream/weir/flowengine/connector/file"
+	"github.com/weirstream/weir/flowengine/connector/stdout"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/node/internal/embedded"
+	"github.com/weirstream/weir/node/internal/gossip"
+	"github.com/weirstream/weir/node/internal/leader"
+	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/worker"
+	"github.com/weirstream/weir/partition/registry"
+	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
+	"github.com/weirstream/weir/router"
+)
+
+// Config is what a node runs on. Its fields are the flags of weir node.
+type Config struct {
+	Name, DataDir string
+	// Etcd has the endpoints of the cluster's etcd. With none, the node is a cluster by itself.
+	Etcd []string
+	// Compact says whether, as leader, to discard etcd's old history.
+	Compact      bool
+	Store, Files string
+	router.Ports
+	Gossip, Advertise string
+	// StateBytes is the memory budget for state, and RoomBytes that for submitted rows.
+	StateBytes, RoomBytes int64
+	Log                   *slog.Logger
+	// Stdout takes the rows of 'stdout' sinks.
+	Stdout io.Writer
+}
+
+// node is a process in a cluster.
+type node struct {
+	config Config
+	dir    dataDir
+	// self is the node as it first joins.
+	self    registry.Node
+	files   *os.Root // nil without --files
+	server  *router.Server
+	gossip  *gossip.Gossip // nil in a cluster of one
+	site    *site.Site
+	workers *worker.Workers
+
+	appenders site.Held[*rowlog.Appender]
+	leader    atomic.Pointer[leader.Leader]
+	// closers undo what open has done, last first.
+	closers []func() error
+}
+
+// Run makes the process a node until ctx ends, and then hands its work over.
+func Run(ctx context.Context, config Config) (err error) {
+	n := &node{config: config, dir: dataDir(config.DataDir)}
+	defer func() {
+		for i := len(n.closers) - 1; i >= 0; i-- {
+			err = errors.Join(err, n.closers[i]())
+		}
+	}()
+	if err := n.open(ctx); err != nil {
+		return err
+	}
+	n.serve()
+	return n.belong(ctx)
+}
+
+func (n *node) atExit(closer func() error) { n.closers = append(n.closers, closer) }
+
+func (n *node) stopAtExit(stop func()) { n.atExit(func() error { stop(); return nil }) }
+
+// open takes all that the node needs, with what fails soonest first.
+func (n *node) open(ctx context.Context) (err error) {
+	if err := checkConfig(n.config); err != nil {
+		return err
+	}
+	tree, err := store.OpenTree(n.storeLocation())
+	if err != nil {
+		return fmt.Errorf("--store: %w", err)
+	}
+	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), State: registry.Joining}
+	n.site = &site.Site{
+		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log,
+		Stdout: stdout.NewSink(n.config.Stdout), Budget: dataflow.NewBudget(n.config.StateBytes),
+	}
+	for _, step := range []func() error{n.openFiles, n.openDataDir, n.listen, func() error { return n.openEtcd(ctx) }} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	cluster, err := n.site.Etcd.Found(ctx, checkpoint.NewID())
+	if err != nil {
+		return err
+	}
+	n.site.Store = tree.Sub(cluster)
+	n.site.Mirror, err = n.site.Etcd.Mirror(ctx)
+	return err
+}
+
+func (n *node) storeLocation() string { return cmp.Or(n.config.Store, n.dir.clusterStore()) }
+
+func (n *node) openFiles() (err error) {
+	if n.config.Files == "" {
+		return nil
+	}
+	if n.files, err = os.OpenRoot(file.Files{}.Abs(n.config.Files)); err != nil {
+		return fmt.Errorf("cannot use --files %s: %w", n.config.Files, err)
+	}
+	n.atExit(n.files.Close)
+	n.site.Files = file.Under(n.files)
+	return nil
+}
+
+func (n *node) openDataDir() error {
+	lock, err := n.dir.lock()
+	if err != nil {
+		return err
+	}
+	n.atExit(lock.Close)
+	n.self.Home, err = n.dir.home()
+	return errors.Join(err, os.RemoveAll(n.dir.queries()))
+}
+
+func (n *node) listen() (err error) {
+	if n.server, err = router.Listen(n.config.Ports); err != nil {
+		return err
+	}
+	n.stopAtExit(n.server.Stop)
+	if n.self.Address, err = advertised(n.config.Advertise, n.server.Ports().Listen); err != nil || len(n.config.Etcd) == 0 {
+		return err
+	}
+	if n.gossip, err = gossip.Listen(n.config.Gossip, n.self.Address, n.self.Boot); err != nil {
+		return err
+	}
+	n.atExit(n.gossip.Close)
+	n.self.Gossip = n.gossip.Address()
+	return nil
+}
+
+func (n *node) openEtcd(ctx context.Context) (err error) {
+	stop := func() {}
+	if len(n.config.Etcd) == 0 {
+		n.site.Etcd, stop, err = embedded.Start(ctx, n.dir.etcd())
+	} else {
+		n.site.Etcd, err = registry.Dial(ctx, n.config.Etcd)
+	}
+	if err == nil {
+		n.stopAtExit(stop)
+		n.atExit(n.site.Etcd.Close)
+	}
+	return err
+}
+
+// serve starts to answer calls. A node must before it joins, since its peers call it then.
+func (n *node) serve() {
+	s := n.site
+	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
+	s.Publish, n.workers = r.Publish, worker.New(s)
+
+	ctx, stop := context.WithCancel(context.Background())
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.Mirror.Run(ctx) })
+	tasks.Go(func() { r.Run(ctx) })
+	tasks.Go(func() { n.tidy(ctx) })
+	if n.gossip != nil {
+		tasks.Go(func() { n.gossip.Run(ctx, s.Mirror, n.ownNews) })
+	}
+	n.server.Metrics.MustRegister(collector{n})
+	peerv1.RegisterPeerServiceServer(n.server.GRPC, peer{node: n})
+	n.server.Serve(r, s.Etcd)
+	n.atExit(func() error {
+		n.workers.Close()
+		n.server.Stop()
+		stop()
+		tasks.Wait()
+		s.Close()
+		return s.Pool.Close()
+	})
+}
+
+// tidy lets go of what belongs to dropped tables, until ctx ends.
+func (n *node) tidy(ctx context.Context) {
+	_, _ = n.site.Mirror.Until(ctx, func(*registry.View) bool { // It only ends with ctx.
+		n.site.Tidy()
+		n.workers.Tidy()
+		n.appenders.Tidy(n.site.Mirror)
+		return false
+	})
+}
+
+func (n *node) ownNews() gossip.News {
+	used, limit := n.site.Budget.Use()
+	return gossip.News{StateBytes: used, StateBudget: limit, Revision: n.site.Mirror.View().Changed}
+}
+
+func (n *node) newsOf(other registry.Node) gossip.News {
+	if n.gossip == nil || other.Boot == n.self.Boot {
+		return n.ownNews()
+	}
+	return n.gossip.Of(other)
+}
