@@ -147,7 +147,8 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	err := c.begin()
 	if err == nil {
 		ready := func() { c.setStatus(func(s *Status) { s.Phase = Running }) }
-		crew := newCrew(links, clock{watermark: c.ledger.progress.Watermark, closing: c.plan.Closing}, ready)
+		saved := c.ledger.progress.Watermark
+		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, ready)
 		for i, m := range crew.members {
 			first := order{Assignment: c.assignment(p, i, len(links))}
 			tasks.Go(func() { stop(crew.listen(ctx, m)) })

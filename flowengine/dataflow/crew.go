@@ -44,7 +44,7 @@ func newCrew(links []link[order, notice], c clock, ready func()) *crew {
 
 // post queues an order, with the lock held. Only the latest plain one need wait.
 func (c *crew) post(m *member, o order) {
-	o.Watermark, o.Paused = c.clock.watermark, c.paused
+	o.Watermark, o.Front, o.Paused = c.clock.watermark, c.clock.front, c.paused
 	if last := len(m.queue) - 1; last >= 0 && !m.queue[last].Barrier && !m.queue[last].Publish {
 		m.queue = m.queue[:last]
 	}
@@ -108,8 +108,8 @@ func (c *crew) hear(from *member, n notice) {
 	for _, m := range c.members {
 		c.all = c.all.and(m.standing)
 	}
-	before := c.clock.watermark
-	if c.clock.advance(c.all, time.Now()); c.clock.watermark > before {
+	before := c.clock
+	if c.clock.advance(c.all, time.Now()); c.clock.watermark > before.watermark || c.clock.front > before.front {
 		c.postAll(order{})
 	}
 	if n.Hurry || c.all.Drained {

@@ -46,9 +46,9 @@ type position struct {
 
 // order gives the pipeline's watermark and whether it is paused, and may ask for more.
 type order struct {
-	Assignment *assignment
-	Watermark  int64
-	Paused     bool
+	Assignment       *assignment
+	Watermark, Front int64
+	Paused           bool
 	// Barrier ends the epoch at exactly this watermark, and Last the attempt with it.
 	Barrier, Last bool
 	// Publish says that the epoch has committed.

@@ -49,9 +49,15 @@ type task struct {
 
 func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
 	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: newSignal()}
-	sc.changed.L = &sc.mu
+	sc.changed.L, sc.front = &sc.mu, s.watermark
 	for _, sp := range all {
-		sp.wake = func() { sc.change(func() { sp.woken = true }) }
+		sp.wake = func() {
+			sc.change(func() {
+				if sp.woken = true; sp.idle {
+					sc.restand()
+				}
+			})
+		}
 		sc.add(sp)
 	}
 	sc.standing = sc.stand()
@@ -164,9 +170,11 @@ func (s *scheduler) hurry() {
 // setFull stops or resumes reading. Barriers and watermarks still flow.
 func (s *scheduler) setFull(full bool) { s.change(func() { s.full = full }) }
 
-// obey takes the pipeline's watermark, and whether it is paused.
-func (s *scheduler) obey(watermark int64, paused bool) {
-	s.change(func() { s.watermark, s.paused = max(s.watermark, watermark), paused })
+// obey takes the clock's news, and whether the pipeline is paused.
+func (s *scheduler) obey(o order) {
+	s.change(func() {
+		s.watermark, s.front, s.paused = max(s.watermark, o.Watermark), max(s.front, o.Front), o.Paused
+	})
 }
 
 // cut ends an epoch. A thread that still has rows from before the cut will meet

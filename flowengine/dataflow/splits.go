@@ -63,9 +63,9 @@ type splits struct {
 	waiting splitHeap
 	active  []*split
 
-	// watermark is the pipeline's, as far as this worker knows.
-	watermark, latest int64
-	drift             int64
+	// watermark and front are the clock's, as far as this worker knows.
+	watermark, front, latest int64
+	drift                    int64
 	// alone says that these are all the pipeline's splits.
 	alone bool
 }
@@ -80,7 +80,7 @@ func (s *splits) tooFar(sp *split) bool {
 	if !s.alone {
 		allowed += min(sp.stride, s.drift) * int64(leadChunks/(len(s.waiting)+len(s.active)))
 	}
-	return sp.watermark > s.watermark+allowed && !sp.idle
+	return sp.watermark > max(s.watermark, s.front)+allowed && !sp.idle
 }
 
 // add takes on a split. One that appears late cannot take the watermark back.
@@ -159,6 +159,9 @@ func (s *splits) tick(now time.Time) (idled bool) {
 	return idled
 }
 
+// longestGrace is well above the time between the commits of one submit's rows on several nodes.
+const longestGrace = time.Second
+
 // stand returns how the splits stand. If they are all there are, it moves the watermark
 // up to them itself, which spares it the way round by the coordinator.
 func (s *splits) stand() standing {
@@ -168,16 +171,18 @@ func (s *splits) stand() standing {
 		at.Least = s.waiting[0].watermark
 	}
 	for _, sp := range s.active {
-		if sp.idle {
+		if sp.idle && !sp.woken && sp.busy == 0 {
 			at.Idle, at.GreatestIdle = true, max(at.GreatestIdle, sp.watermark)
-			at.Still = at.Still || !sp.source.IdleAdvance || sp.woken || sp.busy > 0
+			at.Still, at.Grace = at.Still || !sp.source.IdleAdvance, max(at.Grace, min(sp.source.IdleTimeout/2, longestGrace))
 		} else if !sp.ended {
 			at.Least = min(at.Least, sp.watermark)
 		}
 	}
 	if s.alone && at.Least != nothingHolds {
-		s.watermark = max(s.watermark, at.Least)
-		return unheard
+		if s.front = max(s.front, at.Least); !at.Idle {
+			s.watermark = max(s.watermark, at.Least)
+			return unheard
+		}
 	}
 	return at
 }

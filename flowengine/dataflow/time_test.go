@@ -34,6 +34,29 @@ func TestASilentSplitHoldsWindowsOnlyUntilItIsIdle(t *testing.T) {
 	})
 }
 
+func TestRowsThatWakeIdleSplitsTogetherAreNotLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, perMinute)
+		r.config.ChunkBytes = 1
+		r.start()
+		for round := range 2 {
+			pass(time.Minute)
+			for _, s := range []*stream{r.a, r.b} {
+				for minute := range 100 {
+					s.send(60*(100*round+minute), 1)
+				}
+				if pass(time.Second * 3 / 4); s.Remaining() > 0 {
+					t.Error("the grace slowed the reading")
+				}
+			}
+		}
+		r.finish()
+		if s := r.Status(); s.Late != 0 || s.Out != 200 {
+			t.Errorf("%d rows were late and %d came out", s.Late, s.Out)
+		}
+	})
+}
+
 func TestWithAllSplitsIdleTheWatermarkRestsAtTheGreatest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, perMinute)

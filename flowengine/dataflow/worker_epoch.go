@@ -19,7 +19,7 @@ func (x *execution) listen(duties chan<- duty) {
 		if err != nil {
 			return
 		}
-		x.scheduler.obey(o.Watermark, o.Paused)
+		x.scheduler.obey(o)
 		var d duty
 		if o.Barrier {
 			// The cut is made here, so that it comes before any later watermark.
