@@ -3,6 +3,7 @@
 package weir
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"sync"
 	"testing"
 )
+
+var race = flag.Bool("weir.race", false, "build the weir binary with the race detector")
 
 // binaryDir is set while Main runs.
 var binaryDir string
@@ -61,8 +64,10 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(binaryDir, "weir")
-	command := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/weir")
-	command.Dir, command.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", *race), "-o", path, "./cmd/weir")
+	if command.Dir = dir; !*race {
+		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build weir: %w\n%s", err, output)
 	}
