@@ -20,6 +20,7 @@ type Log struct {
 	writer    *Writer
 	merging   *compaction // nil when none is under way
 	deleting  chan error  // likewise
+	sealIfDue func() bool // nil unless SealWhen has been called
 }
 
 // compaction is a merge of Manifest[from:to] that runs in the background.
@@ -135,6 +136,9 @@ func (l *Log) Tend(live int64) error {
 		if err := l.finishCompaction(); err != nil {
 			return err
 		}
+	}
+	if l.sealIfDue != nil && l.sealIfDue() {
+		return nil
 	}
 	if from, ok := planCompaction(l.last.Manifest, live); ok {
 		name := l.writer.newName()

@@ -66,9 +66,21 @@ func (c Commit) segmentNames(n int) (names []string) {
 	return names
 }
 
-// Seal starts a compaction of the whole manifest, which moves one operator's records
-// into a new segment that begins with header. No other may be under way.
-func (l *Log) Seal(operator uint64, header Section) {
+// SealWhen has one operator's records move into segments. Whenever a compaction could
+// start, due says whether to seal instead, and with what the segment then begins. Sealing
+// goes first because on a slow store the next compaction is due whenever one ends.
+func (l *Log) SealWhen(operator uint64, due func(last Commit) (header Section, ok bool)) {
+	l.sealIfDue = func() bool {
+		header, ok := due(l.last)
+		if ok {
+			l.seal(operator, header)
+		}
+		return ok
+	}
+}
+
+// seal starts a compaction of the whole manifest, which makes a segment.
+func (l *Log) seal(operator uint64, header Section) {
 	next := l.last
 	next.Segments = next.Segments.with(next.Attempt)
 	segment, rest := next.Segment(next.Segments.Len()-1), l.writer.newName()

@@ -46,9 +46,11 @@ type Keeper struct {
 	stopped  chan struct{}
 	shown    atomic.Pointer[extent]
 
-	// Only Run uses the rest. since is when the first row after sealed was committed.
+	// Only Run uses the rest. since is when the first row after sealed was committed,
+	// and old says that Expire has found that too long ago.
 	starts, sealed []checkpoint.End
 	since          time.Time
+	old            bool
 }
 
 // extent is a log as of a commit.
@@ -88,6 +90,7 @@ func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 		sealed, err = k.shelf.end(last.Segment(last.Segments.Len() - 1))
 	}
 	k.starts, k.sealed = starts.At, sealed.At
+	history.SealWhen(rowsOperator, k.sealing)
 	k.show()
 	return k, err
 }
@@ -154,7 +157,7 @@ func (k *Keeper) serve(first request) error {
 	if slices.Equal(d.Ends, k.sealed) {
 		k.since = time.Now()
 	}
-	starts, old := k.starts, false
+	starts := k.starts
 	var accepted []request
 	for _, r := range group {
 		if !fits(r.Batch, d.Ends, last.Attempt) {
@@ -168,13 +171,12 @@ func (k *Keeper) serve(first request) error {
 		if r.expired > 0 {
 			d.Expired, starts, d.Sections = r.expired, r.starts.At, append(d.Sections, r.starts.section())
 		}
-		accepted, old = append(accepted, r), old || k.since.Before(r.sealBefore)
+		accepted, k.old = append(accepted, r), k.old || k.since.Before(r.sealBefore)
 	}
 	err := k.history.Append(d, anyGarbage)
 	if err == nil {
 		k.starts = starts
 		k.show()
-		k.seal(d.Ends, old)
 	} else {
 		err = fmt.Errorf("cannot commit: %w", err)
 	}
@@ -200,16 +202,18 @@ func (k *Keeper) discard(b Batch) (err error) {
 	return err
 }
 
-// seal starts to move the manifest's rows into a segment, if they are many or old.
-func (k *Keeper) seal(ends []checkpoint.End, old bool) {
+// sealing has a manifest's rows move into a segment, if they are many or old.
+func (k *Keeper) sealing(last checkpoint.Commit) (header checkpoint.Section, ok bool) {
+	ends := endsOf(last, k.log.Partitions)
 	var bytes uint64
 	for id, end := range ends {
 		bytes += end.Bytes() - k.sealed[id].Bytes()
 	}
-	if k.history.Merged() == nil && (bytes >= segmentBytes || bytes > 0 && old) {
-		k.history.Seal(rowsOperator, boundary{At: ends, Time: time.Now()}.section())
-		k.sealed = ends
+	if bytes == 0 || bytes < segmentBytes && !k.old {
+		return header, false
 	}
+	k.sealed, k.old = ends, false
+	return boundary{At: ends, Time: time.Now()}.section(), true
 }
 
 // Expire drops the segments that are older than the retention, but none with a row at

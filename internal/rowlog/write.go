@@ -5,6 +5,7 @@ package rowlog
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 
 	"github.com/weirstream/weir/partition"
@@ -38,9 +39,7 @@ func Cut(lines []byte, limit int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for len(lines) > 0 {
 			size := bytes.LastIndexByte(lines[:min(len(lines), limit)], '\n') + 1
-			if size == 0 {
-				size = bytes.IndexByte(lines, '\n') + 1
-			}
+			size = cmp.Or(size, bytes.IndexByte(lines, '\n')+1, len(lines))
 			if !yield(lines[:size]) {
 				return
 			}
