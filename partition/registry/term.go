@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -54,7 +55,12 @@ func (t *Term) Define(ctx context.Context, v *View, drop []string, put []Definit
 		ops = append(ops, clientv3.OpDelete(tablePrefix+strings.ToLower(name)))
 	}
 	for _, d := range put {
-		ops = append(ops, clientv3.OpPut(tablePrefix+strings.ToLower(d.Name), encode(d)))
+		// etcd would refuse it too, but only after the drops had taken effect.
+		value := encode(d)
+		if len(value) > maxRequestBytes {
+			return fmt.Errorf("the definition of %s takes %d bytes in etcd, and the limit is %d MiB: nothing was changed", d.Name, len(value), maxRequestBytes>>20)
+		}
+		ops = append(ops, clientv3.OpPut(tablePrefix+strings.ToLower(d.Name), value))
 	}
 	for revision := v.Catalog; len(ops) > 0; {
 		some, rest := firstRequest(ops)
