@@ -1,6 +1,7 @@
 package route
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -57,6 +58,7 @@ func (s *submission) try(ctx context.Context) error {
 			return err
 		}
 		s.tableID, s.response.Stored = t.TableId, rowlog.Write{Parts: s.left}.Rows()
+		s.repeated.Store(0)
 	}
 
 	byOwner := map[string][]rowlog.Part{}
@@ -97,9 +99,13 @@ func Send(ctx context.Context, pool *rpc.Pool, t *Table, owner *weirv1.Partition
 	for i, part := range w.Parts {
 		lines[i] = part.Lines
 	}
+	data := slices.Concat(lines...)
+	if len(data) > weirv1.MaxRowBytes {
+		data = bytes.TrimSuffix(data, []byte("\n")) // Split added it to a request that was full.
+	}
 	response, err := weirv1.NewWeirServiceClient(conn).Submit(ctx, &weirv1.SubmitRequest{
 		Table: t.Name, TableId: t.TableId, Producer: w.Producer, Sequence: w.Sequence,
-		Rows: &weirv1.SubmitRequest_Data{Data: slices.Concat(lines...)},
+		Rows: &weirv1.SubmitRequest_Data{Data: data},
 	})
 	if err != nil {
 		return 0, rpc.Prefix(err, "node "+owner.Node)

@@ -51,7 +51,8 @@ func NewTable(name string, m *weirv1.GetMapResponse) (*Table, error) {
 	for _, p := range m.Partitions {
 		scheme.Keys = append(scheme.Keys, p.Keys)
 	}
-	if scheme.Kind == "" || scheme.Len() == 0 || slices.ContainsFunc(m.Key, func(i uint32) bool { return int(i) >= len(m.Columns) }) {
+	if scheme.Kind == "" || scheme.Len() == 0 || scheme.Kind != partition.ByHash && len(m.Key) == 0 ||
+		slices.ContainsFunc(m.Key, func(i uint32) bool { return int(i) >= len(m.Columns) }) {
 		return nil, fmt.Errorf("the map of %s is of a kind that this version of Weir does not know", name)
 	}
 	fields := make([]column.Field, len(m.Columns))
