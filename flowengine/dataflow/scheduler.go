@@ -38,8 +38,8 @@ type cut struct {
 	positions                    []position
 }
 
-// task is what a source thread does next: advance to the watermark, and then read
-// the split or pass the barrier, if there is one.
+// task is what a source thread does next: read the split, if there is one, advance to
+// the watermark, and pass the barrier, if there is one.
 type task struct {
 	watermark int64
 	split     *split

@@ -44,15 +44,16 @@ func (s *sourceThread) run() error {
 		if err != nil {
 			return err
 		}
-		if task.watermark > s.watermark {
-			s.watermark = task.watermark
-			if err := s.all.Advance(s.watermark); err != nil {
-				return err
-			}
-		}
+		// A cut waits for the chunks in hand, and meanwhile the worker is deaf to its
+		// coordinator. So read first: passing a watermark on may wait for a frozen peer.
 		if task.split != nil {
 			err = s.read(task.split, task.limit)
-		} else if task.barrier != nil {
+		}
+		if err == nil && task.watermark > s.watermark {
+			s.watermark = task.watermark
+			err = s.all.Advance(s.watermark)
+		}
+		if err == nil && task.barrier != nil {
 			if err = s.all.Flush(); err == nil {
 				err = s.passBarrier(task.barrier)
 			}
