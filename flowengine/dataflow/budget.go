@@ -33,7 +33,8 @@ type spender struct {
 	budget     *Budget
 	accounts   []*account
 	used, peak int64
-	paused     bool
+	// paused says that this budget has stopped the pipeline, and stalled that any worker's has.
+	paused, stalled bool
 }
 
 // account is one operator's part.
@@ -58,6 +59,12 @@ func (s *spender) leave() {
 		s.budget.used -= s.used
 		delete(s.budget.spenders, s)
 	}
+}
+
+func (s *spender) setStalled(stalled bool) {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.stalled = stalled
 }
 
 func (s *spender) open(name string) *account {
@@ -90,7 +97,8 @@ func (s *spender) review() (reason string, hopeless bool) {
 	}
 	hopeless = true
 	for other := range b.spenders {
-		hopeless = hopeless && other.paused && other.used <= s.used
+		// One that waits for memory on another node may be waiting for this one's there.
+		hopeless = hopeless && (other.paused && other.used <= s.used || !other.paused && other.stalled)
 	}
 	largest := s.accounts[0]
 	for _, a := range s.accounts {

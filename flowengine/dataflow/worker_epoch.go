@@ -20,6 +20,7 @@ func (x *execution) listen(duties chan<- duty) {
 			return
 		}
 		x.scheduler.obey(o)
+		x.memory.setStalled(o.Paused)
 		var d duty
 		if o.Barrier {
 			// The cut is made here, so that it comes before any later watermark.
