@@ -48,7 +48,8 @@ func (f *frameWriter) write(b *operator.Batch, watermark int64, endsEpoch bool) 
 		return err
 	}
 	le.PutUint32(header[8:], uint32(b.Len))
-	k, out := b.Keyed(), append(f.numbers[:0], header[:]...)
+	k, out := b.Keyed(), f.numbers[:0]
+	out = append(out, header[:]...)
 	for _, col := range [...]*column.Vector{k.Hashes, k.Times} {
 		for _, v := range col.Ints {
 			out = le.AppendUint64(out, uint64(v))
@@ -80,7 +81,7 @@ func (f *frameReader) read(b *operator.Batch) (watermark int64, endsEpoch bool, 
 		return 0, false, err
 	}
 	watermark, rows, endsEpoch := int64(le.Uint64(f.numbers)), int(le.Uint32(f.numbers[8:])), f.numbers[12] == 1
-	if rows > maxFrameRows {
+	if rows > maxFrameRows || f.numbers[12] > 1 {
 		return 0, false, errMalformed
 	}
 	if f.numbers, err = f.fill(f.numbers, rows*frameRowBytes); err != nil {
@@ -113,9 +114,13 @@ func (f *frameReader) read(b *operator.Batch) (watermark int64, endsEpoch bool, 
 	return watermark, endsEpoch, nil
 }
 
-// fill returns the next n bytes, in buf's memory if that is large enough.
-func (f *frameReader) fill(buf []byte, n int) ([]byte, error) {
-	buf = slices.Grow(buf[:0], n)[:n]
-	_, err := io.ReadFull(f.r, buf)
+// fill returns the next n bytes, in buf's memory if that is large enough. It takes more
+// only as they come, since n may be wrong.
+func (f *frameReader) fill(buf []byte, n int) (_ []byte, err error) {
+	for buf = buf[:0]; err == nil && len(buf) < n; {
+		from, size := len(buf), min(n-len(buf), max(len(buf), senderBytes))
+		buf = slices.Grow(buf, size)[:from+size]
+		_, err = io.ReadFull(f.r, buf[from:])
+	}
 	return buf, err
 }
