@@ -207,16 +207,20 @@ func newRig(t testing.TB, query string, tableOptions ...string) *rig {
 	}
 }
 
-// start runs the pipeline from its last commit, until the test ends at the latest.
-func (r *rig) start() {
-	r.t.Helper()
+func (r *rig) flow() *dataflow.Plan {
 	flow := r.plan.Dataflow(catalog.Host{Stdout: r.sink})
 	source := flow.Root
 	for source.Source == nil {
 		source = source.Inputs[0]
 	}
 	source.Source.Connector = streams{r.a, r.b}
-	pipeline, err := dataflow.Open(flow, r.config)
+	return flow
+}
+
+// start runs the pipeline from its last commit, until the test ends at the latest.
+func (r *rig) start() {
+	r.t.Helper()
+	pipeline, err := dataflow.Open(r.flow(), r.config)
 	must(r.t, err)
 
 	ctx, interrupt := context.WithCancel(context.Background())

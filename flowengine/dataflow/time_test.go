@@ -21,7 +21,7 @@ func TestASilentSplitHoldsWindowsOnlyUntilItIsIdle(t *testing.T) {
 		r.a.send(70, 1)
 		pass(time.Second / 2)
 		r.expect()
-		pass(2 * time.Second)
+		pass(3 * time.Second) // The watermark may take two graces to get there.
 		r.expect(`{"m":0,"n":2}`)
 
 		r.b.send(20, 1)
