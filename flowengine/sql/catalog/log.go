@@ -58,12 +58,14 @@ func (t *Table) setLog() (err error) {
 	}
 	t.Log = &Log{Scheme: partition.Hashed(defaultLogPartitions)}
 	key, count := indexOption(options, "key"), indexOption(options, "partitions")
+	// Beside a PARTITION BY that counts them, a streaming table's 'partitions' are only its pipeline's.
+	counted := by != nil && (by.Count != nil || by.Kind != "HASH")
 	switch {
 	case by != nil && key >= 0:
 		return t.script.Errorf(options[key].Key, "remove it, or the PARTITION BY", "%s has both a 'key' and a PARTITION BY", t.Name)
-	case by != nil && count >= 0 && t.create.Columns != nil && (by.Count != nil || by.Kind != "HASH"):
+	case counted && count >= 0 && t.create.Columns != nil:
 		return t.script.Errorf(options[count].Key, "remove it", "the PARTITION BY of %s already gives its partitions", t.Name)
-	case count >= 0:
+	case !counted && count >= 0:
 		err = t.setCount(options[count].Value, options[count].Value.Text)
 	}
 	if err == nil && by != nil {

@@ -89,7 +89,7 @@ var refusedColumnConstraints = refusals{
 // refusedTableClauses would follow a table's columns or its options.
 var refusedTableClauses = refusals{
 	{"AS"}:                refusedTableAs,
-	{"PARTITIONED", "BY"}: {"PARTITIONED BY is not supported", "remove it: each query partitions rows by its own keys"},
+	{"PARTITIONED", "BY"}: {"PARTITIONED BY is not supported", "remove it, or for a grpc table write PARTITION BY HASH (column)"},
 }
 
 // refusedClauses would follow a query.

@@ -16,6 +16,8 @@ func show(v reflect.Value) string {
 	switch n := v.Interface().(type) {
 	case fmt.Stringer:
 		return n.String()
+	case string:
+		return n
 	case syntax.Name:
 		return n.Text
 	case syntax.Option:
