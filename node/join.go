@@ -181,10 +181,12 @@ func touch(s store.Store, name string) error {
 
 func exists(s store.Store, name string) (bool, error) {
 	object, err := s.Open(name)
+	if err == nil {
+		_, err = object.Size() // S3 is asked nothing until now.
+		err = errors.Join(err, object.Close())
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
-	} else if err != nil {
-		return false, err
 	}
-	return true, object.Close()
+	return err == nil, err
 }

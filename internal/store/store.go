@@ -8,7 +8,7 @@ import "io"
 type Store interface {
 	// Create starts an object, which is durable once Close has returned nil.
 	Create(name string) (io.WriteCloser, error)
-	// Open returns an object to read. A missing one is fs.ErrNotExist.
+	// Open returns an object to read. A missing one is fs.ErrNotExist, here or at its first use.
 	Open(name string) (Object, error)
 	// List returns the names of all objects, unfinished ones too.
 	List() ([]string, error)
