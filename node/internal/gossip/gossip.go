@@ -46,7 +46,8 @@ func Listen(address, advertised, boot string) (*Gossip, error) {
 	config.Name, config.Delegate, config.Events, config.LogOutput = boot, delegate{g}, delegate{g}, io.Discard
 	// Suspicion is of use only if it comes well before the node's lease ends.
 	config.ProbeInterval, config.ProbeTimeout, config.SuspicionMult, config.SuspicionMaxTimeoutMult = 400*time.Millisecond, 200*time.Millisecond, 2, 2
-	config.TCPTimeout = 2 * time.Second
+	// A broadcast misses the members that its sender has yet to meet, and the news may not change again.
+	config.TCPTimeout, config.PushPullInterval = 2*time.Second, 2*interval
 	err := bind(config, address, advertised)
 	if err == nil {
 		g.list, err = memberlist.Create(config)
