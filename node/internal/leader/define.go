@@ -31,6 +31,8 @@ type change struct {
 	view *registry.View
 	drop []string
 	put  []registry.Definition
+	// order is the greatest so far. A revision would not do: it goes back when the keys are copied to another etcd.
+	order int64
 }
 
 // define makes a script's changes to the catalog, if it has any.
@@ -87,6 +89,9 @@ func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change,
 			c.drop = append(c.drop, name)
 		}
 	}
+	for _, d := range c.view.Definitions {
+		c.order = max(c.order, d.Order)
+	}
 	for _, t := range c.Tables() {
 		c.keep(t.Name, false, t)
 	}
@@ -101,8 +106,8 @@ func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change,
 func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 	d, existed := c.view.Find(name)
 	if !existed || slices.Contains(c.drop, catalog.Fold(name)) {
-		// Revisions only grow, so this sorts after all that there was.
-		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.view.Catalog*statement.MaxDefinitions + int64(len(c.put)), Streaming: streaming}
+		c.order++
+		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.order, Streaming: streaming}
 	} else if !slices.Contains(c.Altered, catalog.Fold(name)) {
 		return
 	}
