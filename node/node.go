@@ -114,6 +114,7 @@ func (n *node) storeLocation() string { return cmp.Or(n.config.Store, n.dir.clus
 
 func (n *node) openFiles() (err error) {
 	if n.config.Files == "" {
+		n.site.Files = file.None()
 		return nil
 	}
 	if n.files, err = os.OpenRoot(file.Files{}.Abs(n.config.Files)); err != nil {

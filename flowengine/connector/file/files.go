@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,11 +15,20 @@ import (
 
 // Files is the files that SQL may reach. The zero Files is all that the process can,
 // by paths from its working directory.
-type Files struct{ root *os.Root }
+type Files struct {
+	root *os.Root
+	none bool
+}
+
+// None returns no files at all.
+func None() Files { return Files{none: true} }
 
 // Under returns the files below a root, by paths from there. No path leads out of it,
 // by .. or by a symbolic link. The root must have been opened by its absolute path.
-func Under(root *os.Root) Files { return Files{root} }
+func Under(root *os.Root) Files { return Files{root: root} }
+
+// onCluster tells the files of a node from those of weir run.
+func (f Files) onCluster() bool { return f != Files{} }
 
 // Abs returns the absolute form of a path, or "" for "".
 func (f Files) Abs(path string) string {
@@ -44,7 +54,9 @@ func (f Files) inRoot(path string) string {
 
 // Check says why a path may not be used, if it leads outside.
 func (f Files) Check(path string) error {
-	if f.root == nil {
+	if f.none {
+		return fmt.Errorf("SQL may reach no files on this cluster, and so not %q: start the nodes with --files DIR", path)
+	} else if f.root == nil {
 		return nil
 	}
 	// The root's own error, which has no name, is what Stat gives for "..".
@@ -55,6 +67,14 @@ func (f Files) Check(path string) error {
 	return nil
 }
 
+// explain returns Check's reason for a failure, if it has one: the root's does not say what it is.
+func (f Files) explain(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return cmp.Or(f.Check(failed.Path), err)
+	}
+	return err
+}
+
 func (f Files) stat(path string) (fs.FileInfo, error) {
 	if f.root == nil {
 		return os.Stat(path)
@@ -63,7 +83,9 @@ func (f Files) stat(path string) (fs.FileInfo, error) {
 }
 
 func (f Files) open(path string, flag int) (*os.File, error) {
-	if f.root == nil {
+	if f.none {
+		return nil, f.Check(path)
+	} else if f.root == nil {
 		return os.OpenFile(path, flag, 0o666)
 	}
 	return f.root.OpenFile(f.inRoot(path), flag, 0o666)

@@ -18,6 +18,9 @@ func isData(name string) bool { return !strings.HasPrefix(name, ".") && !strings
 
 // list returns the files that a path stands for, by name.
 func (f Files) list(path string) (map[string]fs.FileInfo, error) {
+	if err := f.Check(path); err != nil {
+		return nil, err
+	}
 	files := map[string]fs.FileInfo{}
 	if _, err := f.stat(path); err == nil {
 		return files, f.walk(path, files)
@@ -26,7 +29,7 @@ func (f Files) list(path string) (map[string]fs.FileInfo, error) {
 	}
 	matches, err := f.glob(path)
 	if err != nil {
-		return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, err)
+		return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, f.explain(err))
 	}
 	for _, match := range matches {
 		if globSees(path, match) {
@@ -63,7 +66,7 @@ func (f Files) walk(path string, files map[string]fs.FileInfo) error {
 	info, err := f.stat(path)
 	switch {
 	case err != nil:
-		return err
+		return f.explain(err)
 	case info.Mode().IsRegular():
 		files[filepath.Clean(path)] = info
 		return nil

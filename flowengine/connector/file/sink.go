@@ -46,6 +46,9 @@ func NewSink(within Files, dir, extension string) *Sink {
 
 // Check implements connector.Sink.
 func (s *Sink) Check(last connector.Run) error {
+	if err := s.within.Check(s.dir); err != nil {
+		return err
+	}
 	names, err := s.within.names(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -57,14 +60,21 @@ func (s *Sink) Check(last connector.Run) error {
 			continue
 		}
 		attempt, ours := attemptOf(name, last.Incarnation)
-		if !ours {
+		if !ours && s.within.onCluster() {
+			return fmt.Errorf("the sink directory %s already holds other output, such as %s, and adding to it could double rows. "+
+				"Choose another 'path', or empty the directory", s.dir, name)
+		} else if !ours {
 			return fmt.Errorf("the sink directory %s already holds another run's output, such as %s, and adding to it could double rows. "+
 				"Choose another 'path', empty the directory, or resume that run with its --data-dir", s.dir, name)
 		}
 		// An attempt is committed before it writes, so only an older copy of the checkpoints can be behind.
 		if attempt > last.Attempt {
-			return fmt.Errorf("the sink directory %s is ahead of the data directory, as if that had come from a backup, and going on would double rows. "+
-				"Delete %s and the files whose names sort after it: their rows will be written again", s.dir, name)
+			checkpoints := "the data directory"
+			if s.within.onCluster() {
+				checkpoints = "the cluster's etcd"
+			}
+			return fmt.Errorf("the sink directory %s is ahead of %s, as if that had come from a backup, and going on would double rows. "+
+				"Delete %s and the files whose names sort after it: their rows will be written again", s.dir, checkpoints, name)
 		}
 	}
 	return nil
@@ -76,7 +86,7 @@ func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
 		return err
 	}
 	// A cluster's catalog keeps its sinks apart, and a lock would let a paused leader shut its successor out.
-	if s.within == (Files{}) {
+	if !s.within.onCluster() {
 		s.lock = flock.New(filepath.Join(s.dir, lockName))
 		if locked, err := s.lock.TryLock(); err != nil {
 			return err

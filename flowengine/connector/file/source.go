@@ -31,7 +31,12 @@ type position struct {
 	Modified int64 `json:"modified"`
 }
 
-const startAfresh = "Put the file back as it was, or start afresh with a new data directory and sink"
+func (f Files) startAfresh() string {
+	if f.onCluster() {
+		return "Put the file back as it was, or drop the streaming table and create it again with an empty sink"
+	}
+	return "Put the file back as it was, or start afresh with a new data directory and sink"
+}
 
 // Open implements connector.Source.
 func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
@@ -50,7 +55,7 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 			continue
 		}
 		if !at.End {
-			return nil, fmt.Errorf("%s is gone, and only its first %d bytes had been read. %s", name, at.Offset, startAfresh)
+			return nil, fmt.Errorf("%s is gone, and only its first %d bytes had been read. %s", name, at.Offset, s.Files.startAfresh())
 		}
 		gone = append(gone, goneFile{name, at})
 	}
@@ -107,9 +112,9 @@ func (f Files) resume(name string, info fs.FileInfo, at position) (*split, error
 	case err != nil:
 		return nil, err
 	case size < at.Offset:
-		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, startAfresh)
+		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, f.startAfresh())
 	case sum != at.Sum:
-		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, startAfresh)
+		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, f.startAfresh())
 	}
 	return s, nil
 }

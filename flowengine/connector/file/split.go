@@ -105,7 +105,7 @@ func (s *split) checkUnchanged() error {
 		return err
 	case !os.SameFile(info, s.info):
 	case info.Size() < s.info.Size():
-		return fmt.Errorf("%s shrank while it was being read. %s", s.name, startAfresh)
+		return fmt.Errorf("%s shrank while it was being read. %s", s.name, s.files.startAfresh())
 	case info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime()):
 		return nil
 	default:
@@ -113,7 +113,7 @@ func (s *split) checkUnchanged() error {
 			return err
 		}
 	}
-	return fmt.Errorf("%s was replaced while it was being read. %s", s.name, startAfresh)
+	return fmt.Errorf("%s was replaced while it was being read. %s", s.name, s.files.startAfresh())
 }
 
 func (s *split) Read(buf []byte, limit int, _ func()) (chunk connector.Chunk, err error) {

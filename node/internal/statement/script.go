@@ -23,7 +23,7 @@ const maxDefinitionBytes = 128 << 10
 type Rules struct {
 	// Cluster allows grpc tables, and makes a query by itself a Step and not a pipeline.
 	Cluster bool
-	// Files are those that SQL may reach. On a cluster, the zero Files means none.
+	// Files are those that SQL may reach.
 	Files file.Files
 	// DataDir is a job's, which no sink may overlap, and Checkpoints the part of it that no table may read.
 	DataDir, Checkpoints string
@@ -135,7 +135,7 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 		return a.script.Errorf(name, "shorten it", "the definition of %s takes %d bytes, and one on a cluster may take %d KiB", name.Text, len(sql), maxDefinitionBytes>>10)
 	case len(a.tables)+len(a.Pipelines) > MaxDefinitions:
 		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables and streaming tables", MaxDefinitions)
-	case s.Path != "" && a.rules.Files == (file.Files{}):
+	case s.Path != "" && a.rules.Files == file.None():
 		return a.script.Errorf(name, "start the nodes with --files DIR", "%s has a 'path', and SQL may reach no files on this cluster", name.Text)
 	case s.Path != "":
 		if err := a.rules.Files.Check(s.Path); err != nil {
