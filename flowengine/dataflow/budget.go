@@ -112,6 +112,6 @@ func (s *spender) review() (reason string, hopeless bool) {
 }
 
 func outOfMemory(reason string) error {
-	return fmt.Errorf("%s. Nothing is lost: run again with a larger --memory. "+
+	return fmt.Errorf("%s. Nothing is lost: it can go on with a larger --memory. "+
 		"A shorter window, or 'state.ttl' on a join, would need less", reason)
 }

@@ -43,7 +43,7 @@ func badData(r operator.Rejection, owner string) error {
 	if r.Column != "" {
 		where += r.Column + ": "
 	}
-	return fmt.Errorf("%s%s\n  row: %s\n  Nothing is lost. Mend the row, or give %s the option 'bad_data' = 'reject' to set such rows aside; then run again",
+	return fmt.Errorf("%s%s\n  row: %s\n  Nothing is lost. To go on, mend the row, or give %s the option 'bad_data' = 'reject' to set such rows aside",
 		where, r.Reason, printable(shorten(r.Row, 200)), owner)
 }
 
