@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -130,6 +131,18 @@ func (c *Cluster) Kill() {
 	}
 	for _, s := range c.Servers() {
 		s.Kill()
+	}
+}
+
+// Stop sends SIGTERM to every server at once, and checks that each exits with 0.
+func (c *Cluster) Stop() {
+	c.t.Helper()
+	for _, s := range c.Servers() {
+		s.running.Store(false)
+		s.Process.Signal(syscall.SIGTERM)
+	}
+	for _, s := range c.Servers() {
+		s.Process.WantSuccess()
 	}
 }
 
