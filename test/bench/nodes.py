@@ -1,0 +1,66 @@
+"""Runs a query on three nodes, and counts the CPU of them all and of etcd."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from workload import Command, Cost, weir_script
+
+NODES = 3
+POLL_SECONDS = 0.25
+
+
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"127.0.0.1:{listener.getsockname()[1]}"
+
+
+@contextmanager
+def running(command: Command, log: Path) -> Iterator[int]:
+    with open(log, "w") as out, subprocess.Popen(command, cwd=log.parent, stdout=out, stderr=out) as process:
+        try:
+            yield process.pid
+        finally:
+            process.kill()
+
+
+def cpu_seconds(pids: Sequence[int]) -> float:
+    ticks = sum(int(field) for pid in pids for field in Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[11:13])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Cost:
+    endpoint, addresses = free_address(), [free_address() for _ in range(NODES)]
+
+    def ask(sql: str) -> list[dict[str, str]]:
+        answer = subprocess.run([binary, "sql", "--server", addresses[0], "--format", "json", "-c", sql], capture_output=True, text=True)
+        if answer.returncode and not sql.startswith("SHOW NODES"):
+            raise RuntimeError(answer.stderr)
+        return [json.loads(line) for line in answer.stdout.splitlines()]
+
+    with ExitStack() as servers:
+        pids = [servers.enter_context(running([
+            etcd, "--data-dir", "etcd", "--listen-client-urls", f"http://{endpoint}", "--advertise-client-urls", f"http://{endpoint}",
+            "--listen-peer-urls", f"http://{free_address()}"], work / "etcd.log"))]
+        for i, address in enumerate(addresses):
+            pids.append(servers.enter_context(running([
+                binary, "node", "--name", f"n{i}", "--data-dir", f"n{i}", "--etcd", endpoint, "--store", "store", "--files", "/",
+                "--listen", address, "--http", "127.0.0.1:0", "--gossip", "127.0.0.1:0"], work / f"n{i}.log")))
+        deadline = time.monotonic() + 30
+        while [node["status"] for node in ask("SHOW NODES")] != ["up"] * NODES:
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"the nodes did not come up: see {work}")
+            time.sleep(POLL_SECONDS)
+
+        start, before = time.monotonic(), cpu_seconds(pids)
+        ask(weir_script(query, data, work / "out"))
+        while (pipeline := ask("SHOW STREAMING TABLES")[0])["status"] != "finished":
+            if pipeline["error"]:
+                raise RuntimeError(pipeline["error"])
+            time.sleep(POLL_SECONDS)
+        return Cost(time.monotonic() - start, cpu_seconds(pids) - before)
