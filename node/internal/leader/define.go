@@ -114,7 +114,7 @@ func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 	if d.SQL = c.SQL(name); rows != nil && rows.Log != nil {
 		id := d.ID
 		if streaming {
-			id += "-log"
+			id += "_log" // Dashes part the fields of an object's name.
 		}
 		d.Log = describeLog(id, rows)
 	}
