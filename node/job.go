@@ -115,9 +115,11 @@ func (j *Job) Run(ctx context.Context) error {
 	errs := make([]error, len(j.pipelines))
 	var running sync.WaitGroup
 	for i, p := range j.pipelines {
-		rejectedFile := func() (string, error) { return j.dir.rejectedFile(p.name), nil }
-		if j.temporary() {
-			rejectedFile = temporaryRejectedFile
+		rejectedFile := func() (string, error) {
+			if j.temporary() {
+				return temporaryRejectedFile()
+			}
+			return j.dir.rejectedFile(p.name), nil
 		}
 		running.Go(func() { errs[i] = p.run(ctx, rejectedFile) })
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -67,8 +68,8 @@ type node struct {
 func Run(ctx context.Context, config Config) (err error) {
 	n := &node{config: config, dir: dataDir(config.DataDir)}
 	defer func() {
-		for i := len(n.closers) - 1; i >= 0; i-- {
-			err = errors.Join(err, n.closers[i]())
+		for _, closer := range slices.Backward(n.closers) {
+			err = errors.Join(err, closer())
 		}
 	}()
 	if err := n.open(ctx); err != nil {
