@@ -135,7 +135,8 @@ func (r *Router) append(ctx context.Context, t *route.Table, w rowlog.Write) (re
 
 // statusOf gives a log's error its code.
 func statusOf(err error) error {
-	if _, ok := status.FromError(err); ok {
+	// A status that is wrapped is etcd's, whose codes mean nothing to Weir's clients.
+	if _, ok := err.(interface{ GRPCStatus() *status.Status }); ok || err == nil {
 		return err
 	}
 	code := codes.Unavailable
