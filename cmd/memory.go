@@ -2,40 +2,42 @@ package cmd
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"runtime/debug"
+	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 )
 
 // byteSize is a flag such as 4GiB.
-type byteSize int64
+type byteSize struct{ bytes, least int64 }
 
 const leastMemory = 32 << 20
 
 func (*byteSize) Type() string { return "size" }
 
 func (b *byteSize) String() string {
-	if *b == 0 {
+	if b.bytes == 0 {
 		return ""
 	}
-	return humanize.IBytes(uint64(*b))
+	return humanize.IBytes(uint64(b.bytes))
 }
 
 func (b *byteSize) Set(text string) error {
 	size, err := humanize.ParseBytes(text)
-	if err != nil || size < leastMemory || size > math.MaxInt64 {
-		return errors.New("give a size of at least 32MiB, such as 512MiB or 4GiB")
+	if err != nil || size < uint64(b.least) || size > math.MaxInt64 {
+		return fmt.Errorf("give a size of at least %s, such as 512MiB or 4GiB", strings.ReplaceAll(humanize.IBytes(uint64(b.least)), " ", ""))
 	}
-	*b = byteSize(size)
+	b.bytes = int64(size)
 	return nil
 }
 
 // limitMemory keeps the process within a size, by default most of what its cgroup or
 // else its machine has, and returns the part of that which state may take. The rest
 // is for a checkpoint's copy of the changes, for rows in flight and for garbage.
-func limitMemory(size byteSize) (stateBytes int64, err error) {
+func limitMemory(size int64) (stateBytes int64, err error) {
 	if size == 0 {
 		available, err := memlimit.FromSystem()
 		if err != nil {
@@ -44,8 +46,8 @@ func limitMemory(size byteSize) (stateBytes int64, err error) {
 		if cgroup, err := memlimit.FromCgroup(); err == nil {
 			available = min(available, cgroup)
 		}
-		size = byteSize(available / 5 * 4)
+		size = int64(available / 5 * 4)
 	}
-	debug.SetMemoryLimit(min(int64(size), debug.SetMemoryLimit(-1)))
-	return int64(size) / 2, nil
+	debug.SetMemoryLimit(min(size, debug.SetMemoryLimit(-1)))
+	return size / 2, nil
 }

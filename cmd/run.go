@@ -26,7 +26,7 @@ const signalExit = 128
 
 func newRun() *cobra.Command {
 	var dataDir string
-	var memory byteSize
+	memory := byteSize{least: leastMemory}
 	run := &cobra.Command{
 		Use:   "run [--data-dir DIR] FILE.sql",
 		Short: "Run a SQL script until its inputs end",
@@ -46,7 +46,7 @@ func newRun() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stateBytes, err := limitMemory(memory)
+			stateBytes, err := limitMemory(memory.bytes)
 			if err != nil {
 				return err
 			}

@@ -24,6 +24,7 @@ type serverFlags struct {
 // server makes a command run until a signal, which is no failure.
 func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Context, stateBytes int64, log *slog.Logger) error) *cobra.Command {
 	flags := command.Flags()
+	f.memory.least = leastMemory
 	flags.StringSliceVar(&f.etcd, "etcd", nil, "the cluster's etcd: `endpoints`, each host:port or a URL, with commas between")
 	flags.StringVar(&f.ports.Listen, "listen", "127.0.0.1:7070", "the `address` for gRPC; port 0 picks a free one")
 	flags.StringVar(&f.ports.HTTP, "http", "127.0.0.1:7071", "the `address` for /metrics, /healthz and /readyz")
@@ -38,7 +39,7 @@ func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Contex
 		if err != nil {
 			return err
 		}
-		stateBytes, err := limitMemory(f.memory)
+		stateBytes, err := limitMemory(f.memory.bytes)
 		if err != nil {
 			return err
 		}
@@ -84,10 +85,14 @@ func newNode() *cobra.Command {
 	flags.StringVar(&config.Store, "store", "", "where checkpoints and logs live: a `directory` that all nodes share, or s3://bucket/prefix")
 	flags.StringVar(&config.Files, "files", "", "the one `directory`, shared by all nodes, that SQL may read and write (default none)")
 	flags.StringVar(&config.Gossip, "gossip", "127.0.0.1:7073", "the `address` for gossip between nodes, by TCP and UDP")
+	flags.StringVar(&config.Zone, "zone", "", "the `name` of what may fail together with this node, such as a rack")
+	flags.Float64Var(&config.Weight, "weight", 1, "the node's `share` of partitions, against the others'")
+	moveRate := byteSize{bytes: 128 << 20, least: 1 << 10}
+	flags.Var(&moveRate, "move-rate", "the most state to copy in a second, for moves and new followers")
 	flags.BoolVar(&config.Compact, "etcd-compact", true, "as leader, discard etcd's old history; set it to false if something else does")
 	_, _ = command.MarkFlagDirname("data-dir"), command.MarkFlagDirname("files") // The flags exist.
 	return f.server(command, func(ctx context.Context, stateBytes int64, log *slog.Logger) error {
-		config.Etcd, config.Ports, config.Advertise = f.etcd, f.ports, f.advertise
+		config.Etcd, config.Ports, config.Advertise, config.MoveRate = f.etcd, f.ports, f.advertise, moveRate.bytes
 		config.StateBytes, config.RoomBytes, config.Log, config.Stdout = stateBytes, roomFor(stateBytes), log, os.Stdout
 		return node.Run(ctx, config)
 	})

@@ -16,6 +16,10 @@ func checkConfig(c Config) error {
 	switch {
 	case !nodeName.MatchString(c.Name):
 		return fmt.Errorf("%q cannot be a node's --name: use up to 128 letters, digits, dots, dashes and underscores", c.Name)
+	case !(c.Weight >= 0.01 && c.Weight <= 1000):
+		return fmt.Errorf("%v cannot be a node's --weight: give from 0.01 to 1000", c.Weight)
+	case c.Zone != "" && !nodeName.MatchString(c.Zone):
+		return fmt.Errorf("%q cannot be a --zone: use up to 128 letters, digits, dots, dashes and underscores", c.Zone)
 	case c.DataDir == "":
 		return errors.New("a node needs a --data-dir")
 	case len(c.Etcd) > 0 && c.Store == "":

@@ -35,11 +35,11 @@ func (n *node) join(ctx context.Context, state registry.State) (*registry.Member
 		switch {
 		case !ok:
 			return member, err
-		case taken.Holder.Boot != self.Boot && n.ping(ctx, taken.Holder) == nil:
+		case taken.Holder.Boot != self.Boot && n.ping(ctx, taken.Holder, pingLimit) == nil:
 			return nil, taken
 		case taken.Holder.Home == self.Home:
 			// This process has the data directory's lock, so no earlier one is running.
-			if err := n.site.Etcd.Evict(ctx, taken); err != nil {
+			if err := n.site.Etcd.Evict(ctx, taken.Holder); err != nil {
 				return nil, err
 			}
 		case time.Since(start) > outwait || !pause(ctx):
@@ -49,8 +49,8 @@ func (n *node) join(ctx context.Context, state registry.State) (*registry.Member
 }
 
 // ping reports whether a node is what answers at its address.
-func (n *node) ping(ctx context.Context, other registry.Node) error {
-	ctx, cancel := context.WithTimeout(ctx, pingLimit)
+func (n *node) ping(ctx context.Context, other registry.Node, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	_, err := n.probe(ctx, other, &peerv1.ProbeRequest{})
 	return err
@@ -115,7 +115,7 @@ func elderOf(v *registry.View, self registry.Node) (elder registry.Node, ok bool
 			elder = other
 		}
 	}
-	return elder, elder != self
+	return elder, elder.Name != self.Name
 }
 
 // checkMarker is the check for a node that has no other to compare with.
@@ -165,7 +165,7 @@ func (n *node) objection(ctx context.Context, request *peerv1.ProbeRequest) (str
 		return "", err
 	}
 	joining := v.Nodes[request.Node]
-	if err := rpc.Retry(ctx, 2*pingLimit, func() error { return n.ping(ctx, joining) }); err != nil {
+	if err := rpc.Retry(ctx, 2*pingLimit, func() error { return n.ping(ctx, joining, pingLimit) }); err != nil {
 		return fmt.Sprintf("node %s cannot reach it at %s: %v\n  Set --advertise to an address that the others can reach", n.self.Name, joining.Address, err), nil
 	}
 	return "", nil

@@ -9,7 +9,7 @@ import (
 	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
-	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+	"github.com/weirstream/weir/router"
 )
 
 const (
@@ -61,16 +61,9 @@ func (l local) commit(id string, b rowlog.Batch) error {
 	return err
 }
 
-func (l local) Execute(ctx context.Context, request *weirv1.ExecuteRequest, send func(*weirv1.ExecuteResponse) error) error {
+func (l local) Leader() (router.Leader, error) {
 	if here := l.leader.Load(); here != nil {
-		return here.Execute(ctx, request, send)
-	}
-	return leader.ErrNotLeading
-}
-
-func (l local) Status(ctx context.Context) (*weirv1.GetStatusResponse, error) {
-	if here := l.leader.Load(); here != nil {
-		return here.Status(ctx)
+		return here, nil
 	}
 	return nil, leader.ErrNotLeading
 }

@@ -8,14 +8,15 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/node/internal/leader"
+	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
 )
 
 const (
 	// retryPause comes between tries to reach etcd or a peer.
 	retryPause = 200 * time.Millisecond
-	// drainLimit is how long a stopping node gives its pipelines to commit and go elsewhere.
-	drainLimit = 20 * time.Second
+	// drainLimit is how long a stopping node gives its partitions to go elsewhere.
+	drainLimit = 5 * time.Minute
 )
 
 var errDeposed = errors.New("the term has ended")
@@ -51,6 +52,10 @@ func (n *node) stay(ctx context.Context, member *registry.Member) {
 	standing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup
 	tasks.Go(func() { n.stand(standing, member) })
+	if n.gossip != nil {
+		tasks.Go(func() { n.watchStore(standing, member) })
+		tasks.Go(func() { n.watchPeers(standing, member) })
+	}
 	n.server.SetReady(true)
 	n.site.Log.Info("ready", "node", n.self.Name, "listen", n.server.Ports().Listen, "http", n.server.Ports().HTTP)
 	select {
@@ -60,11 +65,7 @@ func (n *node) stay(ctx context.Context, member *registry.Member) {
 	case <-ctx.Done():
 		n.server.SetReady(false)
 		n.site.Log.Info("draining")
-		draining, cancel := context.WithTimeout(standing, drainLimit)
-		defer cancel()
-		if member.SetState(draining, registry.Draining) == nil {
-			n.workers.Wait(draining)
-		}
+		n.drain(standing, member)
 	}
 	stop()
 	tasks.Wait()
@@ -73,9 +74,34 @@ func (n *node) stay(ctx context.Context, member *registry.Member) {
 	}
 }
 
-// stand leads the cluster whenever no other node does, until ctx ends.
+// drain has the node's work moved to others, as far as there are any, and waits for the rest to commit and stop.
+func (n *node) drain(ctx context.Context, member *registry.Member) {
+	ctx, cancel := context.WithTimeout(ctx, drainLimit)
+	defer cancel()
+	go func() {
+		select {
+		case <-member.Lost():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	if member.SetState(ctx, registry.Draining) != nil {
+		return
+	}
+	_, _ = n.site.Mirror.Until(ctx, func(v *registry.View) bool { // What is left at the limit fails over.
+		return v.Nodes[n.self.Name].State != registry.Up && roster.Relieved(v, n.self.Name)
+	})
+	n.workers.Wait(ctx)
+	// The last commits of a cluster's last node are its own to make.
+	if l := n.leader.Load(); l != nil {
+		l.HandOver()
+	}
+}
+
+// stand leads the cluster whenever no other node does and this one may, until ctx ends.
 func (n *node) stand(ctx context.Context, member *registry.Member) {
-	vacant := func(v *registry.View) bool { return v.Leader == "" || v.Leader == n.self.Name }
+	name := n.self.Name
+	vacant := func(v *registry.View) bool { return v.Leader == "" && roster.MayLead(v, name) || v.Leader == name }
 	for {
 		if _, err := n.site.Mirror.Until(ctx, vacant); err != nil {
 			return
@@ -90,27 +116,37 @@ func (n *node) stand(ctx context.Context, member *registry.Member) {
 	}
 }
 
+// lead serves a term until it ends, or resigns once the node should have no work.
 func (n *node) lead(ctx context.Context, term *registry.Term) {
 	// The leader must act on no view from before its term.
 	if _, err := n.site.Mirror.Refresh(ctx); err != nil {
 		return
 	}
-	ctx, release := n.site.Mirror.While(ctx, errDeposed, func(v *registry.View) bool { return v.Leader != "" && v.Term == term.Number })
-	defer release()
-	l := leader.New(ctx, leader.Config{
+	leading, end := n.site.Mirror.While(ctx, errDeposed, func(v *registry.View) bool { return v.Leader != "" && v.Term == term.Number })
+	l := leader.New(leading, leader.Config{
 		Site: n.site, Workers: n.workers, News: n.newsOf, Compact: n.config.Compact,
 		DataDir: file.Files{}.Abs(n.config.DataDir), Scratch: n.dir.queries(),
 	}, term)
 	n.site.Log.Info("leading", "term", term.Number)
 	n.leader.Store(l)
-	defer n.leader.Store(nil)
-	l.Run()
+	var running sync.WaitGroup
+	running.Go(l.Run)
+	if _, err := n.site.Mirror.Until(leading, func(v *registry.View) bool { return !roster.MayLead(v, n.self.Name) }); err == nil {
+		n.site.Log.Info("handing over to another leader")
+		l.HandOver()
+		_ = term.Resign(ctx) // If it fails, the node is still leader, and tries again.
+	}
+	n.leader.Store(nil)
+	end()
+	running.Wait()
 }
 
 // pause waits before another try, and reports whether ctx outlasted that.
-func pause(ctx context.Context) bool {
+func pause(ctx context.Context) bool { return sleep(ctx, retryPause) }
+
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
-	case <-time.After(retryPause):
+	case <-time.After(d):
 		return ctx.Err() == nil
 	case <-ctx.Done():
 		return false

@@ -39,6 +39,10 @@ type Config struct {
 	Store, Files string
 	router.Ports
 	Gossip, Advertise string
+	Zone              string
+	Weight            float64
+	// MoveRate is how many bytes of state the node copies in a second.
+	MoveRate int64
 	// StateBytes is the memory budget for state, and RoomBytes that for submitted rows.
 	StateBytes, RoomBytes int64
 	Log                   *slog.Logger
@@ -92,7 +96,7 @@ func (n *node) open(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("--store: %w", err)
 	}
-	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), State: registry.Joining}
+	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), Zone: n.config.Zone, Weight: n.config.Weight}
 	n.site = &site.Site{
 		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log,
 		Stdout: stdout.NewSink(n.config.Stdout), Budget: dataflow.NewBudget(n.config.StateBytes),
@@ -170,34 +174,35 @@ func (n *node) openEtcd(ctx context.Context) (err error) {
 func (n *node) serve() {
 	s := n.site
 	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
-	s.Publish, n.workers = r.Publish, worker.New(s)
+	s.Publish, n.workers = r.Publish, worker.New(s, n.config.MoveRate)
 
 	ctx, stop := context.WithCancel(context.Background())
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.Mirror.Run(ctx) })
 	tasks.Go(func() { r.Run(ctx) })
-	tasks.Go(func() { n.tidy(ctx) })
+	tasks.Go(func() { n.tend(ctx) })
 	if n.gossip != nil {
 		tasks.Go(func() { n.gossip.Run(ctx, s.Mirror, n.ownNews) })
+		tasks.Go(func() { n.buryDead(ctx) })
 	}
 	n.server.Metrics.MustRegister(collector{n})
 	peerv1.RegisterPeerServiceServer(n.server.GRPC, peer{node: n})
 	n.server.Serve(r, s.Etcd)
 	n.atExit(func() error {
-		n.workers.Close()
 		n.server.Stop()
 		stop()
 		tasks.Wait()
+		n.workers.Close()
 		s.Close()
 		return s.Pool.Close()
 	})
 }
 
-// tidy lets go of what belongs to dropped tables, until ctx ends.
-func (n *node) tidy(ctx context.Context) {
-	_, _ = n.site.Mirror.Until(ctx, func(*registry.View) bool { // It only ends with ctx.
+// tend keeps what the node holds for each table in step with the view, until ctx ends.
+func (n *node) tend(ctx context.Context) {
+	_, _ = n.site.Mirror.Until(ctx, func(v *registry.View) bool { // It only ends with ctx.
 		n.site.Tidy()
-		n.workers.Tidy()
+		n.workers.Tend(v)
 		n.appenders.Tidy(n.site.Mirror)
 		return false
 	})

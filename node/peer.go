@@ -49,3 +49,7 @@ func (p peer) Probe(ctx context.Context, request *peerv1.ProbeRequest) (_ *peerv
 	response.Objection, err = p.node.objection(ctx, request)
 	return response, err
 }
+
+func (p peer) GetProgress(_ context.Context, request *peerv1.GetProgressRequest) (*peerv1.GetProgressResponse, error) {
+	return p.node.workers.GetProgress(request), nil
+}

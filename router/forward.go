@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/partition/registry"
@@ -30,7 +31,7 @@ func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStrea
 		return stream.Send(response)
 	}
 	return r.toLeader(stream.Context(), &begun,
-		func(ctx context.Context) error { return r.Local.Execute(ctx, request, send) },
+		func(leader Leader) error { return leader.Execute(stream.Context(), request, send) },
 		func(ctx context.Context, leader weirv1.WeirServiceClient) error {
 			responses, err := leader.Execute(ctx, request)
 			return relay(responses, err, send)
@@ -38,14 +39,38 @@ func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStrea
 }
 
 // GetStatus implements weirv1.WeirServiceServer.
-func (r *Router) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest) (response *weirv1.GetStatusResponse, err error) {
+func (r *Router) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest) (*weirv1.GetStatusResponse, error) {
+	return ask(ctx, r, request, Leader.GetStatus, weirv1.WeirServiceClient.GetStatus)
+}
+
+// GetPlan implements weirv1.WeirServiceServer.
+func (r *Router) GetPlan(ctx context.Context, request *weirv1.GetPlanRequest) (*weirv1.GetPlanResponse, error) {
+	return ask(ctx, r, request, Leader.GetPlan, weirv1.WeirServiceClient.GetPlan)
+}
+
+// SetMode implements weirv1.WeirServiceServer.
+func (r *Router) SetMode(ctx context.Context, request *weirv1.SetModeRequest) (*weirv1.SetModeResponse, error) {
+	return ask(ctx, r, request, Leader.SetMode, weirv1.WeirServiceClient.SetMode)
+}
+
+// Drain implements weirv1.WeirServiceServer.
+func (r *Router) Drain(ctx context.Context, request *weirv1.DrainRequest) (*weirv1.DrainResponse, error) {
+	return ask(ctx, r, request, Leader.Drain, weirv1.WeirServiceClient.Drain)
+}
+
+// ask is toLeader for a call that has one response, and can be repeated.
+func ask[Request, Response proto.Message](
+	ctx context.Context, r *Router, request Request,
+	here func(Leader, context.Context, Request) (Response, error),
+	there func(weirv1.WeirServiceClient, context.Context, Request, ...grpc.CallOption) (Response, error),
+) (response Response, err error) {
 	err = r.toLeader(ctx, new(bool),
-		func(ctx context.Context) (err error) {
-			response, err = r.Local.Status(ctx)
+		func(leader Leader) (err error) {
+			response, err = here(leader, ctx, request)
 			return err
 		},
 		func(ctx context.Context, leader weirv1.WeirServiceClient) (err error) {
-			response, err = leader.GetStatus(ctx, request)
+			response, err = there(leader, ctx, request)
 			return err
 		})
 	return response, err
@@ -53,9 +78,16 @@ func (r *Router) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest
 
 // toLeader has the leader answer a call, here or there. Until the answer has begun, it
 // holds the call through an election.
-func (r *Router) toLeader(ctx context.Context, begun *bool, here func(context.Context) error, there func(context.Context, weirv1.WeirServiceClient) error) error {
+func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) error, there func(context.Context, weirv1.WeirServiceClient) error) error {
+	here := func() error {
+		leader, err := r.Local.Leader()
+		if err != nil {
+			return err
+		}
+		return local(leader)
+	}
 	if r.Local != nil && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0 {
-		return here(ctx)
+		return here()
 	}
 	var final error
 	start, stale := time.Now(), false
@@ -70,7 +102,7 @@ func (r *Router) toLeader(ctx context.Context, begun *bool, here func(context.Co
 		case v.Leader == "":
 			return status.Error(codes.Unavailable, "the cluster has no leader: is any node up?")
 		case r.isLocal(v.Leader):
-			err = here(ctx)
+			err = here()
 		default:
 			err = r.forwardTo(ctx, v.Nodes[v.Leader], there)
 		}

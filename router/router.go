@@ -35,9 +35,17 @@ type Local interface {
 	Append(ctx context.Context, d registry.Definition, w rowlog.Write) (repeated uint64, err error)
 	// Reader returns that of a table's log.
 	Reader(d registry.Definition) *rowlog.Reader
-	// Execute and Status are asked of the leader. They are Unavailable on any other node.
+	// Leader is Unavailable unless the node is that.
+	Leader() (Leader, error)
+}
+
+// Leader answers the calls that are about the whole cluster.
+type Leader interface {
 	Execute(ctx context.Context, r *weirv1.ExecuteRequest, send func(*weirv1.ExecuteResponse) error) error
-	Status(ctx context.Context) (*weirv1.GetStatusResponse, error)
+	GetStatus(context.Context, *weirv1.GetStatusRequest) (*weirv1.GetStatusResponse, error)
+	GetPlan(context.Context, *weirv1.GetPlanRequest) (*weirv1.GetPlanResponse, error)
+	SetMode(context.Context, *weirv1.SetModeRequest) (*weirv1.SetModeResponse, error)
+	Drain(context.Context, *weirv1.DrainRequest) (*weirv1.DrainResponse, error)
 }
 
 // Config is what a router works with.

@@ -3,12 +3,14 @@ package router
 import (
 	"context"
 	"math/rand/v2"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
@@ -21,7 +23,7 @@ const tailBytes = 1 << 20
 // call reads for itself and holds no retention back, so one that stalls disturbs nothing.
 func (r *Router) Tail(request *weirv1.TailRequest, stream grpc.ServerStreamingServer[weirv1.TailResponse]) error {
 	ctx := stream.Context()
-	d, v, err := r.find(ctx, request.Table, true)
+	d, _, err := r.find(ctx, request.Table, true)
 	if err != nil {
 		return err
 	}
@@ -30,14 +32,7 @@ func (r *Router) Tail(request *weirv1.TailRequest, stream grpc.ServerStreamingSe
 		return dropped
 	}
 	if r.Local == nil {
-		up := v.Up()
-		if len(up) == 0 {
-			return status.Error(codes.Unavailable, "no node is up")
-		}
-		return r.forwardTo(ctx, up[rand.N(len(up))], func(ctx context.Context, node weirv1.WeirServiceClient) error {
-			responses, err := node.Tail(ctx, request)
-			return relay(responses, err, stream.Send)
-		})
+		return r.forwardTail(ctx, request, stream.Send)
 	}
 	ctx, stop := r.Mirror.While(ctx, dropped, func(v *registry.View) bool {
 		now, _ := v.Find(d.Name)
@@ -59,6 +54,43 @@ func (r *Router) Tail(request *weirv1.TailRequest, stream grpc.ServerStreamingSe
 		err = context.Cause(ctx)
 	}
 	return statusOf(err)
+}
+
+// forwardTail has any node serve a tail, and another go on from the same place if that one leaves.
+func (r *Router) forwardTail(ctx context.Context, request *weirv1.TailRequest, send func(*weirv1.TailResponse) error) error {
+	told := map[uint32]bool{}
+	if request.Offsets == nil {
+		request.Offsets = map[uint32]uint64{}
+	}
+	pass := func(response *weirv1.TailResponse) error {
+		request.TableId, request.Offsets[response.Partition] = response.TableId, response.NextOffset
+		if response.Rows == "" && told[response.Partition] {
+			return nil
+		}
+		told[response.Partition] = true
+		return send(response)
+	}
+	for {
+		// A node that has served for a while is not part of the outage that ends it.
+		var ended bool
+		err := rpc.Retry(ctx, patience, func() error {
+			up, start := r.Mirror.View().Up(), time.Now()
+			if len(up) == 0 {
+				return status.Error(codes.Unavailable, "no node is up")
+			}
+			err := r.forwardTo(ctx, up[rand.N(len(up))], func(ctx context.Context, node weirv1.WeirServiceClient) error {
+				responses, err := node.Tail(ctx, request)
+				return relay(responses, err, pass)
+			})
+			if ended = rpc.Passing(err) && ctx.Err() == nil && time.Since(start) > time.Second; ended {
+				return nil
+			}
+			return err
+		})
+		if !ended {
+			return err
+		}
+	}
 }
 
 func openCursors(reader *rowlog.Reader, request *weirv1.TailRequest) (cursors []*rowlog.Cursor, err error) {

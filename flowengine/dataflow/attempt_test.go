@@ -2,6 +2,7 @@ package dataflow_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -59,7 +60,7 @@ func (r *rig) spread(workers int, adjust ...func(worker int, c *dataflow.Config)
 		})
 	}
 	ctx, abandon := context.WithCancel(context.Background())
-	running.Go(func() { err = coordinator.Run(ctx, a.interrupt, placement, links) })
+	running.Go(func() { err = errors.Join(coordinator.Run(ctx, a.interrupt, placement, links), coordinator.Close()) })
 	a.abandon, a.wait = abandon, func() error { running.Wait(); return err }
 	r.t.Cleanup(func() { abandon(); running.Wait() })
 	return a

@@ -13,8 +13,10 @@ import (
 type Budget struct {
 	limit int64
 
-	mu       sync.Mutex
-	used     int64
+	mu   sync.Mutex
+	used int64
+	// copies is the size of those that are followed, which have only what pipelines leave.
+	copies   int64
 	spenders map[*spender]bool
 }
 
@@ -25,7 +27,26 @@ func NewBudget(limit int64) *Budget { return &Budget{limit: limit, spenders: map
 func (b *Budget) Use() (used, limit int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.used, b.limit
+	return b.used + b.copies, b.limit
+}
+
+func (b *Budget) addCopies(bytes int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.copies += int64(bytes)
+}
+
+func (b *Budget) overdrawn() bool {
+	used, limit := b.Use()
+	return used > limit
+}
+
+// roomForCopies leaves a margin, so that a copy is not made only to be dropped.
+func (b *Budget) roomForCopies() error {
+	if used, limit := b.Use(); used > limit/10*9 {
+		return fmt.Errorf("the memory budget for state (%s) has no room for more copies", humanize.IBytes(uint64(limit)))
+	}
+	return nil
 }
 
 // spender is a pipeline's part of the budget. The budget's lock guards it.

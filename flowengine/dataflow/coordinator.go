@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
@@ -14,7 +15,7 @@ import (
 	"github.com/weirstream/weir/internal/store"
 )
 
-// Coordinator runs one attempt of a pipeline on its workers: it decides the watermark,
+// Coordinator runs attempts of a pipeline on their workers: it decides the watermark,
 // numbers the barriers and commits the epochs. It reads no rows and holds no state.
 type Coordinator struct {
 	plan   *Plan
@@ -23,6 +24,12 @@ type Coordinator struct {
 	ledger *ledger
 	run    connector.Run
 	splits []position
+	// handsOver says that after an interrupt the workers leave their state for others.
+	handsOver bool
+	// begun is closed by the next attempt's first commit, and continues says that it is not the first.
+	begun     chan struct{}
+	continues bool
+	held      atomic.Uint64
 
 	mu     sync.Mutex
 	status Status
@@ -36,7 +43,8 @@ func (*ChangedError) Error() string { return "the query has changed since its st
 // OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
 // It writes nothing, so a pipeline that it refuses has harmed no data.
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
-	c := &Coordinator{plan: plan, graph: newGraph(plan.Root)}
+	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{})}
+	c.held.Store(math.MaxUint64)
 	if c.log, err = checkpoint.Open(s, committer); err != nil {
 		return nil, err
 	}
@@ -50,7 +58,7 @@ func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) 
 	}
 	last := c.log.Last()
 	c.run = connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt + 1}
-	c.status = Status{Phase: Recovering, Restarts: last.Attempt, Partitions: plan.Partitions}
+	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
 	c.status.resume(c.ledger.progress)
 	if saved := c.ledger.signature(); saved == plan.Signature {
 		c.status.Partitions = last.Partitions
@@ -91,8 +99,26 @@ func (c *Coordinator) listSplits() error {
 	return nil
 }
 
-// Attempt returns the number that the attempt will have.
-func (c *Coordinator) Attempt() uint64 { return c.run.Attempt }
+// Attempt returns the number that the next attempt will have.
+func (c *Coordinator) Attempt() uint64 { return c.log.Last().Attempt + 1 }
+
+// Handed reports whether the last coordinator ended with HandOver.
+func (c *Coordinator) Handed() bool { return c.log.Last().Handed }
+
+// Begun returns a channel that is closed once the next attempt has made its first commit.
+func (c *Coordinator) Begun() <-chan struct{} { return c.begun }
+
+// Hold says how far the slowest follower has come. It may be called at any time.
+func (c *Coordinator) Hold(epoch uint64) { c.held.Store(epoch) }
+
+// HandOver commits that the pipeline has stopped in good order, so that going on is no restart.
+func (c *Coordinator) HandOver() error { return storeError(c.log.HandOver()) }
+
+// Close abandons any work in the background.
+func (c *Coordinator) Close() error {
+	c.log.Close()
+	return c.plan.Sink.Close()
+}
 
 // SplitID is a split by its table's name and its own.
 type SplitID struct{ Table, Name string }
@@ -124,14 +150,16 @@ func (c *Coordinator) assignment(p Placement, worker, workers int) *assignment {
 	return a
 }
 
-// Run runs the attempt until its input ends or it fails, on workers that Serve the
-// other ends of the streams. When interrupt is closed, it commits what has been read,
-// closes no window for that, and returns nil. When ctx ends, it just stops.
+// Run runs an attempt until its input ends or it fails, on workers that Serve the other
+// ends of the streams. When interrupt is closed, it commits what has been read, has the
+// workers leave their state to their Copies, and returns nil; it may then be called again,
+// with any placement. When ctx ends, it just stops. In the end, the caller must Close.
 func (c *Coordinator) Run(ctx context.Context, interrupt <-chan struct{}, p Placement, workers []io.ReadWriteCloser) error {
 	links := make([]link[order, notice], len(workers))
 	for i, stream := range workers {
 		links[i] = newStreamLink[order, notice](stream)
 	}
+	c.handsOver = true
 	return c.lead(ctx, interrupt, p, links)
 }
 
@@ -146,6 +174,8 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	})
 	err := c.begin()
 	if err == nil {
+		close(c.begun)
+		c.begun, c.continues = make(chan struct{}), true
 		ready := func() { c.setStatus(func(s *Status) { s.Phase = Running }) }
 		saved := c.ledger.progress.Watermark
 		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, ready)
@@ -163,12 +193,14 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	}
 	stop(nil)
 	tasks.Wait()
-	c.log.Close()
-	return errors.Join(err, c.plan.Sink.Close())
+	return err
 }
 
 // begin fences earlier attempts, and publishes what they committed and may not have shown.
 func (c *Coordinator) begin() error {
+	if c.run.Attempt = c.Attempt(); c.continues {
+		return storeError(c.log.Continue())
+	}
 	if err := c.log.Begin(c.Status().Partitions); err != nil {
 		return storeError(err)
 	}
@@ -183,13 +215,11 @@ func (c *Coordinator) begin() error {
 	return c.confirmPublished(c.log.Last().Epoch, checkpoint.Size(c.log.Last().Manifest))
 }
 
-// Status may be called at any time.
+// Status may be called at any time. Its slices never change.
 func (c *Coordinator) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	status := c.status
-	status.Sizes = slices.Clone(status.Sizes)
-	return status
+	return c.status
 }
 
 func (c *Coordinator) setStatus(change func(*Status)) {

@@ -49,6 +49,8 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 			}
 		}
 		switch {
+		case e.last && !e.drained && c.handsOver:
+			return crew.require(ctx, crew.members, order{Leave: true, Epoch: c.log.Last().Epoch})
 		case e.last:
 			return c.finish(e.drained, live)
 		case hopeless:
@@ -90,17 +92,19 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 	l, delta := c.ledger, checkpoint.Delta{Epoch: number}
 	var rejected []operator.Rejection
 	var receipts, lag, state int64
-	sizes := make([]int64, c.log.Last().Partitions)
+	sizes, rows := make([]int64, c.log.Last().Partitions), make([]int64, c.log.Last().Partitions)
+	copy(rows, c.Status().Rows)
 	l.progress.Watermarks, l.progress.Finished = maps.Clone(l.progress.Watermarks), e.drained
 	for _, r := range e.reports {
 		l.progress.add(r.Counts)
 		l.progress.Watermark, l.progress.Latest = max(l.progress.Watermark, r.Watermark), max(l.progress.Latest, r.Latest)
 		maps.Copy(l.progress.Watermarks, r.Watermarks)
 		for _, at := range r.Positions {
+			c.splits[at.Index] = at
 			l.putPosition(c.graph.sources[at.Source].Source.Table, at)
 		}
 		for id, size := range r.Sizes {
-			sizes[id], state = size, state+size
+			sizes[id], rows[id], state = size, rows[id]+r.Rows[id], state+size
 		}
 		delta.Uploaded, delta.Sections = append(delta.Uploaded, r.Uploaded...), append(delta.Sections, r.Sections...)
 		rejected, receipts, lag = append(rejected, r.Rejected...), receipts+r.Receipts, lag+r.LagBytes
@@ -110,12 +114,13 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 	}
 	delta.Sections = append(delta.Sections, l.takeChanges())
 	live, before := state+l.bytes, c.log.Last().Epoch
+	c.log.Hold(c.held.Load())
 	if err := c.log.Append(delta, live+receipts); err != nil {
 		return 0, storeError(err)
 	}
 	c.setStatus(func(s *Status) {
 		s.Counts, s.Watermark, s.Idle = l.progress.Counts, l.progress.Watermark, e.resting
-		if s.Sizes, s.StateBytes, s.LagBytes = sizes, state, lag; c.log.Last().Epoch != before {
+		if s.Sizes, s.Rows, s.StateBytes, s.LagBytes = sizes, rows, state, lag; c.log.Last().Epoch != before {
 			s.Checkpoints, s.CheckpointTime = s.Checkpoints+1, s.CheckpointTime+time.Since(start)
 		}
 	})

@@ -45,7 +45,7 @@ func newCrew(links []link[order, notice], c clock, ready func()) *crew {
 // post queues an order, with the lock held. Only the latest plain one need wait.
 func (c *crew) post(m *member, o order) {
 	o.Watermark, o.Front, o.Paused = c.clock.watermark, c.clock.front, c.paused
-	if last := len(m.queue) - 1; last >= 0 && !m.queue[last].Barrier && !m.queue[last].Publish {
+	if last := len(m.queue) - 1; last >= 0 && !m.queue[last].isDuty() {
 		m.queue = m.queue[:last]
 	}
 	m.queue = append(m.queue, o)
@@ -143,21 +143,28 @@ func (c *crew) endEpoch(ctx context.Context, last bool) (epoch, error) {
 
 // publish has the workers that staged output show it, and reports whether any had.
 func (c *crew) publish(ctx context.Context, e epoch) (published bool, err error) {
-	var asked []*member
-	c.mu.Lock()
+	var staged []*member
 	for i, m := range c.members {
 		if e.reports[i].Receipts > 0 {
-			c.post(m, order{Publish: true})
-			asked = append(asked, m)
+			staged = append(staged, m)
 		}
+	}
+	return staged != nil, c.require(ctx, staged, order{Publish: true})
+}
+
+// require gives some workers an order, and waits until they have carried it out.
+func (c *crew) require(ctx context.Context, members []*member, o order) error {
+	c.mu.Lock()
+	for _, m := range members {
+		c.post(m, o)
 	}
 	c.mu.Unlock()
-	for _, m := range asked {
+	for _, m := range members {
 		if _, err := receive(ctx, m.answers); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return asked != nil, nil
+	return nil
 }
 
 // pause stops or resumes every worker's reading.

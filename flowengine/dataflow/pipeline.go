@@ -49,7 +49,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	})
 	err := p.coordinator.lead(context.WithoutCancel(ctx), ctx.Done(), p.placement, []link[order, notice]{toWorker})
 	working.Wait()
-	if err = errors.Join(err, p.Close(), p.coordinator.plan.Sink.Close()); err != nil {
+	if err = errors.Join(err, p.Close(), p.coordinator.Close()); err != nil {
 		p.coordinator.setStatus(func(s *Status) { s.Phase, s.Reason = Failed, err.Error() })
 	}
 	return err

@@ -17,8 +17,9 @@ import (
 // A coordinator and each of its workers talk over a link. The coordinator sends an
 // assignment and then orders, and the worker notices. An epoch goes:
 //
-//	order.Barrier → notice.Report → (commit) → order.Publish → notice.Published → (commit)
+//	order.Barrier → notice.Report → (commit) → order.Publish → notice.Done → (commit)
 //
+// An attempt that is interrupted ends with order.Leave → notice.Done.
 // Fields are exported for gob, which passes over those that a peer does not know.
 
 // assignment is a worker's share of an attempt.
@@ -42,6 +43,8 @@ type position struct {
 	Name            string
 	Line, Watermark int64
 	Reader          []byte
+	// Idle is not stored. It only passes from one attempt to the next of the same coordinator.
+	Idle bool
 }
 
 // order gives the pipeline's watermark and whether it is paused, and may ask for more.
@@ -53,16 +56,23 @@ type order struct {
 	Barrier, Last bool
 	// Publish says that the epoch has committed.
 	Publish bool
+	// Leave says that the last epoch has too, and that its state is that of the commit's Epoch.
+	Leave bool
+	Epoch uint64
 }
+
+// isDuty reports whether an order must be answered.
+func (o order) isDuty() bool { return o.Barrier || o.Publish || o.Leave }
 
 // notice is what a worker has to tell.
 type notice struct {
 	Standing *standing
 	// Hurry asks for a barrier now.
-	Hurry     bool
-	Report    *report
-	Published bool
-	Failure   *failure
+	Hurry  bool
+	Report *report
+	// Done answers Publish and Leave.
+	Done    bool
+	Failure *failure
 }
 
 // report is a worker's part of an epoch.
@@ -77,7 +87,9 @@ type report struct {
 	Sections []checkpoint.Section
 	Receipts int64
 	// Sizes has the memory that each partition with any takes.
-	Sizes    map[partition.ID]int64
+	Sizes map[partition.ID]int64
+	// Rows has the number that each took in the epoch.
+	Rows     map[partition.ID]int64
 	LagBytes int64
 	// Full says why the worker has no room for more state, and Hopeless that waiting will not help.
 	Full     string

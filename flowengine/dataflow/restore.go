@@ -1,33 +1,42 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weirstream/weir/flowengine/state"
-	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
 )
 
-// restore rebuilds the worker's share as of the last commit.
-func (w *worker) restore(ctx context.Context) (err error) {
+// restore rebuilds the worker's share as of the last commit, whichever threads and
+// workers saved it. What the process has in memory already, it need not read.
+func (w *worker) restore(ctx context.Context) error {
 	w.dealPartitions()
-	if err := w.openSplits(); err != nil || len(w.graph.keyed) == 0 {
+	if err := w.openSplits(); err != nil {
 		return err
 	}
-	snapshot, err := checkpoint.OpenSnapshot(w.config.Store, w.share.Manifest)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	for _, n := range w.graph.keyed {
-		if err := w.restoreStage(ctx, n, snapshot); err != nil {
-			return err
+		stage := &keyedStage{node: n, memory: w.memory.open(n.Keyed.Name)}
+		for range w.config.Threads {
+			stage.states = append(stage.states, state.NewKeyed(w.routes))
+			stage.arrivals = append(stage.arrivals, make(chan *state.Partition, w.routes.Len()))
 		}
+		w.stages = append(w.stages, stage)
 	}
-	return nil
+	h := newHistory(w.config.Store, w.graph.keyed, w.share.Epoch-1, w.share.Manifest)
+	defer h.close()
+	if w.config.Copies != nil {
+		defer w.config.Copies.dropLeft()
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for thread := range w.config.Threads {
+		group.Go(func() error { return w.restoreThread(ctx, h, thread) })
+	}
+	return group.Wait()
 }
 
 // dealPartitions shares this worker's partitions evenly among its threads.
@@ -60,7 +69,7 @@ func (w *worker) openSplits() error {
 		}
 		w.splits = append(w.splits, &split{
 			source: source, number: at.Source, index: at.Index, reader: reader,
-			line: at.Line, watermark: at.Watermark, hadRows: at.Line > 0,
+			line: at.Line, watermark: at.Watermark, hadRows: at.Line > 0, idle: at.Idle,
 		})
 	}
 	start := splits{watermark: w.share.Watermark, latest: w.share.Latest, drift: w.plan.Drift, alone: w.others() == 0}
@@ -68,29 +77,40 @@ func (w *worker) openSplits() error {
 	return nil
 }
 
-// restoreStage gives each thread its partitions, whichever thread and worker saved them.
-func (w *worker) restoreStage(ctx context.Context, n *Node, snapshot *checkpoint.Snapshot) error {
-	stage := &keyedStage{node: n, memory: w.memory.open(n.Keyed.Name)}
-	for range w.config.Threads {
-		stage.states = append(stage.states, state.NewKeyed(w.routes))
-		stage.arrivals = append(stage.arrivals, make(chan *state.Partition, w.routes.Len()))
-	}
+func (w *worker) restoreThread(ctx context.Context, h *history, thread int) error {
 	for id := range partition.ID(w.routes.Len()) {
-		thread := w.routes.Owner(id)
-		if thread >= w.config.Threads {
+		if w.routes.Owner(id) != thread {
 			continue
 		}
-		part := state.NewPartition(id, n.Keyed.Shapes)
-		if err := snapshot.Replay(checkpoint.Address{Operator: n.Keyed.ID, Partition: id}, part.Apply); err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
+		restored, err := h.bring(id, w.config.Copies.take(h, id))
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		part.MarkSaved()
-		stage.states[thread].Attach(part)
-		if stage.memory.add(part.Bytes()) {
-			reason, _ := w.memory.review()
-			return outOfMemory(reason)
+		for _, stage := range w.stages {
+			part := restored.states[stage.node.Keyed.ID]
+			if stage.states[thread].Attach(part); stage.memory.add(part.Bytes()) {
+				reason, _ := w.memory.review()
+				return outOfMemory(reason)
+			}
 		}
 	}
-	w.stages = append(w.stages, stage)
 	return nil
+}
+
+// leaveState gives the partitions to the process's Copies, as of the epoch at which the threads have ended.
+func (w *worker) leaveState(epoch uint64) {
+	left := map[partition.ID]*warm{}
+	for _, stage := range w.stages {
+		for _, keyed := range stage.states {
+			for _, p := range keyed.Owned() {
+				if left[p.ID] == nil {
+					left[p.ID] = &warm{epoch: epoch, states: map[uint64]*state.Partition{}}
+				}
+				left[p.ID].states[stage.node.Keyed.ID] = p
+			}
+		}
+	}
+	if w.config.Copies != nil {
+		w.config.Copies.leave(left)
+	}
 }

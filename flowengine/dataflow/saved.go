@@ -24,7 +24,7 @@ func ReadSaved(s store.Store, committer checkpoint.Committer) (saved Saved, err 
 
 // Status returns the counts and the watermark, in the phase Finished or Recovering.
 func (s Saved) Status() Status {
-	status := Status{Phase: Recovering, Restarts: max(s.commit.Attempt, 1) - 1, Partitions: s.commit.Partitions}
+	status := Status{Phase: Recovering, Restarts: s.commit.Restarts(), Partitions: s.commit.Partitions}
 	if status.resume(s.ledger.progress); s.ledger.progress.Finished && len(s.ledger.tables[receiptTable]) == 0 {
 		status.Phase = Finished
 	}

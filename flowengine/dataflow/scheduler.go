@@ -193,8 +193,13 @@ func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier *Barrier) (*c
 	}
 	s.restand()
 	c := cut{epoch: epoch, barrier: barrier, watermark: s.watermark, latest: s.latest, remaining: s.remaining()}
+	for _, sp := range s.active {
+		if barrier.Last && sp.idle && !sp.changed {
+			s.unsaved = append(s.unsaved, sp)
+		}
+	}
 	for _, sp := range s.unsaved {
-		c.positions = append(c.positions, position{sp.number, sp.index, sp.reader.Name(), sp.line, sp.watermark, sp.reader.Position()})
+		c.positions = append(c.positions, position{sp.number, sp.index, sp.reader.Name(), sp.line, sp.watermark, sp.reader.Position(), sp.idle})
 		sp.changed = false
 	}
 	s.last, s.unsaved, s.held = c, nil, barrier.Last

@@ -50,9 +50,11 @@ type Status struct {
 	// StateBytes is the memory that state takes, and Sizes each partition's part of it.
 	StateBytes int64
 	Sizes      []int64
+	// Rows counts those that have reached each partition under this coordinator.
+	Rows []int64
 	// LagBytes is about how much input is waiting.
 	LagBytes int64
-	// Checkpoints counts this attempt's, which took CheckpointTime from barrier to commit.
+	// Checkpoints counts this coordinator's, which took CheckpointTime from barrier to commit.
 	Checkpoints    uint64
 	CheckpointTime time.Duration
 	// BytesRead is how much of BytesToRead a Pipeline has read, committed or not.

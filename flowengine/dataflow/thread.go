@@ -36,8 +36,8 @@ type threadReport struct {
 }
 
 type partitionSize struct {
-	id    partition.ID
-	bytes int64
+	id          partition.ID
+	bytes, rows int64
 }
 
 // after builds this thread's copy of all that reads a node, as far as the stage goes.

@@ -25,11 +25,13 @@ type keyedThread struct {
 	head  operator.Operator
 	// charged is the size of the state as the budget knows it.
 	charged int
+	// rows counts each partition's in this epoch.
+	rows []int64
 }
 
 func newKeyedThread(t thread, stage *keyedStage, in *inbox) *keyedThread {
 	k := &keyedThread{thread: t, stage: stage, inbox: in, state: stage.states[t.number]}
-	k.charged = k.state.Bytes()
+	k.charged, k.rows = k.state.Bytes(), make([]int64, t.routes.Len())
 	k.head = stage.node.Operator(operator.Env{Next: k.after(stage.node), Reject: k.reject, State: k.state, Watermark: in.watermark})
 	return k
 }
@@ -60,6 +62,9 @@ func (k *keyedThread) run() error {
 func (k *keyedThread) take(b *operator.Batch, advanced bool) error {
 	defer k.recharge()
 	if b != nil {
+		for _, hash := range b.Keyed().Hashes.Ints {
+			k.rows[k.routes.Locate(uint64(hash))]++
+		}
 		if err := k.head.Process(b); err != nil {
 			return err
 		}
@@ -90,8 +95,9 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 			at := checkpoint.Address{Operator: k.report.operator, Partition: p.ID}
 			k.report.delta = append(k.report.delta, checkpoint.Section{Address: at, Records: records})
 		}
-		if p.Bytes() > 0 {
-			k.report.sizes = append(k.report.sizes, partitionSize{p.ID, int64(p.Bytes())})
+		if p.Bytes() > 0 || k.rows[p.ID] > 0 {
+			k.report.sizes = append(k.report.sizes, partitionSize{p.ID, int64(p.Bytes()), k.rows[p.ID]})
+			k.rows[p.ID] = 0
 		}
 	}
 	k.recharge()

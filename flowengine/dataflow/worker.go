@@ -25,6 +25,8 @@ type Config struct {
 	// Committer is for Open. A worker commits nothing.
 	Committer checkpoint.Committer
 	Budget    *Budget
+	// Copies, if set, is where a worker finds state that is warm, and leaves its own.
+	Copies *Copies
 	// Meter, if set, is told how the worker fares.
 	Meter *Meter
 	// Exchange, if set, stands before the exchange between this process's threads.

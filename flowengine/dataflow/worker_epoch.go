@@ -6,8 +6,9 @@ import (
 	"github.com/weirstream/weir/partition"
 )
 
-// duty is an order that takes a while: to report on a cut, or else to publish.
+// duty is an order that takes a while.
 type duty struct {
+	order
 	cut   *cut
 	moved chan struct{}
 }
@@ -21,13 +22,13 @@ func (x *execution) listen(duties chan<- duty) {
 		}
 		x.scheduler.obey(o)
 		x.memory.setStalled(o.Paused)
-		var d duty
+		d := duty{order: o}
 		if o.Barrier {
 			// The cut is made here, so that it comes before any later watermark.
 			d, err = x.cut(epoch, o.Last)
 			epoch++
 		}
-		if err == nil && (o.Barrier || o.Publish) {
+		if err == nil && o.isDuty() {
 			_ = send(x.ctx, duties, d) // After a failure there is only the hanging up to wait for.
 		}
 	}
@@ -58,12 +59,14 @@ func (x *execution) carryOut(duties <-chan duty) error {
 		if err != nil {
 			return err
 		}
-		var answer notice
-		if d.cut != nil {
+		answer := notice{Done: d.cut == nil}
+		switch {
+		case d.cut != nil:
 			answer.Report, receipts, err = x.gather(d)
-		} else {
-			answer.Published, err = true, sinkError(x.plan.Sink.Publish(receipts))
-			receipts = nil
+		case d.Leave:
+			x.leaveState(d.Epoch)
+		default:
+			receipts, err = nil, sinkError(x.plan.Sink.Publish(receipts))
 		}
 		if err != nil {
 			return err
@@ -80,7 +83,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 	c := d.cut
 	r = &report{
 		Positions: c.positions, Watermark: c.watermark, Latest: c.latest, LagBytes: c.remaining,
-		Watermarks: map[uint64]int64{}, Sizes: map[partition.ID]int64{},
+		Watermarks: map[uint64]int64{}, Sizes: map[partition.ID]int64{}, Rows: map[partition.ID]int64{},
 	}
 	var staged []connector.Staged
 	for range cap(x.reports) {
@@ -95,6 +98,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		}
 		for _, p := range t.sizes {
 			r.Sizes[p.id] += p.bytes
+			r.Rows[p.id] += p.rows
 		}
 		if t.staged != nil {
 			staged = append(staged, t.staged)

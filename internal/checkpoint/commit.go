@@ -20,6 +20,10 @@ type Commit struct {
 	Incarnation string `json:"incarnation"`
 	// Attempt counts the times that the pipeline has been started.
 	Attempt uint64 `json:"attempt"`
+	// Handovers counts the attempts that went on from one which had ended in good order,
+	// and Handed says that the next will.
+	Handovers uint64 `json:"handovers,omitempty"`
+	Handed    bool   `json:"handed,omitempty"`
 	// Epoch is the last epoch that changed anything.
 	Epoch uint64 `json:"epoch"`
 	// Sequence counts the commits, which compaction and starting also make.
@@ -31,6 +35,17 @@ type Commit struct {
 	// Only the log of a grpc table has the rest. Ends has an entry for each partition.
 	Ends     []End    `json:"ends,omitempty"`
 	Segments Segments `json:"segments,omitempty"`
+}
+
+// Restarts returns how often the pipeline has had to go back to a checkpoint.
+func (c Commit) Restarts() uint64 { return max(c.Attempt, 1) - 1 - c.Handovers }
+
+// Next returns the commit with which the next attempt begins.
+func (c Commit) Next() Commit {
+	if c.Attempt++; c.Handed {
+		c.Handovers, c.Handed = c.Handovers+1, false
+	}
+	return c
 }
 
 // End is the number of rows, and of their bytes, that a log's partition has ever had.

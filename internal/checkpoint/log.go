@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/weirstream/weir/internal/fault"
@@ -21,6 +22,8 @@ type Log struct {
 	merging   *compaction // nil when none is under way
 	deleting  chan error  // likewise
 	sealIfDue func() bool // nil unless SealWhen has been called
+	// held is the last epoch whose changes may be merged.
+	held uint64
 }
 
 // compaction is a merge of Manifest[from:to] that runs in the background.
@@ -60,7 +63,7 @@ func Open(s store.Store, committer Committer) (*Log, error) {
 		}
 		last.Incarnation = cmp.Or(last.Incarnation, NewID())
 	}
-	return &Log{store: s, committer: committer, last: last}, nil
+	return &Log{store: s, committer: committer, last: last, held: math.MaxUint64}, nil
 }
 
 // Last returns the last commit. A new pipeline's has only its incarnation.
@@ -71,13 +74,11 @@ func (l *Log) Snapshot() (*Snapshot, error) { return OpenSnapshot(l.store, l.las
 
 // Begin starts a new attempt, which fences earlier ones, and deletes what they left.
 func (l *Log) Begin(partitions int) error {
-	next := l.last
-	next.Attempt++
+	next := l.last.Next()
 	next.Partitions = partitions
-	if err := l.commit(next); err != nil {
+	if err := l.start(next); err != nil {
 		return err
 	}
-	l.writer = NewWriter(l.store, next.Incarnation, next.Attempt)
 	names, err := l.store.List()
 	if err != nil {
 		return err
@@ -90,6 +91,28 @@ func (l *Log) Begin(partitions int) error {
 	return l.delete(slices.DeleteFunc(names, func(name string) bool { return listed[name] || AttemptOf(name) >= next.Attempt }))
 }
 
+// Continue starts the attempt after one of this Log's that has ended at a commit, and so has left nothing.
+func (l *Log) Continue() error {
+	next := l.last
+	next.Handed = true
+	return l.start(next.Next())
+}
+
+func (l *Log) start(next Commit) error {
+	l.writer = NewWriter(l.store, next.Incarnation, next.Attempt)
+	return l.commit(next)
+}
+
+// HandOver commits that the attempt has ended in good order.
+func (l *Log) HandOver() error {
+	next := l.last
+	next.Handed = true
+	return l.commit(next)
+}
+
+// Hold keeps the changes after an epoch apart, for a follower that has not yet read them.
+func (l *Log) Hold(epoch uint64) { l.held = epoch }
+
 // Append commits the changes of an epoch; with none, it writes nothing. live is an
 // upper bound on the size of the state after them, and decides when to compact.
 func (l *Log) Append(d Delta, live int64) error {
@@ -101,6 +124,9 @@ func (l *Log) Append(d Delta, live int64) error {
 			return err
 		}
 		next.Manifest = append(next.Manifest, object)
+	}
+	for i := len(l.last.Manifest); i < len(next.Manifest); i++ {
+		next.Manifest[i].First, next.Manifest[i].Last = d.Epoch, d.Epoch
 	}
 	if len(next.Manifest) > len(l.last.Manifest) {
 		if next.Segments = next.Segments.from(d.Expired); d.Ends != nil {
@@ -140,9 +166,14 @@ func (l *Log) Tend(live int64) error {
 	if l.sealIfDue != nil && l.sealIfDue() {
 		return nil
 	}
-	if from, ok := planCompaction(l.last.Manifest, live); ok {
+	// A follower that lags too far is left to start again from the manifest.
+	objects := l.last.Manifest
+	for len(l.last.Manifest) < 4*maxObjects && len(objects) > 0 && objects[len(objects)-1].Last > l.held {
+		objects = objects[:len(objects)-1]
+	}
+	if from, ok := planCompaction(objects, live); ok {
 		name := l.writer.newName()
-		l.startCompaction(from, func(ctx context.Context, s *Snapshot) (Object, error) {
+		l.startCompaction(objects, from, func(ctx context.Context, s *Snapshot) (Object, error) {
 			return s.merge(ctx, l.store, name, s.addresses(), from > 0)
 		})
 	}
@@ -151,6 +182,7 @@ func (l *Log) Tend(live int64) error {
 
 // Settle compacts until no more is due, for a pipeline that is about to stop.
 func (l *Log) Settle(live int64) error {
+	l.held = math.MaxUint64
 	if err := l.finishCompaction(); err != nil {
 		return err
 	}
@@ -170,8 +202,7 @@ func (l *Log) Close() {
 	_ = l.finishDeleting()
 }
 
-func (l *Log) startCompaction(from int, merge func(context.Context, *Snapshot) (Object, error)) {
-	objects := l.last.Manifest
+func (l *Log) startCompaction(objects []Object, from int, merge func(context.Context, *Snapshot) (Object, error)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &compaction{from: from, to: len(objects), cancel: cancel, done: make(chan struct{})}
 	l.merging = c
@@ -196,6 +227,7 @@ func (l *Log) finishCompaction() error {
 		return c.err
 	}
 	next := l.last
+	c.object.First, c.object.Last = next.Manifest[c.from].First, next.Manifest[c.to-1].Last
 	next.Manifest = slices.Replace(slices.Clone(next.Manifest), c.from, c.to, c.object)
 	if c.seals {
 		next.Segments = next.Segments.with(next.Attempt)

@@ -56,6 +56,10 @@ type Object struct {
 	Size int64  `json:"size"`
 	// Sum is that of the index, which has the sums of the sections.
 	Sum uint32 `json:"sum"`
+	// First and Last are the epochs whose changes it has. A follower that is at neither
+	// end of a merged object cannot go on from where it is.
+	First uint64 `json:"first,omitempty"`
+	Last  uint64 `json:"last,omitempty"`
 }
 
 // Size returns that of all the objects.

@@ -84,7 +84,7 @@ func (l *Log) seal(operator uint64, header Section) {
 	next := l.last
 	next.Segments = next.Segments.with(next.Attempt)
 	segment, rest := next.Segment(next.Segments.Len()-1), l.writer.newName()
-	l.startCompaction(0, func(ctx context.Context, s *Snapshot) (Object, error) {
+	l.startCompaction(l.last.Manifest, 0, func(ctx context.Context, s *Snapshot) (Object, error) {
 		moved := slices.DeleteFunc(s.addresses(), func(at Address) bool { return at.Operator != operator })
 		if _, err := s.merge(ctx, l.store, segment, moved, false, header); err != nil {
 			return Object{}, err

@@ -11,7 +11,7 @@ import (
 
 const (
 	firstPause = 5 * time.Millisecond
-	lastPause  = 500 * time.Millisecond
+	lastPause  = 200 * time.Millisecond
 )
 
 // Passing reports whether a call failed for a reason that may pass: a node that is

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -18,24 +19,23 @@ const LeaseTime = 4 * time.Second
 type Member struct {
 	registry *Registry
 	lease    clientv3.LeaseID
-	node     Node
-	stop     context.CancelFunc
-	lost     chan struct{}
+	// node is as it was last stored, which one goroutine does at a time.
+	mu   sync.Mutex
+	node Node
+	stop context.CancelFunc
+	lost chan struct{}
 }
 
 // TakenError says that a node's name is another's.
-type TakenError struct {
-	Holder Node
-	lease  clientv3.LeaseID
-}
+type TakenError struct{ Holder Node }
 
 func (e *TakenError) Error() string {
 	return fmt.Sprintf("the name %q is taken by the node at %s: give this one its own --name", e.Holder.Name, e.Holder.Address)
 }
 
-// Evict ends the holder's membership. The caller must know that it is dead.
-func (r *Registry) Evict(ctx context.Context, taken *TakenError) error {
-	return r.revoke(ctx, taken.lease)
+// Evict ends a membership, as its lease running out would.
+func (r *Registry) Evict(ctx context.Context, n Node) error {
+	return r.revoke(ctx, clientv3.LeaseID(n.lease))
 }
 
 // EvictAll ends every membership. The caller must know that no node is running.
@@ -69,10 +69,10 @@ func (r *Registry) Join(ctx context.Context, n Node) (*Member, error) {
 	}
 	if !response.Succeeded {
 		kv := response.Responses[0].GetResponseRange().Kvs[0]
-		taken := &TakenError{lease: clientv3.LeaseID(kv.Lease)}
+		taken := &TakenError{Node{lease: kv.Lease}}
 		return nil, errors.Join(taken, json.Unmarshal(kv.Value, &taken.Holder), r.revoke(ctx, granted.ID))
 	}
-	n.Since = response.Header.Revision
+	n.Since, n.lease = response.Header.Revision, int64(granted.ID)
 	renewing, stop := context.WithCancel(context.Background())
 	renewals, err := r.client.KeepAlive(renewing, granted.ID)
 	if err != nil {
@@ -89,17 +89,33 @@ func (r *Registry) Join(ctx context.Context, n Node) (*Member, error) {
 	return m, nil
 }
 
-// Node returns the node as it joined.
-func (m *Member) Node() Node { return m.node }
+// Node returns the node as it is stored.
+func (m *Member) Node() Node {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node
+}
 
 // Lost returns a channel that is closed when the lease has ended, or may have.
 func (m *Member) Lost() <-chan struct{} { return m.lost }
 
 // SetState tells the cluster the node's state.
 func (m *Member) SetState(ctx context.Context, state State) error {
+	return m.Update(ctx, func(n *Node) { n.State = state })
+}
+
+// Update stores a change to the node, if it is one.
+func (m *Member) Update(ctx context.Context, change func(*Node)) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	n := m.node
-	n.State = state
+	if change(&n); encode(n) == encode(m.node) {
+		return nil
+	}
 	_, err := m.registry.txn(ctx, nil, []clientv3.Op{clientv3.OpPut(nodePrefix+n.Name, encode(n), clientv3.WithLease(m.lease))})
+	if err == nil {
+		m.node = n
+	}
 	return err
 }
 
@@ -112,7 +128,7 @@ func (m *Member) Leave(ctx context.Context) error {
 
 // Campaign makes the node leader if there is none, and returns nil if another is.
 func (m *Member) Campaign(ctx context.Context) (*Term, error) {
-	response, err := m.registry.create(ctx, leaderKey, m.node.Name, clientv3.WithLease(m.lease))
+	response, err := m.registry.create(ctx, leaderKey, m.Node().Name, clientv3.WithLease(m.lease))
 	if err != nil {
 		return nil, err
 	}

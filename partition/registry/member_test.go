@@ -2,6 +2,7 @@ package registry
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -18,16 +19,16 @@ func TestANameIsTakenUntilItsHolderIsEvicted(t *testing.T) {
 		t.Errorf("the refusal leaves the leases %v, or the error %v", leases, err)
 	}
 
-	must(t, r.Evict(ctx, taken))
+	must(t, r.Evict(ctx, taken.Holder))
 	second := join(t, r, "a")
 	<-first.Lost()
 	// Nothing that concerns the first holder may touch the second.
-	must(t, r.Evict(ctx, taken))
+	must(t, r.Evict(ctx, taken.Holder))
 	if first.SetState(ctx, Draining) == nil {
 		t.Error("an evicted node set its state")
 	}
 	must(t, first.Leave(ctx))
-	if v := view(t, r); v.Has(first.Node()) || v.Nodes["a"] != second.Node() {
+	if v := view(t, r); v.Has(first.Node()) || !reflect.DeepEqual(v.Nodes["a"], second.Node()) {
 		t.Errorf("the nodes are %+v", v.Nodes)
 	}
 }

@@ -28,6 +28,7 @@ const (
 	clusterKey    = viewPrefix + "cluster"
 	catalogKey    = viewPrefix + "catalog"
 	leaderKey     = viewPrefix + "leader"
+	settingsKey   = viewPrefix + "settings"
 	tablePrefix   = viewPrefix + "tables/"
 	mapPrefix     = viewPrefix + "maps/"
 	nodePrefix    = viewPrefix + "nodes/"
@@ -119,7 +120,7 @@ func (r *Registry) create(ctx context.Context, key, value string, options ...cli
 	return r.txn(ctx, []clientv3.Cmp{absent}, []clientv3.Op{clientv3.OpPut(key, value, options...)}, clientv3.OpGet(key))
 }
 
-func encode[T Cluster | Definition | Map | Node](value T) string {
+func encode[T Cluster | Settings | Definition | Map | Node](value T) string {
 	encoded, _ := json.Marshal(value) // These types always encode.
 	return string(encoded)
 }

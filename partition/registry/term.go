@@ -100,9 +100,21 @@ func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, 
 	return t.write(ctx, ops, unchangedSince(commitPrefix+id, after))
 }
 
-// PutMap stores a map by itself, for what has no state on its nodes.
+// PutMap stores a map by itself. Its owners may be new only if they hold no state.
 func (t *Term) PutMap(ctx context.Context, id string, m Map) error {
 	_, err := t.write(ctx, []clientv3.Op{clientv3.OpPut(mapPrefix+id, encode(m))})
+	return err
+}
+
+// PutSettings stores the cluster's.
+func (t *Term) PutSettings(ctx context.Context, s Settings) error {
+	_, err := t.write(ctx, []clientv3.Op{clientv3.OpPut(settingsKey, encode(s))})
+	return err
+}
+
+// Resign ends the term, so that another node can lead.
+func (t *Term) Resign(ctx context.Context) error {
+	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(leaderKey)})
 	return err
 }
 

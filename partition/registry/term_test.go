@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func TestDefineGoesBeyondWhatOneRequestHolds(t *testing.T) {
 			want = append(want, Definition{Name: fmt.Sprint("T", i), ID: fmt.Sprint(v.Revision), Order: int64(i), SQL: strings.Repeat("x", c.bytes)})
 		}
 		must(t, term.Define(t.Context(), v, slices.Sorted(maps.Keys(v.Definitions)), want))
-		if got := view(t, r).InOrder(); !slices.EqualFunc(got, want, func(a, b Definition) bool { a.Revision = 0; return a == b }) {
+		if got := view(t, r).InOrder(); !slices.EqualFunc(got, want, func(a, b Definition) bool { a.Revision = 0; return reflect.DeepEqual(a, b) }) {
 			t.Fatalf("%+v: the catalog has %d definitions, or the wrong ones", c, len(got))
 		}
 	}

@@ -7,115 +7,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
-
-	"github.com/weirstream/weir/partition"
 )
-
-// Cluster is what the first node to start records.
-type Cluster struct {
-	Version int    `json:"version"`
-	ID      string `json:"id"`
-}
-
-func (c Cluster) check() error {
-	if c.Version > Version {
-		return fmt.Errorf("the cluster's keys in etcd are in format version %d, and this Weir reads up to version %d: use a newer Weir", c.Version, Version)
-	}
-	return nil
-}
-
-// Definition is a table or a streaming table.
-type Definition struct {
-	Name string `json:"name"`
-	// ID is new each time that the name is created. Order sorts definitions after those that they need.
-	ID        string `json:"id"`
-	Order     int64  `json:"order"`
-	SQL       string `json:"sql"`
-	Streaming bool   `json:"streaming,omitempty"`
-	// Log is set if it has the 'grpc' connector.
-	Log      *Log  `json:"log,omitempty"`
-	Revision int64 `json:"-"`
-}
-
-// Log is what it takes to route and keep a grpc table's rows, without reading its SQL.
-type Log struct {
-	// ID is the log's own: a streaming table's commits apart from its pipeline.
-	ID            string         `json:"id"`
-	Columns       []Column       `json:"columns"`
-	TimestampUnit time.Duration  `json:"timestamp_unit,omitempty"`
-	Key           []int          `json:"key,omitempty"`
-	Scheme        partition.Kind `json:"scheme"`
-	// Keys is as in partition.Scheme.
-	Keys      [][][]byte    `json:"keys"`
-	Retention time.Duration `json:"retention"`
-}
-
-// Column is one of a log's.
-type Column struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	NotNull bool   `json:"not_null,omitempty"`
-}
-
-// Map says which node owns each partition of a pipeline or a log.
-type Map struct {
-	Nodes []string `json:"nodes"`
-	// Owners has indexes into Nodes.
-	Owners []int `json:"owners"`
-}
-
-// NewMap returns the map of partitions' owners, which must be among nodes.
-func NewMap(nodes, owners []string) Map {
-	m, index := Map{Nodes: nodes, Owners: make([]int, len(owners))}, map[string]int{}
-	for i, node := range nodes {
-		index[node] = i
-	}
-	for id, owner := range owners {
-		m.Owners[id] = index[owner]
-	}
-	return m
-}
-
-// Names returns the owner of each of count partitions, or "" where there is none.
-func (m Map) Names(count int) []string {
-	names := make([]string, count)
-	for id := range min(count, len(m.Owners)) {
-		names[id] = m.Nodes[m.Owners[id]]
-	}
-	return names
-}
-
-// State is where a node is in its life.
-type State string
-
-// The states. Only a node that is up is given work.
-const (
-	Joining  State = "joining"
-	Up       State = "up"
-	Draining State = "draining"
-)
-
-// Node is a member of the cluster, for as long as its lease lasts.
-type Node struct {
-	Name string `json:"name"`
-	// Home is the id of its data directory, and Boot that of this run of its process.
-	Home    string `json:"home"`
-	Boot    string `json:"boot"`
-	Address string `json:"address"`
-	Gossip  string `json:"gossip,omitempty"`
-	State   State  `json:"state"`
-	// Since is the revision at which it took its lease.
-	Since int64 `json:"-"`
-}
 
 // View is the cluster as of a revision. It never changes.
 type View struct {
 	// Revision is the latest of which the view knows all, and Changed one at or after its last change.
 	Revision, Changed int64
 	Cluster           Cluster
+	Settings          Settings
 	// Catalog is the revision of the last change to Definitions, which are by name in lower case.
 	Catalog     int64
 	Definitions map[string]Definition
@@ -155,8 +56,8 @@ func (v *View) InOrder() []Definition {
 func (v *View) IDs() map[string]bool {
 	ids := map[string]bool{}
 	for _, d := range v.Definitions {
-		if ids[d.ID] = true; d.Log != nil {
-			ids[d.Log.ID] = true
+		for _, id := range d.IDs() {
+			ids[id] = true
 		}
 	}
 	return ids
@@ -184,17 +85,20 @@ func (v *View) put(kv *mvccpb.KeyValue) (err error) {
 		err = json.Unmarshal(kv.Value, &d)
 		v.Definitions[name] = d
 	} else if id, ok := strings.CutPrefix(key, mapPrefix); ok {
-		var m Map
+		m := Map{Revision: kv.ModRevision}
 		err = json.Unmarshal(kv.Value, &m)
 		v.Maps[id] = m
 	} else if name, ok := strings.CutPrefix(key, nodePrefix); ok {
-		n := Node{Since: kv.CreateRevision}
+		n := Node{Since: kv.CreateRevision, lease: kv.Lease}
 		err = json.Unmarshal(kv.Value, &n)
 		v.Nodes[name] = n
 	}
 	switch key {
 	case clusterKey:
 		err = cmp.Or(json.Unmarshal(kv.Value, &v.Cluster), v.Cluster.check())
+	case settingsKey:
+		v.Settings = Settings{}
+		err = json.Unmarshal(kv.Value, &v.Settings)
 	case catalogKey:
 		v.Catalog = kv.ModRevision
 	case leaderKey:

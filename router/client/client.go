@@ -69,14 +69,6 @@ func Dial(address string, options Options) (*Client, error) {
 // Close closes the connections. Close the client's Writers first.
 func (c *Client) Close() error { return c.pool.Close() }
 
-// Status describes the cluster's nodes and pipelines.
-func (c *Client) Status(ctx context.Context) (*weirv1.GetStatusResponse, error) {
-	asking, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	response, err := c.server.GetStatus(asking, &weirv1.GetStatusRequest{})
-	return response, c.explain(ctx, err)
-}
-
 // explain turns the error of a call to the dialled server into the one that users get.
 func (c *Client) explain(ctx context.Context, err error) error {
 	switch {

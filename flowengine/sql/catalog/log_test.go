@@ -74,7 +74,7 @@ func TestGRPCTables(t *testing.T) {
 			t.Errorf("%s\n got %s\nwant %s", sql, got, want)
 		}
 		// A cluster keeps only that text.
-		if again, _, err := define(stored); err != nil || !reflect.DeepEqual(again.Log, table.Log) || again.Settings != table.Settings {
+		if again, _, err := define(stored); err != nil || !reflect.DeepEqual(again.Log, table.Log) || !reflect.DeepEqual(again.Settings, table.Settings) {
 			t.Errorf("%s is stored as another table, or gives %v:\n%s", sql, err, stored)
 		}
 	}

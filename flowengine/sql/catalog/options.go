@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -27,14 +28,17 @@ type Settings struct {
 	IdleAdvance            bool
 
 	// Streaming tables only.
-	Interval, TTL time.Duration
-	Partitions    int
+	Interval, TTL         time.Duration
+	Partitions, Followers int
+	Nodes                 []string
 }
 
 var defaults = Settings{
 	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
 	Interval: time.Second, Partitions: partition.DefaultCount,
 }
+
+const maxFollowers = 3
 
 // role says whether options are a table's or a streaming table's.
 type role string
@@ -106,6 +110,22 @@ var options = map[string]option{
 	"state.ttl": {
 		writing, "How long a join with no window keeps a row. For ever by default.",
 		func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) },
+	},
+	"followers": {
+		writing, fmt.Sprintf("On a cluster, how many other nodes keep a warm copy of each partition, up to %d. None by default.", maxFollowers),
+		func(s *Settings, v string) (err error) {
+			if s.Followers, err = strconv.Atoi(v); err != nil || s.Followers < 0 || s.Followers > maxFollowers {
+				return fmt.Errorf("a whole number from 0 to %d", maxFollowers)
+			}
+			return nil
+		},
+	},
+	"nodes": {
+		writing, "On a cluster, the only nodes that may run the pipeline: names, with commas between. Any by default, or with `''`.",
+		func(s *Settings, v string) error {
+			s.Nodes = strings.FieldsFunc(v, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+			return nil
+		},
 	},
 	"partitions": {
 		either, fmt.Sprintf("Into how many parts a pipeline's state is divided (%d by default), and a `grpc` table's rows (%d). Fixed by the first run.",
@@ -180,6 +200,11 @@ func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option,
 		if err := known.set(&s, o.Value.Text); err != nil {
 			return s, script.Errorf(o.Value, "it must be "+err.Error(), "%q is not a value for '%s'", o.Value.Text, o.Key.Text)
 		}
+	}
+	// A map must fit in one request to etcd.
+	if most := partition.MaxCount / (s.Followers + 1); s.Partitions > most {
+		return s, script.Errorf(list[indexOption(list, "followers")].Value, "give fewer of one or the other",
+			"with these 'followers' there can be %d 'partitions', and not %d", most, s.Partitions)
 	}
 	return s, checkConnector(script, name, list, s, r)
 }

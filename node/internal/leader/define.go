@@ -76,7 +76,7 @@ func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change,
 	if c.view, err = l.confirm(ctx); err != nil {
 		return c, err
 	}
-	before, err := l.catalogOf(c.view)
+	before, err := l.Catalog(c.view)
 	if err != nil {
 		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
 	}
@@ -110,6 +110,9 @@ func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.order, Streaming: streaming}
 	} else if !slices.Contains(c.Altered, catalog.Fold(name)) {
 		return
+	}
+	if streaming {
+		d.Followers, d.Nodes = c.Pipeline(name).Followers, c.Pipeline(name).Nodes
 	}
 	if d.SQL = c.SQL(name); rows != nil && rows.Log != nil {
 		id := d.ID
@@ -158,10 +161,8 @@ func (l *Leader) settle(ctx context.Context, put []registry.Definition) {
 }
 
 func (l *Leader) settled(v *registry.View, put []registry.Definition) bool {
-	l.mu.Lock()
-	started, catalog := l.running >= v.Catalog, l.catalog
-	l.mu.Unlock()
-	return started && !slices.ContainsFunc(put, func(d registry.Definition) bool {
+	catalog, _ := l.Catalog(v) // It has just been checked.
+	return l.running.Load() >= v.Catalog && !slices.ContainsFunc(put, func(d registry.Definition) bool {
 		if d.Log != nil && (l.keeper(d.Log.ID) == nil || len(v.Maps[d.Log.ID].Owners) == 0) {
 			return true
 		}

@@ -6,19 +6,20 @@ package leader
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/node/internal/gossip"
 	"github.com/weirstream/weir/node/internal/site"
-	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/node/internal/worker"
 	"github.com/weirstream/weir/partition/registry"
-	"github.com/weirstream/weir/rebalance"
 )
+
+// handOverLimit is how long a leader that resigns waits for its pipelines. One that takes longer is restarted.
+const handOverLimit = 10 * time.Second
 
 // Config is what a leader works with.
 type Config struct {
@@ -35,8 +36,9 @@ type Config struct {
 type Leader struct {
 	Config
 	term *registry.Term
-	// ctx ends with the term.
-	ctx context.Context
+	// ctx ends with the term, and staying when the leader begins to hand over.
+	ctx, staying context.Context
+	leave        context.CancelFunc
 
 	// defining is held to change the catalog, and shared to rely on its staying as it is.
 	defining  sync.RWMutex
@@ -44,17 +46,20 @@ type Leader struct {
 	logs      site.Held[*log]
 	// dropped asks for a sweep.
 	dropped chan struct{}
-
-	mu        sync.Mutex
-	catalog   statement.Catalog
-	catalogAt int64
 	// running is the revision of the catalog whose pipelines and logs have been started.
-	running int64
+	running atomic.Int64
+	// setting is held to change the settings.
+	setting sync.Mutex
+	guard   guard
 }
 
 // New returns the leader of a term that lasts until ctx ends. The caller must Run it.
 func New(ctx context.Context, config Config, term *registry.Term) *Leader {
-	return &Leader{Config: config, term: term, ctx: ctx, dropped: make(chan struct{}, 1), running: -1}
+	l := &Leader{Config: config, term: term, ctx: ctx, dropped: make(chan struct{}, 1)}
+	l.staying, l.leave = context.WithCancel(ctx)
+	l.running.Store(-1)
+	l.guard.remember(l.Mirror.View())
+	return l
 }
 
 // Run keeps a task going for each pipeline and log in the catalog, until the term ends.
@@ -62,11 +67,12 @@ func (l *Leader) Run() {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	tasks.Go(l.sweepNowAndThen)
+	tasks.Go(l.finishApplying)
 	if l.Compact {
 		tasks.Go(func() { l.term.Compact(l.ctx) })
 	}
 	for {
-		v, err := l.Mirror.Until(l.ctx, func(v *registry.View) bool { return v.Catalog != l.running })
+		v, err := l.Mirror.Until(l.ctx, func(v *registry.View) bool { return v.Catalog != l.running.Load() })
 		if err != nil {
 			return
 		}
@@ -80,9 +86,7 @@ func (l *Leader) Run() {
 				l.pipelines.Get(d.ID, func() *pipeline { return l.startPipeline(&tasks, d) })
 			}
 		}
-		l.mu.Lock()
-		l.running = v.Catalog
-		l.mu.Unlock()
+		l.running.Store(v.Catalog)
 	}
 }
 
@@ -110,31 +114,18 @@ func (l *Leader) spawn(tasks *sync.WaitGroup, task func(context.Context)) (stop 
 	return func() { cancel(); <-done }
 }
 
-// catalogOf returns a view's definitions, planned.
-func (l *Leader) catalogOf(v *registry.View) (statement.Catalog, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if v.Catalog == l.catalogAt {
-		return l.catalog, nil
+// HandOver stops the pipelines, so that the next leader finds their state warm. Logs
+// are still committed meanwhile, since pipelines publish to them.
+func (l *Leader) HandOver() {
+	l.leave()
+	ctx, cancel := context.WithTimeout(l.ctx, handOverLimit)
+	defer cancel()
+	for _, p := range l.pipelines.All() {
+		select {
+		case <-p.ended:
+		case <-ctx.Done():
+		}
 	}
-	var sql strings.Builder
-	for _, d := range v.InOrder() {
-		sql.WriteString(d.SQL + "\n")
-	}
-	catalog, err := statement.Load(sql.String())
-	if err == nil && v.Catalog > l.catalogAt {
-		l.catalog, l.catalogAt = catalog, v.Catalog
-	}
-	return catalog, err
-}
-
-// spread returns the map of an id's partitions over some nodes, as near to its map now as can be.
-func spread(v *registry.View, id string, count int, nodes []registry.Node) registry.Map {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.Name
-	}
-	return registry.NewMap(names, rebalance.Spread(v.Maps[id].Names(count), names, id))
 }
 
 // committer is a checkpoint.Committer in etcd, for one attempt.

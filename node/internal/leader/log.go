@@ -2,7 +2,6 @@ package leader
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/rebalance"
 )
 
 // log keeps a grpc table: its commits, its map and its retention.
@@ -20,6 +20,7 @@ type log struct {
 	shape  *registry.Log
 	stop   func()
 	keeper atomic.Pointer[rowlog.Keeper]
+	skew   skew
 }
 
 func (l *Leader) startLog(tasks *sync.WaitGroup, d registry.Definition) *log {
@@ -71,20 +72,20 @@ func (g *log) keep(ctx context.Context) error {
 	return keeper.Run(ctx)
 }
 
-// place waits until the map does not fit the nodes, and stores one that does.
 func (g *log) place(ctx context.Context) error {
-	l, id := g.leader, g.shape.ID
-	v, err := l.Mirror.Until(ctx, func(v *registry.View) bool {
-		up := v.Up()
-		return len(up) > 0 && !slices.EqualFunc(v.Maps[id].Nodes, up, func(name string, n registry.Node) bool { return name == n.Name })
-	})
-	if err == nil {
-		err = l.term.PutMap(ctx, id, spread(v, id, len(g.shape.Keys), v.Up()))
+	return g.leader.keepPlaced(ctx, g.shape.ID, len(g.shape.Keys), g.goal)
+}
+
+// goal counts only the rows that come in as load, since an owner holds none.
+func (g *log) goal(m rebalance.Map) rebalance.Goal {
+	var rows []int64
+	if keeper := g.keeper.Load(); keeper != nil {
+		_, ends := keeper.Extent()
+		for _, end := range ends {
+			rows = append(rows, int64(end.Rows()))
+		}
 	}
-	if err == nil {
-		_, err = l.Mirror.Refresh(ctx)
-	}
-	return err
+	return g.skew.observe(m, g.leader.goalOf(g.leader.Mirror.View(), g.name, g.shape.ID), nil, rows)
 }
 
 // expire waits a while, and then drops the rows that are old and that no pipeline needs.
@@ -119,7 +120,7 @@ func (g *log) needed(ctx context.Context, keeper *rowlog.Keeper) ([]uint64, erro
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := g.leader.catalogOf(v)
+	catalog, err := g.leader.Catalog(v)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 
@@ -12,42 +11,43 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
-	"github.com/weirstream/weir/node/internal/worker"
+	"github.com/weirstream/weir/node/internal/roster"
+	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
-	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
+	"github.com/weirstream/weir/rebalance/controller"
 )
 
-var (
-	errChanged  = errors.New("its definition or the cluster's nodes have changed")
-	errNodeLost = fault.Passing(errors.New("one of its nodes has left the cluster"))
-	errNoNode   = fault.Passing(errors.New("no node is up"))
-)
+var errChanged = errors.New("what it was made from has changed")
 
-// pipeline runs a streaming table, one attempt after another.
+// pipeline runs a streaming table, and starts it again after each failure.
 type pipeline struct {
 	leader   *Leader
 	id, name string
 	stop     func()
+	// ended is closed once it will run no more under this leader.
+	ended chan struct{}
+	skew  skew
 
 	mu sync.Mutex
-	// basis is that of the latest attempt, and coordinator that attempt's while it runs.
+	// basis is that of the latest coordinator, which is set while it runs.
 	basis       basis
 	coordinator *dataflow.Coordinator
-	// resting is the status between attempts.
+	// resting is the status between coordinators.
 	resting dataflow.Status
+	// troubles says why a node cannot make its copies.
+	troubles map[string]string
 }
 
-// basis is what an attempt is made from. It makes way for another when that changes.
+// basis is what a coordinator is made from. It makes way for another when that changes.
 type basis struct {
-	view  *registry.View
-	nodes []registry.Node
+	view *registry.View
 	// needs are the names of the definitions that script has.
 	needs  []string
 	script string
 	plan   *plan.Plan
 }
 
-func (b basis) sameDefinitions(v *registry.View) bool {
+func (b basis) holds(v *registry.View) bool {
 	return b.view != nil && !slices.ContainsFunc(b.needs, func(name string) bool {
 		was, _ := b.view.Find(name)
 		now, _ := v.Find(name)
@@ -55,16 +55,8 @@ func (b basis) sameDefinitions(v *registry.View) bool {
 	})
 }
 
-func (b basis) holds(v *registry.View) bool {
-	return b.sameDefinitions(v) && slices.Equal(b.nodes, v.Up())
-}
-
-func (b basis) alive(v *registry.View) bool {
-	return !slices.ContainsFunc(b.nodes, func(n registry.Node) bool { return !v.Has(n) })
-}
-
 func (l *Leader) startPipeline(tasks *sync.WaitGroup, d registry.Definition) *pipeline {
-	p := &pipeline{leader: l, id: d.ID, name: d.Name, resting: unstarted}
+	p := &pipeline{leader: l, id: d.ID, name: d.Name, resting: unstarted, ended: make(chan struct{}), troubles: map[string]string{}}
 	p.stop = l.spawn(tasks, p.run)
 	return p
 }
@@ -72,32 +64,65 @@ func (l *Leader) startPipeline(tasks *sync.WaitGroup, d registry.Definition) *pi
 var unstarted = dataflow.Status{Phase: dataflow.Recovering, Watermark: operator.NoWatermark}
 
 func (p *pipeline) run(ctx context.Context) {
+	defer close(p.ended)
+	l := p.leader
+	staying, leave := context.WithCancel(ctx)
+	defer leave()
+	defer context.AfterFunc(l.staying, leave)()
 	var pace backoff
-	for ctx.Err() == nil {
-		b, err := p.prepare(p.leader.Mirror.View())
-		current, release := p.leader.Mirror.While(ctx, errChanged, b.holds)
+	for staying.Err() == nil {
+		b, err := p.prepare(l.Mirror.View())
+		current, release := l.Mirror.While(staying, errChanged, b.holds)
 		if err == nil {
-			err = p.attempt(ctx, current.Done(), b)
+			err = p.coordinate(ctx, current.Done(), b)
 		}
 		switch status := p.rest(err); {
+		case staying.Err() != nil:
 		case status.Phase == dataflow.Finished:
-			release()
-			return
-		case ctx.Err() != nil || err == nil:
+			p.lieStill(current)
+		case err == nil:
 		case status.Phase == dataflow.Failed:
-			p.leader.Log.Error("pipeline failed", "pipeline", p.name, "error", err)
-			<-current.Done()
+			l.Log.Error("pipeline failed", "pipeline", p.name, "error", err)
+			p.awaitMending(current)
 		default:
-			p.leader.Log.Warn("pipeline recovering", "pipeline", p.name, "error", err)
-			sleep(current, pace.next())
+			l.Log.Warn("pipeline recovering", "pipeline", p.name, "error", err)
+			same, release := l.whileSameNodes(current, b.view)
+			sleep(same, pace.next())
+			release()
 		}
 		release()
 	}
 }
 
+// whileSameNodes returns a context that ends when other nodes can work than in a view.
+func (l *Leader) whileSameNodes(ctx context.Context, v *registry.View) (context.Context, context.CancelFunc) {
+	before := roster.Eligible(v, nil)
+	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
+		return slices.EqualFunc(before, roster.Eligible(v, nil), func(a, b registry.Node) bool { return a.Since == b.Since })
+	})
+}
+
+// awaitMending waits for an ALTER, or for other nodes, which may have the memory that was lacking.
+func (p *pipeline) awaitMending(ctx context.Context) {
+	same, release := p.leader.whileSameNodes(ctx, p.leader.Mirror.View())
+	defer release()
+	p.lieStill(same)
+}
+
+// lieStill keeps the map of a pipeline that is not running, until ctx ends.
+func (p *pipeline) lieStill(ctx context.Context) {
+	var pace backoff
+	for count := p.status().Partitions; count > 0; {
+		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !sleep(ctx, pace.next()) {
+			break
+		}
+	}
+	<-ctx.Done()
+}
+
 func (p *pipeline) prepare(v *registry.View) (basis, error) {
-	b := basis{view: v, nodes: v.Up(), needs: []string{p.name}}
-	catalog, err := p.leader.catalogOf(v)
+	b := basis{view: v, needs: []string{p.name}}
+	catalog, err := p.leader.Catalog(v)
 	if d, _ := v.Find(p.name); err == nil && d.ID != p.id {
 		err = fault.Passing(errors.New("it has been dropped"))
 	} else if err == nil {
@@ -106,15 +131,15 @@ func (p *pipeline) prepare(v *registry.View) (basis, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.basis.sameDefinitions(v) || p.resting.Phase == dataflow.Failed {
+	if p.resting.Phase == dataflow.Failed || p.resting.Phase == dataflow.Recovering && !p.basis.holds(v) {
 		p.resting.Phase, p.resting.Reason = dataflow.Recovering, ""
 	}
 	p.basis = b
 	return b, err
 }
 
-// attempt runs the pipeline until it ends, fails or is interrupted.
-func (p *pipeline) attempt(ctx context.Context, interrupt <-chan struct{}, b basis) error {
+// coordinate runs the pipeline until it ends, fails or is stopped.
+func (p *pipeline) coordinate(ctx context.Context, stop <-chan struct{}, b basis) error {
 	l := p.leader
 	saved, err := l.readSaved(p.id)
 	if err != nil {
@@ -128,55 +153,25 @@ func (p *pipeline) attempt(ctx context.Context, interrupt <-chan struct{}, b bas
 	p.mu.Unlock()
 	if saved.Status().Phase == dataflow.Finished {
 		return nil
-	} else if len(b.nodes) == 0 {
-		return errNoNode
 	}
-
-	ctx, release := l.Mirror.While(ctx, errNodeLost, b.alive)
-	defer release()
 	commits := &committer{Leader: l, id: p.id}
 	c, err := dataflow.OpenCoordinator(b.plan.Dataflow(l.Host(ctx, b.view)), l.Store.Sub(p.id), commits)
 	if err != nil {
 		return err
 	}
-	workers, err := p.hire(ctx, b, c.Attempt())
+	// The map must be the one that goes with the commit, which a mirror may not have yet.
+	v, err := l.Mirror.Refresh(ctx)
 	if err != nil {
-		return err
+		return fault.Passing(err)
 	}
-	owners := spread(b.view, p.id, c.Status().Partitions, b.nodes)
-	commits.nextMap = &owners
-	placement := dataflow.Placement{Partitions: owners.Owners, Splits: spread(b.view, p.id+"/splits", len(c.Splits()), b.nodes).Owners}
 	p.mu.Lock()
 	p.coordinator = c
 	p.mu.Unlock()
-	l.Log.Info("pipeline starting", "pipeline", p.name, "attempt", c.Attempt(), "nodes", len(b.nodes))
-	return c.Run(ctx, interrupt, placement, workers)
+	driver := controller.Controller{Cluster: cluster{p, b, commits}, Map: site.MapOf(v.Maps[p.id], c.Status().Partitions)}
+	return errors.Join(driver.Run(ctx, c, stop), c.Close())
 }
 
-// hire starts a worker on each node. That comes before the attempt's first commit, so
-// a node that cannot be reached costs no restart.
-func (p *pipeline) hire(ctx context.Context, b basis, attempt uint64) (workers []io.ReadWriteCloser, err error) {
-	var addresses []string
-	for _, n := range b.nodes {
-		addresses = append(addresses, n.Address)
-	}
-	for i, n := range b.nodes {
-		stream, err := p.leader.Workers.Hire(ctx, n, &peerv1.Work{
-			Pipeline: p.id, Attempt: attempt, Term: p.leader.term.Number, Catalog: b.view.Catalog,
-			Script: b.script, Signature: worker.Signature(b.plan), Workers: addresses, Worker: uint32(i),
-		})
-		if err != nil {
-			for _, hired := range workers {
-				err = errors.Join(err, hired.Close())
-			}
-			return nil, err
-		}
-		workers = append(workers, stream)
-	}
-	return workers, nil
-}
-
-// rest notes how an attempt has ended, and returns the status from now on.
+// rest notes how a coordinator has ended, and returns the status from now on.
 func (p *pipeline) rest(err error) dataflow.Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -213,7 +208,7 @@ func (p *pipeline) status() dataflow.Status {
 // settled reports whether the pipeline runs as a view defines it, or has a reason not to.
 func (p *pipeline) settled(v *registry.View) bool {
 	p.mu.Lock()
-	current := p.basis.sameDefinitions(v)
+	current := p.basis.holds(v)
 	p.mu.Unlock()
 	s := p.status()
 	return s.Phase == dataflow.Finished || current && (s.Phase != dataflow.Recovering || s.Reason != "")

@@ -11,13 +11,15 @@ import (
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/node/internal/roster"
+	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 )
 
-// Status describes the cluster.
-func (l *Leader) Status(ctx context.Context) (*weirv1.GetStatusResponse, error) {
+// GetStatus describes the cluster.
+func (l *Leader) GetStatus(ctx context.Context, _ *weirv1.GetStatusRequest) (*weirv1.GetStatusResponse, error) {
 	v, err := l.confirm(ctx)
 	if err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func describePipeline(name string, s dataflow.Status) *weirv1.Pipeline {
 }
 
 func (l *Leader) nodes(v *registry.View) (nodes []*weirv1.Node) {
-	owned := map[string]uint32{}
+	owned, fit := map[string]uint32{}, roster.Fit(v)
 	for id := range v.IDs() {
 		m := v.Maps[id]
 		for _, owner := range m.Owners {
@@ -61,12 +63,12 @@ func (l *Leader) nodes(v *registry.View) (nodes []*weirv1.Node) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Nodes)) {
 		n := v.Nodes[name]
-		news, state := l.News(n), string(n.State)
+		news, state := l.News(n), roster.Status(v, fit, n)
 		if news.Silent {
 			state = "suspect"
 		}
 		nodes = append(nodes, &weirv1.Node{
-			Name: name, Status: state, Leader: name == v.Leader, Address: n.Address, Partitions: owned[name],
+			Name: name, Status: state, Leader: name == v.Leader, Address: n.Address, Zone: n.Zone, Weight: n.Weight, Partitions: owned[name],
 			StateBytes: uint64(news.StateBytes), StateBudget: uint64(news.StateBudget),
 		})
 	}
@@ -99,10 +101,10 @@ func (l *Leader) runningIn(v *registry.View) statement.Running {
 // partitions returns those of a pipeline's state, or of a grpc table's rows.
 func (l *Leader) partitions(v *registry.View, name string) ([]statement.Partition, error) {
 	d, _ := v.Find(name)
-	m := v.Maps[d.ID]
+	m := site.MapOf(v.Maps[d.ID], len(v.Maps[d.ID].Owners))
 	partitions := make([]statement.Partition, len(m.Owners))
-	for id, owner := range m.Names(len(m.Owners)) {
-		partitions[id] = statement.Partition{ID: id, Node: owner}
+	for id, owner := range m.Owners {
+		partitions[id] = statement.Partition{ID: id, Node: owner, Followers: m.Followers[id], Incoming: m.Incoming[id]}
 	}
 	if d.Streaming || len(partitions) == 0 {
 		for id, size := range l.StatusOf(d).Sizes {

@@ -37,6 +37,7 @@ type Site struct {
 	Publish func(ctx context.Context, table, producer string, sequence uint64, lines []byte) error
 
 	readers Held[reader]
+	planned planned
 }
 
 // Peer returns a client of the node at an address.
@@ -76,19 +77,25 @@ type reader struct {
 // Reader returns the node's one reader of a log.
 func (s *Site) Reader(log *registry.Log) *rowlog.Reader {
 	return s.readers.Get(log.ID, func() reader {
-		r, done := rowlog.NewReader(s.RowLog(log)), make(chan struct{})
-		ctx, cancel := context.WithCancel(context.Background())
-		go func() {
-			defer close(done)
-			s.Etcd.WatchCommits(ctx, log.ID, func(data []byte) {
-				// One that cannot be read stops the log's keeper too, which says why.
-				if c, err := decodeCommit(log.ID, data); err == nil {
-					r.Update(c)
-				}
-			})
-		}()
-		return reader{r, func() { cancel(); <-done }}
+		r := rowlog.NewReader(s.RowLog(log))
+		return reader{r, s.WatchCommits(log.ID, r.Update)}
 	}).Reader
+}
+
+// WatchCommits gives see an id's last commit and later ones, or some of them, until it is stopped.
+func (s *Site) WatchCommits(id string, see func(checkpoint.Commit)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		s.Etcd.WatchCommits(ctx, id, func(data []byte) {
+			// One that cannot be read stops the leader too, which says why.
+			if c, err := decodeCommit(id, data); err == nil {
+				see(c)
+			}
+		})
+	}()
+	return func() { cancel(); <-done }
 }
 
 // Host returns what connectors need, for the tables of a view and until ctx ends.

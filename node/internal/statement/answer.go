@@ -37,6 +37,10 @@ func number[T any](name string, of func(T) int64) cell[T] {
 	return cell[T]{name, column.Int64, func(v *column.Vector, row T) { v.Ints = append(v.Ints, of(row)) }}
 }
 
+func fraction[T any](name string, of func(T) float64) cell[T] {
+	return cell[T]{name, column.Float64, func(v *column.Vector, row T) { v.Floats = append(v.Floats, of(row)) }}
+}
+
 func flag[T any](name string, of func(T) bool) cell[T] {
 	return cell[T]{name, column.Bool, func(v *column.Vector, row T) {
 		if v.Ints = append(v.Ints, 0); of(row) {

@@ -26,9 +26,12 @@ type Running struct {
 
 // Partition is one of a pipeline's or of a grpc table's.
 type Partition struct {
-	ID    int
-	Node  string
-	Bytes int64
+	ID        int
+	Node      string
+	Followers []string
+	// Incoming is the node that it is moving to.
+	Incoming string
+	Bytes    int64
 	// First and Next are the offsets of a grpc table's oldest row and of the next to come.
 	First, Next uint64
 }
@@ -162,6 +165,8 @@ func showNodes(nodes []*weirv1.Node) Answer {
 		text("address", row.GetAddress),
 		number("state_bytes", func(n row) int64 { return int64(n.StateBytes) }),
 		number("state_budget", func(n row) int64 { return int64(n.StateBudget) }),
+		text("zone", row.GetZone),
+		fraction("weight", row.GetWeight),
 	)
 }
 
@@ -173,10 +178,12 @@ func (a *application) showPartitions(s *syntax.ShowPartitions) error {
 	cells := []cell[Partition]{
 		number("partition", func(p Partition) int64 { return int64(p.ID) }),
 		text("node", func(p Partition) string { return p.Node }),
-		text("followers", func(Partition) string { return "" }),
+		text("followers", func(p Partition) string { return strings.Join(p.Followers, ",") }),
 		number("bytes", func(p Partition) int64 { return p.Bytes }),
 	}
-	if a.Pipeline(s.Name.Text) == nil {
+	if a.Pipeline(s.Name.Text) != nil {
+		cells = append(cells, text("moving_to", func(p Partition) string { return p.Incoming }))
+	} else {
 		t, err := a.readable(s.Name, nil)
 		if err != nil {
 			return err

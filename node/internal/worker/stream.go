@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"google.golang.org/grpc"
@@ -25,20 +26,26 @@ type stream struct {
 	unread  []byte
 }
 
+// errLost is the error of a stream that has ended. gRPC's own says only how, as in "context canceled".
+var errLost = errors.New("the connection to another node has ended")
+
 func (s *stream) Read(p []byte) (n int, err error) {
 	for len(s.unread) == 0 && err == nil {
 		s.unread, err = s.receive()
 	}
 	n = copy(p, s.unread)
 	s.unread = s.unread[n:]
-	return n, rpc.Plain(err)
+	if err != nil {
+		err = errLost
+	}
+	return n, err
 }
 
 func (s *stream) Write(p []byte) (n int, err error) {
 	for n < len(p) {
 		next := min(n+messageBytes, len(p))
 		if err := s.send(p[n:next]); err != nil {
-			return n, rpc.Plain(err)
+			return n, errLost
 		}
 		n = next
 	}

@@ -1,5 +1,6 @@
-// Package worker owns a node's shares of pipelines, and the streams that tie them to
-// their coordinators and to each other. What runs in them is package dataflow's.
+// Package worker owns a node's shares of pipelines, the copies that it follows, and the
+// streams that tie workers to their coordinators and to each other.
+// What runs in them is package dataflow's.
 package worker
 
 import (
@@ -11,6 +12,7 @@ import (
 	"net"
 	"sync"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -27,8 +29,9 @@ var errReplaced = status.Error(codes.Unavailable, "a later attempt or leader has
 
 // Workers runs the work that leaders give a node.
 type Workers struct {
-	site   *site.Site
-	meters site.Held[*dataflow.Meter]
+	site  *site.Site
+	hosts site.Held[*host]
+	rate  *rate.Limiter
 
 	mu sync.Mutex
 	// shares has each pipeline's latest, which ends only after those before it.
@@ -36,8 +39,10 @@ type Workers struct {
 	closed bool
 }
 
-// New returns workers that the caller must Close.
-func New(s *site.Site) *Workers { return &Workers{site: s, shares: map[string]*share{}} }
+// New returns workers that copy up to so many bytes of state a second. The caller must Close them.
+func New(s *site.Site, copyRate int64) *Workers {
+	return &Workers{site: s, shares: map[string]*share{}, rate: rate.NewLimiter(rate.Limit(copyRate), int(copyRate/10))}
+}
 
 // Signature is what two nodes compare, to be sure that they have planned a query alike.
 func Signature(p *plan.Plan) []byte {
@@ -98,10 +103,8 @@ func (w *Workers) start(ctx context.Context, work *peerv1.Work, coordinator io.R
 	ctx, unwatch := w.site.Mirror.While(ctx, errReplaced, func(v *registry.View) bool { return v.Term <= work.Term })
 	s := &share{workers: w, work: work, cancel: cancel, done: make(chan struct{}), inlets: map[inlet]chan io.ReadCloser{}}
 	w.shares[work.Pipeline] = s
-	config := dataflow.Config{
-		Store: w.site.Store.Sub(work.Pipeline), Budget: w.site.Budget,
-		Meter: w.meters.Get(work.Pipeline, func() *dataflow.Meter { return &dataflow.Meter{} }),
-	}
+	h := w.hostOf(v, work.Pipeline, planned)
+	config := dataflow.Config{Store: w.site.Store.Sub(work.Pipeline), Budget: w.site.Budget, Meter: &h.meter, Copies: h.copies}
 	go func() {
 		defer close(s.done)
 		defer w.forget(s)
@@ -176,10 +179,7 @@ func (w *Workers) Close() {
 	}
 	w.mu.Unlock()
 	w.Wait(context.Background())
+	for _, h := range w.hosts.All() {
+		h.stop()
+	}
 }
-
-// Meter returns how this node's workers for a pipeline have fared, if it has had any.
-func (w *Workers) Meter(id string) (*dataflow.Meter, bool) { return w.meters.Find(id) }
-
-// Tidy lets go of the meters of pipelines that have been dropped.
-func (w *Workers) Tidy() { w.meters.Tidy(w.site.Mirror) }

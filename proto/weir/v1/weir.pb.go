@@ -81,6 +81,64 @@ func (Scheme) EnumDescriptor() ([]byte, []int) {
 	return file_weir_v1_weir_proto_rawDescGZIP(), []int{0}
 }
 
+// Mode says when partitions move for balance. They always leave a node that is lost,
+// stopped or drained, and go back when it returns.
+type Mode int32
+
+const (
+	// Never sent.
+	Mode_MODE_UNSPECIFIED Mode = 0
+	// Whenever they are uneven.
+	Mode_MODE_AUTOMATIC Mode = 1
+	// Never. Such moves that are under way are abandoned.
+	Mode_MODE_MANUAL Mode = 2
+	// Until they are even, when the mode becomes manual. An automatic cluster stays automatic.
+	Mode_MODE_ONCE Mode = 3
+)
+
+// Enum value maps for Mode.
+var (
+	Mode_name = map[int32]string{
+		0: "MODE_UNSPECIFIED",
+		1: "MODE_AUTOMATIC",
+		2: "MODE_MANUAL",
+		3: "MODE_ONCE",
+	}
+	Mode_value = map[string]int32{
+		"MODE_UNSPECIFIED": 0,
+		"MODE_AUTOMATIC":   1,
+		"MODE_MANUAL":      2,
+		"MODE_ONCE":        3,
+	}
+)
+
+func (x Mode) Enum() *Mode {
+	p := new(Mode)
+	*p = x
+	return p
+}
+
+func (x Mode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Mode) Descriptor() protoreflect.EnumDescriptor {
+	return file_weir_v1_weir_proto_enumTypes[1].Descriptor()
+}
+
+func (Mode) Type() protoreflect.EnumType {
+	return &file_weir_v1_weir_proto_enumTypes[1]
+}
+
+func (x Mode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Mode.Descriptor instead.
+func (Mode) EnumDescriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{1}
+}
+
 // ExecuteRequest is a script.
 type ExecuteRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1079,7 +1137,8 @@ type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unique in the cluster.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "joining", "up", "suspect" (others cannot reach it) or "draining".
+	// "joining", "up", "suspect" (gossip has lost it), "cut off" (from the store or
+	// from peers), "draining" or "drained".
 	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	// Whether it commits the epochs.
 	Leader bool `protobuf:"varint,3,opt,name=leader,proto3" json:"leader,omitempty"`
@@ -1090,7 +1149,11 @@ type Node struct {
 	// The memory that its pipelines' state takes.
 	StateBytes uint64 `protobuf:"varint,6,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"`
 	// The most that state may take.
-	StateBudget   uint64 `protobuf:"varint,7,opt,name=state_budget,json=stateBudget,proto3" json:"state_budget,omitempty"`
+	StateBudget uint64 `protobuf:"varint,7,opt,name=state_budget,json=stateBudget,proto3" json:"state_budget,omitempty"`
+	// Its --zone.
+	Zone string `protobuf:"bytes,8,opt,name=zone,proto3" json:"zone,omitempty"`
+	// Its --weight.
+	Weight        float64 `protobuf:"fixed64,9,opt,name=weight,proto3" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1174,6 +1237,20 @@ func (x *Node) GetStateBudget() uint64 {
 	return 0
 }
 
+func (x *Node) GetZone() string {
+	if x != nil {
+		return x.Zone
+	}
+	return ""
+}
+
+func (x *Node) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
 // Pipeline is a streaming table as of its last commit.
 type Pipeline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1183,7 +1260,7 @@ type Pipeline struct {
 	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
 	// Why it is not running, if there is a reason.
 	Error string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	// How often it has been started again from a checkpoint.
+	// How often it has had to go back to a checkpoint. A move is no restart.
 	Restarts uint64 `protobuf:"varint,4,opt,name=restarts,proto3" json:"restarts,omitempty"`
 	// All rows read, late and bad ones too.
 	RowsIn uint64 `protobuf:"varint,5,opt,name=rows_in,json=rowsIn,proto3" json:"rows_in,omitempty"`
@@ -1310,6 +1387,400 @@ func (x *Pipeline) GetStateBytes() uint64 {
 	return 0
 }
 
+// GetPlanRequest has no fields.
+type GetPlanRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlanRequest) Reset() {
+	*x = GetPlanRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlanRequest) ProtoMessage() {}
+
+func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
+func (*GetPlanRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{16}
+}
+
+// GetPlanResponse is the way from the maps as they are to even ones.
+type GetPlanResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's.
+	Mode Mode `protobuf:"varint,1,opt,name=mode,proto3,enum=weir.v1.Mode" json:"mode,omitempty"`
+	// Whether automatic balancing waits, after a mass failure, for the nodes to be stable.
+	Guarded bool `protobuf:"varint,2,opt,name=guarded,proto3" json:"guarded,omitempty"`
+	// By table.
+	Moves         []*Moves `protobuf:"bytes,3,rep,name=moves,proto3" json:"moves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPlanResponse) Reset() {
+	*x = GetPlanResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPlanResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPlanResponse) ProtoMessage() {}
+
+func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
+func (*GetPlanResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *GetPlanResponse) GetMode() Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return Mode_MODE_UNSPECIFIED
+}
+
+func (x *GetPlanResponse) GetGuarded() bool {
+	if x != nil {
+		return x.Guarded
+	}
+	return false
+}
+
+func (x *GetPlanResponse) GetMoves() []*Moves {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
+// Moves are partitions that go from one node to another for one reason.
+type Moves struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of a table or streaming table.
+	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// Whether they are of its log, which moves with no copying, and not of its state.
+	Log bool `protobuf:"varint,2,opt,name=log,proto3" json:"log,omitempty"`
+	// Their numbers.
+	Partitions []uint32 `protobuf:"varint,3,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	// Their owner.
+	From string `protobuf:"bytes,4,opt,name=from,proto3" json:"from,omitempty"`
+	// Their next owner.
+	To string `protobuf:"bytes,5,opt,name=to,proto3" json:"to,omitempty"`
+	// The size of their state.
+	Bytes uint64 `protobuf:"varint,6,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	// In words.
+	Reason string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Whether the next owner has been told to copy them.
+	Begun bool `protobuf:"varint,8,opt,name=begun,proto3" json:"begun,omitempty"`
+	// Why it cannot, if it cannot.
+	Trouble       string `protobuf:"bytes,9,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Moves) Reset() {
+	*x = Moves{}
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Moves) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Moves) ProtoMessage() {}
+
+func (x *Moves) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Moves.ProtoReflect.Descriptor instead.
+func (*Moves) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Moves) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Moves) GetLog() bool {
+	if x != nil {
+		return x.Log
+	}
+	return false
+}
+
+func (x *Moves) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+func (x *Moves) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *Moves) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *Moves) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Moves) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Moves) GetBegun() bool {
+	if x != nil {
+		return x.Begun
+	}
+	return false
+}
+
+func (x *Moves) GetTrouble() string {
+	if x != nil {
+		return x.Trouble
+	}
+	return ""
+}
+
+// SetModeRequest is a mode.
+type SetModeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It lasts through restarts.
+	Mode          Mode `protobuf:"varint,1,opt,name=mode,proto3,enum=weir.v1.Mode" json:"mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetModeRequest) Reset() {
+	*x = SetModeRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetModeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetModeRequest) ProtoMessage() {}
+
+func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetModeRequest.ProtoReflect.Descriptor instead.
+func (*SetModeRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *SetModeRequest) GetMode() Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return Mode_MODE_UNSPECIFIED
+}
+
+// SetModeResponse has no fields.
+type SetModeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetModeResponse) Reset() {
+	*x = SetModeResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetModeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetModeResponse) ProtoMessage() {}
+
+func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetModeResponse.ProtoReflect.Descriptor instead.
+func (*SetModeResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
+}
+
+// DrainRequest names a node.
+type DrainRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A node's name. It stays drained through restarts.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// Let it have work again.
+	Undo          bool `protobuf:"varint,2,opt,name=undo,proto3" json:"undo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrainRequest) Reset() {
+	*x = DrainRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrainRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrainRequest) ProtoMessage() {}
+
+func (x *DrainRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
+func (*DrainRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *DrainRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *DrainRequest) GetUndo() bool {
+	if x != nil {
+		return x.Undo
+	}
+	return false
+}
+
+// DrainResponse has no fields.
+type DrainResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrainResponse) Reset() {
+	*x = DrainResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrainResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrainResponse) ProtoMessage() {}
+
+func (x *DrainResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
+func (*DrainResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
+}
+
 var File_weir_v1_weir_proto protoreflect.FileDescriptor
 
 const file_weir_v1_weir_proto_rawDesc = "" +
@@ -1380,7 +1851,7 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\x10GetStatusRequest\"i\n" +
 	"\x11GetStatusResponse\x12#\n" +
 	"\x05nodes\x18\x01 \x03(\v2\r.weir.v1.NodeR\x05nodes\x12/\n" +
-	"\tpipelines\x18\x02 \x03(\v2\x11.weir.v1.PipelineR\tpipelines\"\xc8\x01\n" +
+	"\tpipelines\x18\x02 \x03(\v2\x11.weir.v1.PipelineR\tpipelines\"\xf4\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -1391,7 +1862,9 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"partitions\x12\x1f\n" +
 	"\vstate_bytes\x18\x06 \x01(\x04R\n" +
 	"stateBytes\x12!\n" +
-	"\fstate_budget\x18\a \x01(\x04R\vstateBudget\"\xc3\x02\n" +
+	"\fstate_budget\x18\a \x01(\x04R\vstateBudget\x12\x12\n" +
+	"\x04zone\x18\b \x01(\tR\x04zone\x12\x16\n" +
+	"\x06weight\x18\t \x01(\x01R\x06weight\"\xc3\x02\n" +
 	"\bPipeline\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x14\n" +
@@ -1407,18 +1880,50 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\vstate_bytes\x18\v \x01(\x04R\n" +
 	"stateBytesB\f\n" +
 	"\n" +
-	"_watermark*T\n" +
+	"_watermark\"\x10\n" +
+	"\x0eGetPlanRequest\"t\n" +
+	"\x0fGetPlanResponse\x12!\n" +
+	"\x04mode\x18\x01 \x01(\x0e2\r.weir.v1.ModeR\x04mode\x12\x18\n" +
+	"\aguarded\x18\x02 \x01(\bR\aguarded\x12$\n" +
+	"\x05moves\x18\x03 \x03(\v2\x0e.weir.v1.MovesR\x05moves\"\xd1\x01\n" +
+	"\x05Moves\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
+	"\x03log\x18\x02 \x01(\bR\x03log\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x03 \x03(\rR\n" +
+	"partitions\x12\x12\n" +
+	"\x04from\x18\x04 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x05 \x01(\tR\x02to\x12\x14\n" +
+	"\x05bytes\x18\x06 \x01(\x04R\x05bytes\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\x12\x14\n" +
+	"\x05begun\x18\b \x01(\bR\x05begun\x12\x18\n" +
+	"\atrouble\x18\t \x01(\tR\atrouble\"3\n" +
+	"\x0eSetModeRequest\x12!\n" +
+	"\x04mode\x18\x01 \x01(\x0e2\r.weir.v1.ModeR\x04mode\"\x11\n" +
+	"\x0fSetModeResponse\"6\n" +
+	"\fDrainRequest\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04undo\x18\x02 \x01(\bR\x04undo\"\x0f\n" +
+	"\rDrainResponse*T\n" +
 	"\x06Scheme\x12\x16\n" +
 	"\x12SCHEME_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSCHEME_HASH\x10\x01\x12\x10\n" +
 	"\fSCHEME_RANGE\x10\x02\x12\x0f\n" +
-	"\vSCHEME_LIST\x10\x032\xbe\x02\n" +
+	"\vSCHEME_LIST\x10\x03*P\n" +
+	"\x04Mode\x12\x14\n" +
+	"\x10MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eMODE_AUTOMATIC\x10\x01\x12\x0f\n" +
+	"\vMODE_MANUAL\x10\x02\x12\r\n" +
+	"\tMODE_ONCE\x10\x032\xf2\x03\n" +
 	"\vWeirService\x12>\n" +
 	"\aExecute\x12\x17.weir.v1.ExecuteRequest\x1a\x18.weir.v1.ExecuteResponse0\x01\x129\n" +
 	"\x06Submit\x12\x16.weir.v1.SubmitRequest\x1a\x17.weir.v1.SubmitResponse\x125\n" +
 	"\x04Tail\x12\x14.weir.v1.TailRequest\x1a\x15.weir.v1.TailResponse0\x01\x129\n" +
 	"\x06GetMap\x12\x16.weir.v1.GetMapRequest\x1a\x17.weir.v1.GetMapResponse\x12B\n" +
-	"\tGetStatus\x12\x19.weir.v1.GetStatusRequest\x1a\x1a.weir.v1.GetStatusResponseB1Z/github.com/weirstream/weir/proto/weir/v1;weirv1b\x06proto3"
+	"\tGetStatus\x12\x19.weir.v1.GetStatusRequest\x1a\x1a.weir.v1.GetStatusResponse\x12<\n" +
+	"\aGetPlan\x12\x17.weir.v1.GetPlanRequest\x1a\x18.weir.v1.GetPlanResponse\x12<\n" +
+	"\aSetMode\x12\x17.weir.v1.SetModeRequest\x1a\x18.weir.v1.SetModeResponse\x126\n" +
+	"\x05Drain\x12\x15.weir.v1.DrainRequest\x1a\x16.weir.v1.DrainResponseB1Z/github.com/weirstream/weir/proto/weir/v1;weirv1b\x06proto3"
 
 var (
 	file_weir_v1_weir_proto_rawDescOnce sync.Once
@@ -1432,53 +1937,70 @@ func file_weir_v1_weir_proto_rawDescGZIP() []byte {
 	return file_weir_v1_weir_proto_rawDescData
 }
 
-var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_weir_v1_weir_proto_goTypes = []any{
 	(Scheme)(0),               // 0: weir.v1.Scheme
-	(*ExecuteRequest)(nil),    // 1: weir.v1.ExecuteRequest
-	(*ExecuteResponse)(nil),   // 2: weir.v1.ExecuteResponse
-	(*Columns)(nil),           // 3: weir.v1.Columns
-	(*Column)(nil),            // 4: weir.v1.Column
-	(*SubmitRequest)(nil),     // 5: weir.v1.SubmitRequest
-	(*SubmitResponse)(nil),    // 6: weir.v1.SubmitResponse
-	(*Refusal)(nil),           // 7: weir.v1.Refusal
-	(*TailRequest)(nil),       // 8: weir.v1.TailRequest
-	(*TailResponse)(nil),      // 9: weir.v1.TailResponse
-	(*GetMapRequest)(nil),     // 10: weir.v1.GetMapRequest
-	(*GetMapResponse)(nil),    // 11: weir.v1.GetMapResponse
-	(*Partition)(nil),         // 12: weir.v1.Partition
-	(*GetStatusRequest)(nil),  // 13: weir.v1.GetStatusRequest
-	(*GetStatusResponse)(nil), // 14: weir.v1.GetStatusResponse
-	(*Node)(nil),              // 15: weir.v1.Node
-	(*Pipeline)(nil),          // 16: weir.v1.Pipeline
-	nil,                       // 17: weir.v1.TailRequest.OffsetsEntry
+	(Mode)(0),                 // 1: weir.v1.Mode
+	(*ExecuteRequest)(nil),    // 2: weir.v1.ExecuteRequest
+	(*ExecuteResponse)(nil),   // 3: weir.v1.ExecuteResponse
+	(*Columns)(nil),           // 4: weir.v1.Columns
+	(*Column)(nil),            // 5: weir.v1.Column
+	(*SubmitRequest)(nil),     // 6: weir.v1.SubmitRequest
+	(*SubmitResponse)(nil),    // 7: weir.v1.SubmitResponse
+	(*Refusal)(nil),           // 8: weir.v1.Refusal
+	(*TailRequest)(nil),       // 9: weir.v1.TailRequest
+	(*TailResponse)(nil),      // 10: weir.v1.TailResponse
+	(*GetMapRequest)(nil),     // 11: weir.v1.GetMapRequest
+	(*GetMapResponse)(nil),    // 12: weir.v1.GetMapResponse
+	(*Partition)(nil),         // 13: weir.v1.Partition
+	(*GetStatusRequest)(nil),  // 14: weir.v1.GetStatusRequest
+	(*GetStatusResponse)(nil), // 15: weir.v1.GetStatusResponse
+	(*Node)(nil),              // 16: weir.v1.Node
+	(*Pipeline)(nil),          // 17: weir.v1.Pipeline
+	(*GetPlanRequest)(nil),    // 18: weir.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),   // 19: weir.v1.GetPlanResponse
+	(*Moves)(nil),             // 20: weir.v1.Moves
+	(*SetModeRequest)(nil),    // 21: weir.v1.SetModeRequest
+	(*SetModeResponse)(nil),   // 22: weir.v1.SetModeResponse
+	(*DrainRequest)(nil),      // 23: weir.v1.DrainRequest
+	(*DrainResponse)(nil),     // 24: weir.v1.DrainResponse
+	nil,                       // 25: weir.v1.TailRequest.OffsetsEntry
 }
 var file_weir_v1_weir_proto_depIdxs = []int32{
-	3,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
-	4,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
-	7,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
-	17, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
-	4,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
+	4,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
+	5,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
+	8,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
+	25, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
+	5,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
 	0,  // 5: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
-	12, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
-	15, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
-	16, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
-	1,  // 9: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
-	5,  // 10: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
-	8,  // 11: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
-	10, // 12: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
-	13, // 13: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
-	2,  // 14: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
-	6,  // 15: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
-	9,  // 16: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
-	11, // 17: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
-	14, // 18: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	13, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
+	16, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
+	17, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
+	1,  // 9: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
+	20, // 10: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
+	1,  // 11: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
+	2,  // 12: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
+	6,  // 13: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
+	9,  // 14: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
+	11, // 15: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
+	14, // 16: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
+	18, // 17: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
+	21, // 18: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
+	23, // 19: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
+	3,  // 20: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
+	7,  // 21: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
+	10, // 22: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
+	12, // 23: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
+	15, // 24: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
+	19, // 25: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
+	22, // 26: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
+	24, // 27: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
+	20, // [20:28] is the sub-list for method output_type
+	12, // [12:20] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_weir_v1_weir_proto_init() }
@@ -1502,8 +2024,8 @@ func file_weir_v1_weir_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_v1_weir_proto_rawDesc), len(file_weir_v1_weir_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   17,
+			NumEnums:      2,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

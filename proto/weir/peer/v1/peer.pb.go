@@ -445,6 +445,125 @@ func (*CommitResponse) Descriptor() ([]byte, []int) {
 	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{5}
 }
 
+// GetProgressRequest names some partitions that the node is to take over.
+type GetProgressRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pipeline's id.
+	Pipeline string `protobuf:"bytes,1,opt,name=pipeline,proto3" json:"pipeline,omitempty"`
+	// The partitions; there may be none.
+	Partitions    []uint32 `protobuf:"varint,2,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProgressRequest) Reset() {
+	*x = GetProgressRequest{}
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProgressRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProgressRequest) ProtoMessage() {}
+
+func (x *GetProgressRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProgressRequest.ProtoReflect.Descriptor instead.
+func (*GetProgressRequest) Descriptor() ([]byte, []int) {
+	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetProgressRequest) GetPipeline() string {
+	if x != nil {
+		return x.Pipeline
+	}
+	return ""
+}
+
+func (x *GetProgressRequest) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+// GetProgressResponse is a dataflow.Progress.
+type GetProgressResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether the node could take them over at once.
+	Ready bool `protobuf:"varint,1,opt,name=ready,proto3" json:"ready,omitempty"`
+	// The epoch of its copy that is furthest behind, of all.
+	Epoch uint64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// Why it cannot make copies, if it cannot.
+	Trouble       string `protobuf:"bytes,3,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProgressResponse) Reset() {
+	*x = GetProgressResponse{}
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProgressResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProgressResponse) ProtoMessage() {}
+
+func (x *GetProgressResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProgressResponse.ProtoReflect.Descriptor instead.
+func (*GetProgressResponse) Descriptor() ([]byte, []int) {
+	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GetProgressResponse) GetReady() bool {
+	if x != nil {
+		return x.Ready
+	}
+	return false
+}
+
+func (x *GetProgressResponse) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *GetProgressResponse) GetTrouble() string {
+	if x != nil {
+		return x.Trouble
+	}
+	return ""
+}
+
 // ProbeRequest names what the joining node sees. An empty one asks only who answers.
 type ProbeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -460,7 +579,7 @@ type ProbeRequest struct {
 
 func (x *ProbeRequest) Reset() {
 	*x = ProbeRequest{}
-	mi := &file_weir_peer_v1_peer_proto_msgTypes[6]
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -472,7 +591,7 @@ func (x *ProbeRequest) String() string {
 func (*ProbeRequest) ProtoMessage() {}
 
 func (x *ProbeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_peer_v1_peer_proto_msgTypes[6]
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -485,7 +604,7 @@ func (x *ProbeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProbeRequest.ProtoReflect.Descriptor instead.
 func (*ProbeRequest) Descriptor() ([]byte, []int) {
-	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{6}
+	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ProbeRequest) GetNode() string {
@@ -522,7 +641,7 @@ type ProbeResponse struct {
 
 func (x *ProbeResponse) Reset() {
 	*x = ProbeResponse{}
-	mi := &file_weir_peer_v1_peer_proto_msgTypes[7]
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +653,7 @@ func (x *ProbeResponse) String() string {
 func (*ProbeResponse) ProtoMessage() {}
 
 func (x *ProbeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_peer_v1_peer_proto_msgTypes[7]
+	mi := &file_weir_peer_v1_peer_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +666,7 @@ func (x *ProbeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProbeResponse.ProtoReflect.Descriptor instead.
 func (*ProbeResponse) Descriptor() ([]byte, []int) {
-	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{7}
+	return file_weir_peer_v1_peer_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ProbeResponse) GetBoot() string {
@@ -593,17 +712,27 @@ const file_weir_peer_v1_peer_proto_rawDesc = "" +
 	"\rCommitRequest\x12\x19\n" +
 	"\btable_id\x18\x01 \x01(\tR\atableId\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\fR\x05batch\"\x10\n" +
-	"\x0eCommitResponse\"N\n" +
+	"\x0eCommitResponse\"P\n" +
+	"\x12GetProgressRequest\x12\x1a\n" +
+	"\bpipeline\x18\x01 \x01(\tR\bpipeline\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x02 \x03(\rR\n" +
+	"partitions\"[\n" +
+	"\x13GetProgressResponse\x12\x14\n" +
+	"\x05ready\x18\x01 \x01(\bR\x05ready\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
+	"\atrouble\x18\x03 \x01(\tR\atrouble\"N\n" +
 	"\fProbeRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06object\x18\x02 \x01(\tR\x06object\x12\x12\n" +
 	"\x04file\x18\x03 \x01(\fR\x04file\"A\n" +
 	"\rProbeResponse\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\tR\x04boot\x12\x1c\n" +
-	"\tobjection\x18\x02 \x01(\tR\tobjection2\xe0\x01\n" +
+	"\tobjection\x18\x02 \x01(\tR\tobjection2\xb4\x02\n" +
 	"\vPeerService\x12J\n" +
 	"\aConnect\x12\x1c.weir.peer.v1.ConnectRequest\x1a\x1d.weir.peer.v1.ConnectResponse(\x010\x01\x12C\n" +
-	"\x06Commit\x12\x1b.weir.peer.v1.CommitRequest\x1a\x1c.weir.peer.v1.CommitResponse\x12@\n" +
+	"\x06Commit\x12\x1b.weir.peer.v1.CommitRequest\x1a\x1c.weir.peer.v1.CommitResponse\x12R\n" +
+	"\vGetProgress\x12 .weir.peer.v1.GetProgressRequest\x1a!.weir.peer.v1.GetProgressResponse\x12@\n" +
 	"\x05Probe\x12\x1a.weir.peer.v1.ProbeRequest\x1a\x1b.weir.peer.v1.ProbeResponseB6Z4github.com/weirstream/weir/proto/weir/peer/v1;peerv1b\x06proto3"
 
 var (
@@ -618,28 +747,32 @@ func file_weir_peer_v1_peer_proto_rawDescGZIP() []byte {
 	return file_weir_peer_v1_peer_proto_rawDescData
 }
 
-var file_weir_peer_v1_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_weir_peer_v1_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_weir_peer_v1_peer_proto_goTypes = []any{
-	(*ConnectRequest)(nil),  // 0: weir.peer.v1.ConnectRequest
-	(*ConnectResponse)(nil), // 1: weir.peer.v1.ConnectResponse
-	(*Work)(nil),            // 2: weir.peer.v1.Work
-	(*Exchange)(nil),        // 3: weir.peer.v1.Exchange
-	(*CommitRequest)(nil),   // 4: weir.peer.v1.CommitRequest
-	(*CommitResponse)(nil),  // 5: weir.peer.v1.CommitResponse
-	(*ProbeRequest)(nil),    // 6: weir.peer.v1.ProbeRequest
-	(*ProbeResponse)(nil),   // 7: weir.peer.v1.ProbeResponse
+	(*ConnectRequest)(nil),      // 0: weir.peer.v1.ConnectRequest
+	(*ConnectResponse)(nil),     // 1: weir.peer.v1.ConnectResponse
+	(*Work)(nil),                // 2: weir.peer.v1.Work
+	(*Exchange)(nil),            // 3: weir.peer.v1.Exchange
+	(*CommitRequest)(nil),       // 4: weir.peer.v1.CommitRequest
+	(*CommitResponse)(nil),      // 5: weir.peer.v1.CommitResponse
+	(*GetProgressRequest)(nil),  // 6: weir.peer.v1.GetProgressRequest
+	(*GetProgressResponse)(nil), // 7: weir.peer.v1.GetProgressResponse
+	(*ProbeRequest)(nil),        // 8: weir.peer.v1.ProbeRequest
+	(*ProbeResponse)(nil),       // 9: weir.peer.v1.ProbeResponse
 }
 var file_weir_peer_v1_peer_proto_depIdxs = []int32{
 	2, // 0: weir.peer.v1.ConnectRequest.work:type_name -> weir.peer.v1.Work
 	3, // 1: weir.peer.v1.ConnectRequest.exchange:type_name -> weir.peer.v1.Exchange
 	0, // 2: weir.peer.v1.PeerService.Connect:input_type -> weir.peer.v1.ConnectRequest
 	4, // 3: weir.peer.v1.PeerService.Commit:input_type -> weir.peer.v1.CommitRequest
-	6, // 4: weir.peer.v1.PeerService.Probe:input_type -> weir.peer.v1.ProbeRequest
-	1, // 5: weir.peer.v1.PeerService.Connect:output_type -> weir.peer.v1.ConnectResponse
-	5, // 6: weir.peer.v1.PeerService.Commit:output_type -> weir.peer.v1.CommitResponse
-	7, // 7: weir.peer.v1.PeerService.Probe:output_type -> weir.peer.v1.ProbeResponse
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
+	6, // 4: weir.peer.v1.PeerService.GetProgress:input_type -> weir.peer.v1.GetProgressRequest
+	8, // 5: weir.peer.v1.PeerService.Probe:input_type -> weir.peer.v1.ProbeRequest
+	1, // 6: weir.peer.v1.PeerService.Connect:output_type -> weir.peer.v1.ConnectResponse
+	5, // 7: weir.peer.v1.PeerService.Commit:output_type -> weir.peer.v1.CommitResponse
+	7, // 8: weir.peer.v1.PeerService.GetProgress:output_type -> weir.peer.v1.GetProgressResponse
+	9, // 9: weir.peer.v1.PeerService.Probe:output_type -> weir.peer.v1.ProbeResponse
+	6, // [6:10] is the sub-list for method output_type
+	2, // [2:6] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
 	2, // [2:2] is the sub-list for extension extendee
 	0, // [0:2] is the sub-list for field type_name
@@ -661,7 +794,7 @@ func file_weir_peer_v1_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_peer_v1_peer_proto_rawDesc), len(file_weir_peer_v1_peer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

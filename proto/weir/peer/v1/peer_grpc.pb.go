@@ -21,9 +21,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	PeerService_Connect_FullMethodName = "/weir.peer.v1.PeerService/Connect"
-	PeerService_Commit_FullMethodName  = "/weir.peer.v1.PeerService/Commit"
-	PeerService_Probe_FullMethodName   = "/weir.peer.v1.PeerService/Probe"
+	PeerService_Connect_FullMethodName     = "/weir.peer.v1.PeerService/Connect"
+	PeerService_Commit_FullMethodName      = "/weir.peer.v1.PeerService/Commit"
+	PeerService_GetProgress_FullMethodName = "/weir.peer.v1.PeerService/GetProgress"
+	PeerService_Probe_FullMethodName       = "/weir.peer.v1.PeerService/Probe"
 )
 
 // PeerServiceClient is the client API for PeerService service.
@@ -37,6 +38,8 @@ type PeerServiceClient interface {
 	Connect(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ConnectRequest, ConnectResponse], error)
 	// Commit asks the leader to commit rows that a table's owner has taken.
 	Commit(ctx context.Context, in *CommitRequest, opts ...grpc.CallOption) (*CommitResponse, error)
+	// GetProgress asks how far this node's copies of a pipeline's partitions have come.
+	GetProgress(ctx context.Context, in *GetProgressRequest, opts ...grpc.CallOption) (*GetProgressResponse, error)
 	// Probe asks whether this node sees what a joining node does.
 	Probe(ctx context.Context, in *ProbeRequest, opts ...grpc.CallOption) (*ProbeResponse, error)
 }
@@ -72,6 +75,16 @@ func (c *peerServiceClient) Commit(ctx context.Context, in *CommitRequest, opts 
 	return out, nil
 }
 
+func (c *peerServiceClient) GetProgress(ctx context.Context, in *GetProgressRequest, opts ...grpc.CallOption) (*GetProgressResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetProgressResponse)
+	err := c.cc.Invoke(ctx, PeerService_GetProgress_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *peerServiceClient) Probe(ctx context.Context, in *ProbeRequest, opts ...grpc.CallOption) (*ProbeResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ProbeResponse)
@@ -93,6 +106,8 @@ type PeerServiceServer interface {
 	Connect(grpc.BidiStreamingServer[ConnectRequest, ConnectResponse]) error
 	// Commit asks the leader to commit rows that a table's owner has taken.
 	Commit(context.Context, *CommitRequest) (*CommitResponse, error)
+	// GetProgress asks how far this node's copies of a pipeline's partitions have come.
+	GetProgress(context.Context, *GetProgressRequest) (*GetProgressResponse, error)
 	// Probe asks whether this node sees what a joining node does.
 	Probe(context.Context, *ProbeRequest) (*ProbeResponse, error)
 	mustEmbedUnimplementedPeerServiceServer()
@@ -110,6 +125,9 @@ func (UnimplementedPeerServiceServer) Connect(grpc.BidiStreamingServer[ConnectRe
 }
 func (UnimplementedPeerServiceServer) Commit(context.Context, *CommitRequest) (*CommitResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Commit not implemented")
+}
+func (UnimplementedPeerServiceServer) GetProgress(context.Context, *GetProgressRequest) (*GetProgressResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetProgress not implemented")
 }
 func (UnimplementedPeerServiceServer) Probe(context.Context, *ProbeRequest) (*ProbeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Probe not implemented")
@@ -160,6 +178,24 @@ func _PeerService_Commit_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PeerService_GetProgress_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetProgressRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PeerServiceServer).GetProgress(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PeerService_GetProgress_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PeerServiceServer).GetProgress(ctx, req.(*GetProgressRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PeerService_Probe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ProbeRequest)
 	if err := dec(in); err != nil {
@@ -188,6 +224,10 @@ var PeerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Commit",
 			Handler:    _PeerService_Commit_Handler,
+		},
+		{
+			MethodName: "GetProgress",
+			Handler:    _PeerService_GetProgress_Handler,
 		},
 		{
 			MethodName: "Probe",
