@@ -2,12 +2,15 @@ package leader
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance"
 )
@@ -85,7 +88,16 @@ func (g *log) goal(m rebalance.Map) rebalance.Goal {
 			rows = append(rows, int64(end.Rows()))
 		}
 	}
-	return g.skew.observe(m, g.leader.goalOf(g.leader.Mirror.View(), g.name, g.shape.ID), nil, rows)
+	v := g.leader.Mirror.View()
+	goal := g.leader.goalOf(v, g.name, g.shape.ID)
+	// While a whole cluster stops, its pipelines still publish their last epochs.
+	if len(goal.Nodes) == 0 {
+		goal = rebalance.Goal{Salt: goal.Salt}
+		for _, name := range slices.Sorted(maps.Keys(roster.Fit(v))) {
+			goal.Nodes = append(goal.Nodes, rebalance.Node{Name: name, Weight: 1})
+		}
+	}
+	return g.skew.observe(m, goal, nil, rows)
 }
 
 // expire waits a while, and then drops the rows that are old and that no pipeline needs.
