@@ -1,4 +1,4 @@
-"""What the benchmarks share: the tables, the queries, and timing a process."""
+"""What the benchmarks share: the tables, the queries, the peers, and timing a process."""
 
 import os
 import re
@@ -27,6 +27,13 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     mib: float | None = None
+
+
+def installed(name: str, *spec: str) -> Path:
+    prefix = CACHE / name
+    if not (prefix / "conda-meta").exists():
+        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *spec], check=True)
+    return prefix
 
 
 def generated(rows: int, seed: int) -> Path:
@@ -59,6 +66,16 @@ def timed(command: Command, work: Path) -> tuple[Cost, str]:
     if status:
         raise RuntimeError(f"{command[0]} failed: {(work / 'stderr').read_text()[-1500:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), (work / "stdout").read_text()
+
+
+def run_java(name: str, args: Sequence[str], work: Path) -> tuple[float, float]:
+    """Build and run one of the Flink programs here, and return the two numbers that it prints last."""
+    jars = installed("flink", "--no-deps", "apache-flink-libraries=2.2.0") / "pyflink/lib/*"
+    opens = [f"--add-opens=java.base/java.{p}=ALL-UNNAMED" for p in ("lang", "util", "io", "nio", "time", "util.concurrent")]
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", work, HERE / f"{name}.java"], check=True)
+    _, printed = timed(["java", "-Xmx8g", "-XX:+UseParallelGC", *opens, "-cp", f"{jars}:{work}", name, *args], work)
+    first, second = printed.split()[-2:]
+    return float(first), float(second)
 
 
 def tables_in(query: str) -> dict[str, tuple[str, str]]:
