@@ -63,7 +63,8 @@ func (c *Controller) Run(ctx context.Context, coordinator *dataflow.Coordinator,
 	next := c.Map
 	// What has been handed over is warm where it is, even on a node that is about to leave.
 	if leases, _ := c.Cluster.Leases(); !coordinator.Handed() || absent(next.Nodes, leases) != "" {
-		goal.Urgent, goal.Load = true, nil
+		// State that must be read anyway may as well be read at home, whatever holds moves back.
+		goal.Urgent, goal.Return, goal.Load = true, true, nil
 		next, _ = rebalance.Plan(c.Map, goal)
 	}
 	for {

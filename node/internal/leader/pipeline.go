@@ -83,7 +83,9 @@ func (p *pipeline) run(ctx context.Context) {
 		case err == nil:
 		case status.Phase == dataflow.Failed:
 			l.Log.Error("pipeline failed", "pipeline", p.name, "error", err)
-			p.awaitMending(current)
+			p.awaitMending(current, b.view)
+		case errors.Is(err, controller.ErrNoNode):
+			p.awaitNode(current)
 		default:
 			l.Log.Warn("pipeline recovering", "pipeline", p.name, "error", err)
 			same, release := l.whileSameNodes(current, b.view)
@@ -102,9 +104,23 @@ func (l *Leader) whileSameNodes(ctx context.Context, v *registry.View) (context.
 	})
 }
 
-// awaitMending waits for an ALTER, or for other nodes, which may have the memory that was lacking.
-func (p *pipeline) awaitMending(ctx context.Context) {
-	same, release := p.leader.whileSameNodes(ctx, p.leader.Mirror.View())
+// awaitNode waits for one that may run the pipeline. That there is none is no news while the whole cluster stops.
+func (p *pipeline) awaitNode(ctx context.Context) {
+	l, warned := p.leader, false
+	_, _ = l.Mirror.Until(ctx, func(v *registry.View) bool { // The caller looks at ctx.
+		d, _ := v.Find(p.name)
+		found := roster.Eligible(v, d.Allowed(p.id)) != nil
+		if !found && !warned && roster.Eligible(v, nil) != nil {
+			l.Log.Warn("pipeline waiting", "pipeline", p.name, "error", controller.ErrNoNode)
+			warned = true
+		}
+		return found
+	})
+}
+
+// awaitMending waits for an ALTER, or for other nodes than in a view, which may have the memory that was lacking.
+func (p *pipeline) awaitMending(ctx context.Context, v *registry.View) {
+	same, release := p.leader.whileSameNodes(ctx, v)
 	defer release()
 	p.lieStill(same)
 }
