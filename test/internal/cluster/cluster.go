@@ -146,7 +146,7 @@ func (c *Cluster) Stop() {
 	}
 }
 
-// Settle waits until the members are just the nodes that are running, and returns their leader.
+// Settle waits until the members are just the nodes that are running, each up or drained, and returns their leader.
 func (c *Cluster) Settle() (leader *Server) {
 	c.t.Helper()
 	running := slices.DeleteFunc(slices.Clone(c.Nodes), func(s *Server) bool { return !s.Running() })
@@ -158,7 +158,7 @@ func (c *Cluster) Settle() (leader *Server) {
 		}
 		for _, s := range running {
 			i := slices.IndexFunc(status.Nodes, func(n *weirv1.Node) bool { return n.Name == s.Name })
-			if i < 0 || status.Nodes[i].Status != "up" || len(status.Nodes) != len(running) {
+			if i < 0 || !slices.Contains([]string{"up", "drained"}, status.Nodes[i].Status) || len(status.Nodes) != len(running) {
 				return fmt.Errorf("want %d nodes, with %s up: %v", len(running), s.Name, status.Nodes)
 			} else if status.Nodes[i].Leader {
 				leader = s

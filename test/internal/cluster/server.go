@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"flag"
 	"io"
 	"net/http"
 	"regexp"
@@ -20,6 +21,8 @@ const anyPort = "127.0.0.1:0"
 
 // shownLines is how much of each process's log a failed test shows.
 const shownLines = 40
+
+var showLogs = flag.Bool("weir.logs", false, "show the whole log of each server")
 
 // Server is a node or a router. Each run of it has new ports and the same data directory.
 type Server struct {
@@ -62,6 +65,8 @@ func (s *Server) Launch() *weir.Process {
 	t.Cleanup(func() {
 		if lines := p.Stderr.Lines(); crash.MatchString(p.Stderr.String()) {
 			t.Errorf("%s went wrong:\n%s", s.Name, &p.Stderr)
+		} else if *showLogs {
+			t.Logf("%s logged:\n%s", s.Name, &p.Stderr)
 		} else if t.Failed() {
 			t.Logf("%s logged:\n%s", s.Name, strings.Join(lines[max(len(lines)-shownLines, 0):], "\n"))
 		}
@@ -159,5 +164,5 @@ func (s *Server) Metrics(t testing.TB) map[string]float64 {
 // Command returns a client command, such as sql or submit, for this server. It has not started.
 func (s *Server) Command(t testing.TB, name string, args ...string) *weir.Process {
 	t.Helper()
-	return weir.Command(t, s.cluster.Dir, append([]string{name, "--server", s.Listen()}, args...)...)
+	return weir.Command(t, s.cluster.Dir, slices.Concat([]string{name}, args, []string{"--server", s.Listen()})...)
 }
