@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/store"
@@ -30,6 +31,8 @@ type Coordinator struct {
 	begun     chan struct{}
 	continues bool
 	held      atomic.Uint64
+	// recentKeys has those of each keyed operator, by its id.
+	recentKeys map[uint64]*hotkey.Recent
 
 	mu     sync.Mutex
 	status Status
@@ -43,7 +46,7 @@ func (*ChangedError) Error() string { return "the query has changed since its st
 // OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
 // It writes nothing, so a pipeline that it refuses has harmed no data.
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
-	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{})}
+	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
 	c.held.Store(math.MaxUint64)
 	if c.log, err = checkpoint.Open(s, committer); err != nil {
 		return nil, err

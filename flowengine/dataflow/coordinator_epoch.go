@@ -118,6 +118,7 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 	if err := c.log.Append(delta, live+receipts); err != nil {
 		return 0, storeError(err)
 	}
+	c.noteHotKeys(e, start)
 	c.setStatus(func(s *Status) {
 		s.Counts, s.Watermark, s.Idle = l.progress.Counts, l.progress.Watermark, e.resting
 		if s.Sizes, s.Rows, s.StateBytes, s.LagBytes = sizes, rows, state, lag; c.log.Last().Epoch != before {

@@ -91,6 +91,8 @@ type report struct {
 	// Rows has the number that each took in the epoch.
 	Rows     map[partition.ID]int64
 	LagBytes int64
+	// Tallies has the heaviest keys of each keyed operator that rows were bound for.
+	Tallies []keyTally
 	// Full says why the worker has no room for more state, and Hopeless that waiting will not help.
 	Full     string
 	Hopeless bool

@@ -52,6 +52,8 @@ type Status struct {
 	Sizes      []int64
 	// Rows counts those that have reached each partition under this coordinator.
 	Rows []int64
+	// HotKeys has an entry for each keyed operator, inputs first, once any has had rows under this coordinator.
+	HotKeys []HotKeys
 	// LagBytes is about how much input is waiting.
 	LagBytes int64
 	// Checkpoints counts this coordinator's, which took CheckpointTime from barrier to commit.

@@ -16,9 +16,10 @@ type thread struct {
 	epoch  uint64
 	routes partition.Map
 
-	senders []*sender
-	output  *output // nil unless the stage has the sink
-	report  threadReport
+	senders  []*sender
+	samplers []keySampler
+	output   *output // nil unless the stage has the sink
+	report   threadReport
 	// reading is the source whose rows are in hand; nil after an exchange.
 	reading *Source
 }
@@ -28,6 +29,7 @@ type threadReport struct {
 	Counts
 	rejected []operator.Rejection
 	staged   connector.Staged
+	tallies  []keyTally
 	// The rest is a keyed thread's.
 	delta     []checkpoint.Section
 	sizes     []partitionSize
@@ -49,7 +51,7 @@ func (t *thread) after(n *Node) operator.Operator {
 	var readers fanOut
 	for _, e := range t.graph.readers[n] {
 		if e.to.Keyed == nil {
-			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject}))
+			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject, Sampler: t.samplerFor(e.to)}))
 			continue
 		}
 		threads := t.config.Threads
@@ -71,6 +73,7 @@ func (t *thread) passBarrier(b *Barrier) (err error) {
 			return sinkError(err)
 		}
 	}
+	t.report.tallies = t.takeTallies()
 	t.reports <- t.report // There is room for every thread's.
 	t.report, t.routes = threadReport{}, b.Map
 	t.epoch++

@@ -93,6 +93,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		}
 		r.add(t.Counts)
 		r.Sections, r.Rejected = append(r.Sections, t.delta...), append(r.Rejected, t.rejected...)
+		r.Tallies = append(r.Tallies, t.tallies...)
 		if t.operator != 0 {
 			r.Watermarks[t.operator] = t.watermark
 		}
@@ -108,6 +109,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		close(d.moved)
 	}
 	r.Rejected = r.Rejected[max(len(r.Rejected)-MaxRejected, 0):]
+	r.Tallies = mergeTallies(r.Tallies)
 	r.Full, r.Hopeless = x.reviewMemory()
 
 	for _, finish := range staged {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
@@ -67,11 +68,13 @@ type pack struct {
 	keys, cols []*column.Vector
 	nullKeys   column.Bitmap
 	out        Batch
+	sampler    *hotkey.Sampler
+	key        []byte
 }
 
 // Pack returns the half that stands before the exchange on a side. Its output is Keyed.
 func (j Join) Pack(side int, env Env) Operator {
-	return &pack{Operator: env.Next, JoinSide: j.Sides[side], space: state.Space(side), out: NewKeyedBatch()}
+	return &pack{Operator: env.Next, JoinSide: j.Sides[side], space: state.Space(side), out: NewKeyedBatch(), sampler: env.Sampler}
 }
 
 func (p *pack) Process(b *Batch) error {
@@ -79,6 +82,7 @@ func (p *pack) Process(b *Batch) error {
 	for _, key := range p.keys {
 		p.nullKeys.Union(key.Nulls)
 	}
+	p.sampler.Observe(p.keys, b.Len, p.place)
 	out, at := p.out.Keyed(), time.Now().UnixMicro()
 	for row := range b.Len {
 		null := p.nullKeys.Has(row)
@@ -88,8 +92,7 @@ func (p *pack) Process(b *Batch) error {
 		start := len(out.Keys.Bytes)
 		out.Keys.Bytes = rowkey.Append(out.Keys.Bytes, p.keys, row)
 		if null {
-			// NULL matches nothing, so give the row a key that the other side cannot have.
-			out.Keys.Bytes = partition.AppendInt(out.Keys.Bytes, int64(p.space))
+			out.Keys.Bytes = p.unmatched(out.Keys.Bytes)
 		}
 		out.Values.Bytes = appendRow(out.Values.Bytes, p.cols, row)
 		if p.Time != NoTime {
@@ -98,6 +101,18 @@ func (p *pack) Process(b *Batch) error {
 		p.out.endKeyed(partition.Hash(out.Keys.Bytes[start:]), p.space, at)
 	}
 	return p.out.emit(p.Operator)
+}
+
+// unmatched makes a key with a NULL, which matches nothing, one that the other side cannot have.
+func (p *pack) unmatched(key []byte) []byte { return partition.AppendInt(key, int64(p.space)) }
+
+// place returns the hash with which a row of the batch in hand is packed, if it is.
+func (p *pack) place(row int) (hash uint64, ok bool) {
+	null := p.nullKeys.Has(row)
+	if p.key = rowkey.Append(p.key[:0], p.keys, row); null {
+		p.key = p.unmatched(p.key)
+	}
+	return partition.Hash(p.key), !null || p.Outer
 }
 
 // keep adds a packed row to its key's rows, in the table of a time.

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/state"
 )
 
@@ -37,6 +38,8 @@ type Env struct {
 	// State is a keyed operator's partitions. They come and go at barriers, so
 	// the operator keeps nothing about them elsewhere.
 	State *state.Keyed
+	// Sampler is shown the keys of the rows that reach an operator whose output is Keyed.
+	Sampler *hotkey.Sampler
 	// Watermark is the last that a keyed operator was given, before any restart.
 	Watermark int64
 }

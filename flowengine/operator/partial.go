@@ -2,6 +2,7 @@ package operator
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
@@ -15,8 +16,9 @@ const partialBytes = 512 << 10
 // many rows. It holds the watermark back for as long as it holds rows.
 type partial struct {
 	Grouping
-	next Operator
-	accs *accumulators
+	next    Operator
+	accs    *accumulators
+	sampler *hotkey.Sampler
 
 	// Keys in these tables end in their pane's start, which is mixed into the hash too.
 	groups, distinct *state.Table
@@ -42,7 +44,7 @@ func mixPane(hash uint64, pane int64) uint64 {
 func (g Grouping) Partial(env Env) Operator {
 	accs := g.accumulators()
 	return &partial{
-		Grouping: g, next: env.Next, accs: accs, closes: never, watermark: NoWatermark,
+		Grouping: g, next: env.Next, accs: accs, sampler: env.Sampler, closes: never, watermark: NoWatermark,
 		groups: state.NewTable(accs.shape), distinct: state.NewTable(wordShape), out: NewKeyedBatch(),
 	}
 }
@@ -50,6 +52,7 @@ func (g Grouping) Partial(env Env) Operator {
 func (p *partial) Process(b *Batch) error {
 	times := b.Cols[len(b.Cols)-1]
 	p.findGroups(b.Cols[:len(p.Keys)], times.Ints)
+	p.sampler.Observe(b.Cols[:len(p.Keys)], b.Len, p.place)
 	for len(p.rows) < b.Len {
 		p.rows = append(p.rows, int32(len(p.rows)))
 	}
@@ -93,6 +96,12 @@ func (p *partial) findGroups(keys []*column.Vector, times []int64) {
 		entries = append(entries, group)
 	}
 	p.entries, p.key = entries, key
+}
+
+// place returns the hash of the routing key of a row whose group has been found.
+func (p *partial) place(row int) (hash uint64, ok bool) {
+	_, pane := splitPane(p.groups.Key(p.entries[row]))
+	return mixPane(p.groups.Hash(p.entries[row]), pane), true
 }
 
 func (p *partial) notNull(arg *column.Vector, all []int32) []int32 {

@@ -47,7 +47,7 @@ func TestSQLCasesOnThreeNodes(t *testing.T) {
 	}
 }
 
-var liveQuestion = regexp.MustCompile(`^SHOW (STREAMING TABLES|REJECTED)`)
+var liveQuestion = regexp.MustCompile(`^SHOW (STREAMING TABLES|HOT KEYS|REJECTED)`)
 
 // runCase gives a cluster a case's script. weir run answers questions about pipelines
 // once those have ended, and a cluster at once, so here they are asked later.

@@ -72,6 +72,9 @@ func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
 	return p, err
 }
 
+// Keyed reports whether the query has a keyed operator.
+func (p *Plan) Keyed() bool { return !p.root.local }
+
 // Dataflow returns the plan in the form that runs.
 func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 	flow := &dataflow.Plan{

@@ -92,6 +92,12 @@ type (
 		Name Name
 	}
 
+	// ShowHotKeys is SHOW HOT KEYS FROM.
+	ShowHotKeys struct {
+		Span
+		Name Name
+	}
+
 	// Explain is EXPLAIN of a *Query or a *CreateStreamingTable.
 	Explain struct {
 		Span
@@ -285,6 +291,7 @@ func (*ShowTables) statement()           {}
 func (*ShowCreate) statement()           {}
 func (*ShowRejected) statement()         {}
 func (*ShowNodes) statement()            {}
+func (*ShowHotKeys) statement()          {}
 func (*ShowPartitions) statement()       {}
 func (*Explain) statement()              {}
 func (*Query) statement()                {}

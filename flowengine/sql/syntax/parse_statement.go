@@ -121,9 +121,15 @@ func (p *parser) show(from int) Statement {
 		p.expectOr("FROM", "write SHOW PARTITIONS FROM name")
 		name := p.tableName()
 		return &ShowPartitions{Span: p.since(from), Name: name}
+	case p.accept("HOT"):
+		const hint = "write SHOW HOT KEYS FROM name"
+		p.expectOr("KEYS", hint)
+		p.expectOr("FROM", hint)
+		name := p.tableName()
+		return &ShowHotKeys{Span: p.since(from), Name: name}
 	default:
 		streaming := p.accept("STREAMING")
-		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES or PARTITIONS FROM name")
+		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES, PARTITIONS FROM name or HOT KEYS FROM name")
 		return &ShowTables{Span: p.since(from), Streaming: streaming}
 	}
 }

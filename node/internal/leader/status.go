@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/statement"
@@ -80,6 +81,7 @@ func (l *Leader) runningIn(v *registry.View) statement.Running {
 	return statement.Running{
 		Nodes:      func() []*weirv1.Node { return l.nodes(v) },
 		Partitions: func(name string) ([]statement.Partition, error) { return l.partitions(v, name) },
+		HotKeys:    func(log *catalog.Table) ([]statement.HotKey, error) { return l.hotKeys(v, log) },
 		Status: func(name string) (dataflow.Status, bool) {
 			d, _ := v.Find(name)
 			return l.StatusOf(d), d.Streaming

@@ -22,6 +22,7 @@ type Running struct {
 	// Only a cluster has these.
 	Partitions func(name string) ([]Partition, error)
 	Nodes      func() []*weirv1.Node
+	HotKeys    func(log *catalog.Table) ([]HotKey, error)
 }
 
 // Partition is one of a pipeline's or of a grpc table's.
@@ -70,6 +71,8 @@ func (a *application) ask(statement syntax.Statement) error {
 		return a.needCluster(s)
 	case *syntax.ShowPartitions:
 		return a.showPartitions(s)
+	case *syntax.ShowHotKeys:
+		return a.showHotKeys(s)
 	}
 	return nil
 }
