@@ -42,11 +42,21 @@ func (o *outage) note(err error, tried time.Time) (lasting bool) {
 // watchStore tells the cluster when this node has for long been unable to read the store, until ctx ends.
 func (n *node) watchStore(ctx context.Context, member *registry.Member) {
 	var o outage
+	// A read cannot be cancelled, and may hang for much longer than checkLimit. So one at a
+	// time is left to end by itself, and counts as a failure at each check until then.
+	var reading chan error
 	for sleep(ctx, checkPace) {
-		tried := time.Now()
-		there, err := exists(n.site.Store, markerObject)
-		if err == nil && !there {
-			err = errors.New("the cluster's marker is not in it")
+		tried, err := time.Now(), errors.New("it does not answer")
+		if reading == nil {
+			reading = make(chan error, 1)
+			go func(result chan<- error) { result <- n.readMarker() }(reading)
+		}
+		select {
+		case err = <-reading:
+			reading = nil
+		case <-time.After(checkLimit):
+		case <-ctx.Done():
+			return
 		}
 		lost := o.note(err, tried)
 		if lost && !n.site.Mirror.View().Nodes[n.self.Name].NoStore {
@@ -54,6 +64,14 @@ func (n *node) watchStore(ctx context.Context, member *registry.Member) {
 		}
 		_ = member.Update(ctx, func(self *registry.Node) { self.NoStore = lost }) // If it fails, it is tried again.
 	}
+}
+
+func (n *node) readMarker() error {
+	there, err := exists(n.site.Store, markerObject)
+	if err == nil && !there {
+		return errors.New("the cluster's marker is not in it")
+	}
+	return err
 }
 
 // watchPeers does the same for the other members.

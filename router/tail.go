@@ -3,6 +3,7 @@ package router
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -74,11 +75,15 @@ func (r *Router) forwardTail(ctx context.Context, request *weirv1.TailRequest, s
 		// A node that has served for a while is not part of the outage that ends it.
 		var ended bool
 		err := rpc.Retry(ctx, patience, func() error {
-			up, start := r.Mirror.View().Up(), time.Now()
+			up, start := slices.DeleteFunc(r.Mirror.View().Up(), func(n registry.Node) bool { return n.NoStore }), time.Now()
 			if len(up) == 0 {
-				return status.Error(codes.Unavailable, "no node is up")
+				return status.Error(codes.Unavailable, "no node is up that reaches the store")
 			}
-			err := r.forwardTo(ctx, up[rand.N(len(up))], func(ctx context.Context, node weirv1.WeirServiceClient) error {
+			n := up[rand.N(len(up))]
+			// Its reads may hang for long after the others have gone on without it.
+			reading, release := r.Mirror.While(ctx, nil, func(v *registry.View) bool { return !v.Nodes[n.Name].NoStore })
+			defer release()
+			err := r.forwardTo(reading, n, func(ctx context.Context, node weirv1.WeirServiceClient) error {
 				responses, err := node.Tail(ctx, request)
 				return relay(responses, err, pass)
 			})
