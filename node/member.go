@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
@@ -125,15 +124,18 @@ func (n *node) lead(ctx context.Context, term *registry.Term) {
 	leading, end := n.site.Mirror.While(ctx, errDeposed, func(v *registry.View) bool { return v.Leader != "" && v.Term == term.Number })
 	l := leader.New(leading, leader.Config{
 		Site: n.site, Workers: n.workers, News: n.newsOf, Compact: n.config.Compact,
-		DataDir: file.Files{}.Abs(n.config.DataDir), Scratch: n.dir.queries(),
+		Reserved: n.reserved(), Scratch: n.dir.queries(),
 	}, term)
 	n.site.Log.Info("leading", "term", term.Number)
 	n.leader.Store(l)
 	var running sync.WaitGroup
 	running.Go(l.Run)
-	if _, err := n.site.Mirror.Until(leading, func(v *registry.View) bool { return !roster.MayLead(v, n.self.Name) }); err == nil {
+	if v, err := n.site.Mirror.Until(leading, func(v *registry.View) bool { return !roster.MayLead(v, n.self.Name) }); err == nil {
 		n.site.Log.Info("handing over to another leader")
-		l.HandOver()
+		// One that is cut off would wait in vain for its pipelines to commit.
+		if _, fit := roster.Fit(v)[n.self.Name]; fit {
+			l.HandOver()
+		}
 		_ = term.Resign(ctx) // If it fails, the node is still leader, and tries again.
 	}
 	n.leader.Store(nil)

@@ -145,6 +145,33 @@ func testFilesConfine(t *testing.T, c *cluster.Cluster) {
 	wantEqual(t, "the files outside", []any{left, err}, []any{[]string{outside + "/secret.json"}, nil})
 }
 
+func TestSQLKeepsOutOfTheStoreAndTheDataDirectory(t *testing.T) {
+	t.Parallel()
+	c := cluster.New(t, cluster.Options{Files: true})
+	writeFile(t, filepath.Join(c.Files, "own", "open.json"), `{"n":1}`)
+	cluster.Must(t, os.Symlink(c.Files, filepath.Join(c.Dir, "link")))
+	conn := c.AddNode("--store", "link/own/store", "--data-dir", "files/data").Connect(t)
+	conn.SQL("CREATE TABLE log (n INT) WITH ('connector' = 'grpc'); CREATE TABLE t (n INT) WITH ('connector' = 'file', 'path' = 'own/*.json')")
+	wantEqual(t, "a file beside the store", conn.SQL("SELECT n FROM t"), `[{"n":1}]`)
+	for flag, paths := range map[string][]string{
+		"--store":    {"own/store", "own", "own/store/a/b", "own/x/../store/", c.Files + "/own/store", "own/*/*/cluster", "own/**/*.json", "o{wn/store/a,ther}/*"},
+		"--data-dir": {"data", "data/home", "d*/queries", "."},
+	} {
+		for _, path := range paths {
+			for _, sql := range []string{
+				"CREATE TABLE u (n INT) WITH ('connector' = 'file', 'path' = '%s'); SELECT n FROM u",
+				"ALTER TABLE t SET ('path' = '%s')",
+				"CREATE STREAMING TABLE s WITH ('connector' = 'file', 'path' = '%s') AS SELECT n FROM log",
+			} {
+				if !strings.Contains(sql, "STREAMING") || !strings.Contains(path, "*") {
+					_, err := conn.Try(fmt.Sprintf(sql, path))
+					wantError(t, err, codes.InvalidArgument, flag+" overlap")
+				}
+			}
+		}
+	}
+}
+
 func TestWithoutFilesSQLReachesNone(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Alone: true})

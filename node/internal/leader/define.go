@@ -80,7 +80,7 @@ func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change,
 	if err != nil {
 		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
 	}
-	rules := statement.Rules{Cluster: true, Files: l.Files, DataDir: l.DataDir, Checkpoints: l.DataDir}
+	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved}
 	if c.Outcome, err = before.Apply(script, rules); err != nil {
 		return c, status.Error(codes.InvalidArgument, err.Error())
 	}

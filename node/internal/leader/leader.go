@@ -26,8 +26,10 @@ type Config struct {
 	*site.Site
 	Workers *worker.Workers
 	News    func(registry.Node) gossip.News
-	// DataDir is the node's, and Scratch a directory in it for the checkpoints of SELECTs.
-	DataDir, Scratch string
+	// Reserved is as in statement.Rules.
+	Reserved map[string]string
+	// Scratch is a directory for the checkpoints of SELECTs.
+	Scratch string
 	// Compact says whether to discard etcd's old history.
 	Compact bool
 }

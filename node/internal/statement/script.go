@@ -27,6 +27,8 @@ type Rules struct {
 	Files file.Files
 	// DataDir is a job's, which no sink may overlap, and Checkpoints the part of it that no table may read.
 	DataDir, Checkpoints string
+	// Reserved has a cluster's own directories, by what they are, as Files would name them.
+	Reserved map[string]string
 	// HasState reports whether a job's data directory has a streaming table that can be dropped.
 	HasState func(name string) bool
 
@@ -141,6 +143,7 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 		if err := a.rules.Files.Check(s.Path); err != nil {
 			return a.script.Errorf(name, "give a path inside it", "%v", err)
 		}
+		return a.checkReserved(name, s.Path)
 	}
 	return nil
 }
@@ -230,11 +233,7 @@ func (a *application) pipeline(name syntax.Name) (*plan.Plan, error) {
 	if p := a.Pipeline(name.Text); p != nil {
 		return p, nil
 	}
-	var names []string
-	for _, p := range a.Pipelines {
-		names = append(names, p.Name.Text)
-	}
-	hint := suggest.Hint(name.Text, names, "create it first, with CREATE STREAMING TABLE")
+	hint := suggest.Hint(name.Text, a.pipelineNames(), "create it first, with CREATE STREAMING TABLE")
 	if a.Table(name.Text) != nil {
 		hint = "it is a plain table"
 	}
