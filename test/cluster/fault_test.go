@@ -193,6 +193,11 @@ func TestSIGTERMLosesNothing(t *testing.T) {
 				if c.Stop(); time.Since(start) > prompt/2 {
 					t.Errorf("stopping took %s", time.Since(start))
 				}
+				for _, n := range c.Nodes {
+					if log := n.Process.Stderr.String(); strings.Contains(log, "no node that may run it") {
+						t.Errorf("%s warned of what was asked of it:\n%s", n.Name, log)
+					}
+				}
 				c.Start()
 			}
 			l.finish()
