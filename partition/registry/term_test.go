@@ -64,6 +64,33 @@ func TestACommitFollowsOnlyTheLastAndTakesItsMapAlong(t *testing.T) {
 	}
 }
 
+// overtaken is an etcd in which something else happens just before the next transaction.
+type overtaken struct {
+	clientv3.KV
+	by func()
+}
+
+func (o *overtaken) Txn(ctx context.Context) clientv3.Txn {
+	if by := o.by; by != nil {
+		o.by = nil
+		by()
+	}
+	return o.KV.Txn(ctx)
+}
+
+func TestAMapThatArrivesLateDoesNotUndoACommitsMap(t *testing.T) {
+	r, ctx := start(t), t.Context()
+	_, term := lead(t, r, "a")
+	slow := &Term{Number: term.Number, registry: Embedded(&clientv3.Client{KV: &overtaken{r.client.KV, func() {
+		_, err := term.Commit(ctx, "p", 0, nil, &Map{Nodes: []string{"new"}})
+		must(t, err)
+	}}})}
+	wantError(t, slow.PutMap(ctx, "p", Map{Nodes: []string{"old"}}), ErrFenced)
+	if nodes := view(t, r).Maps["p"].Nodes; !slices.Equal(nodes, []string{"new"}) {
+		t.Errorf("the map has the nodes %v", nodes)
+	}
+}
+
 func TestDefineGoesBeyondWhatOneRequestHolds(t *testing.T) {
 	r := start(t)
 	_, term := lead(t, r, "a")

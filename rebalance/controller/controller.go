@@ -35,7 +35,8 @@ type Cluster interface {
 	// Leases returns that of each node which can work, and a channel that is closed when
 	// they or the goal may have changed.
 	Leases() (map[string]int64, <-chan struct{})
-	// PutMap stores a map now, and CommitWith has the pipeline's next commit store one.
+	// PutMap stores a map now, and CommitWith has the pipeline's next commit store one. A write
+	// that fails may still take effect, but never after a later one.
 	PutMap(context.Context, rebalance.Map) error
 	CommitWith(rebalance.Map)
 	// Hire starts one of an attempt's workers, which are the nodes in this order.
