@@ -115,9 +115,12 @@ func (p *planner) offer(id, node int, must bool) {
 
 // keep places the partitions that stay, or go home.
 func (p *planner) keep() {
-	for id, name := range p.now.Owners {
-		if p.home(id) == none {
-			p.offer(id, p.find(name), !p.Even)
+	// A node with too many gives up its guests first, since only they find their way back.
+	for _, guests := range []bool{false, true} {
+		for id, name := range p.now.Owners {
+			if (p.now.Homes[id] != "") == guests && p.home(id) == none {
+				p.offer(id, p.find(name), !p.Even)
+			}
 		}
 	}
 	for id := range p.owners {
