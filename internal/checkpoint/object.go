@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/internal/store"
@@ -89,13 +90,19 @@ func addAll(sections []Section) func(add func(Section) error) error {
 	}
 }
 
+// buffers are kept, since most objects are far smaller than one.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
+
 // writeObject stores the sections that fill hands to add. It leaves nothing on failure.
 func writeObject(s store.Store, name string, fill func(add func(Section) error) error) (Object, error) {
 	file, err := s.Create(name)
 	if err != nil {
 		return Object{}, err
 	}
-	w, object := bufio.NewWriterSize(file, 64<<10), Object{Name: name}
+	w, object := buffers.Get().(*bufio.Writer), Object{Name: name}
+	w.Reset(file)
+	defer buffers.Put(w)
+	defer w.Reset(nil)
 	var entries []indexEntry
 	err = fill(func(section Section) error {
 		if len(section.Records) == 0 {
