@@ -18,10 +18,14 @@ type Budget struct {
 	// copies is the size of those that are followed, which have only what pipelines leave.
 	copies   int64
 	spenders map[*spender]bool
+	// keepers are woken when their copies must make way, since no commit of their own may come.
+	keepers map[signal]bool
 }
 
 // NewBudget returns a budget of that many bytes.
-func NewBudget(limit int64) *Budget { return &Budget{limit: limit, spenders: map[*spender]bool{}} }
+func NewBudget(limit int64) *Budget {
+	return &Budget{limit: limit, spenders: map[*spender]bool{}, keepers: map[signal]bool{}}
+}
 
 // Use returns how much of the budget is in use, and its limit.
 func (b *Budget) Use() (used, limit int64) {
@@ -36,14 +40,26 @@ func (b *Budget) addCopies(bytes int) {
 	b.copies += int64(bytes)
 }
 
+// watch has a signal raised whenever a pipeline grows into memory that copies have.
+func (b *Budget) watch(keeper signal) (stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.keepers[keeper] = true
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.keepers, keeper)
+	}
+}
+
 func (b *Budget) overdrawn() bool {
 	used, limit := b.Use()
 	return used > limit
 }
 
-// roomForCopies leaves a margin, so that a copy is not made only to be dropped.
-func (b *Budget) roomForCopies() error {
-	if used, limit := b.Use(); used > limit/10*9 {
+// roomForCopies leaves a margin, of at least some bytes, so that a copy is not made only to be dropped.
+func (b *Budget) roomForCopies(bytes int) error {
+	if used, limit := b.Use(); limit-used < max(limit/10, int64(bytes)) {
 		return fmt.Errorf("the memory budget for state (%s) has no room for more copies", humanize.IBytes(uint64(limit)))
 	}
 	return nil
@@ -102,6 +118,11 @@ func (a *account) add(bytes int) (pause bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	a.used, s.used, b.used = a.used+int64(bytes), s.used+int64(bytes), b.used+int64(bytes)
+	if bytes > 0 && b.copies > 0 && b.used+b.copies > b.limit {
+		for keeper := range b.keepers {
+			keeper.raise()
+		}
+	}
 	pause = b.used > b.limit && s.used > s.peak && !s.paused
 	s.peak, s.paused = max(s.peak, s.used), s.paused || pause
 	return pause

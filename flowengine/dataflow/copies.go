@@ -19,6 +19,8 @@ const (
 	loadSpell = 250 * time.Millisecond
 	// followRetry is the pause after the store has failed, or memory has run short.
 	followRetry = time.Second
+	// droppedSpell is how long a copy that had to be dropped is taken to be as large as it was.
+	droppedSpell = time.Minute
 )
 
 // Copies is what a process has of a pipeline's partitions outside any worker: those that
@@ -29,6 +31,10 @@ type Copies struct {
 	store  store.Store
 	budget *Budget
 	news   signal
+
+	// dropped is the size of the last copy that gave up its memory. Only Run uses it.
+	dropped   int
+	droppedAt time.Time
 
 	// using is held to change the state of a copy, or to take it.
 	using sync.Mutex
@@ -97,6 +103,7 @@ func (c *Copies) Progress(ids []partition.ID) Progress {
 // told the size of each new copy, and may wait.
 func (c *Copies) Run(ctx context.Context, pace func(ctx context.Context, bytes int)) {
 	defer c.prune(func(partition.ID, *warm) bool { return true })
+	defer c.budget.watch(c.news)()
 	for ctx.Err() == nil {
 		more, err := c.round(ctx, pace)
 		c.change(func() {
@@ -128,7 +135,7 @@ func (c *Copies) round(ctx context.Context, pace func(context.Context, int)) (mo
 	}
 	h := newHistory(c.store, c.keyed, commit.Epoch, commit.Manifest)
 	defer h.close()
-	c.prune(func(_ partition.ID, w *warm) bool { return w.bytes > 0 && c.budget.overdrawn() })
+	c.yield()
 	var missing []partition.ID
 	for _, id := range wanted {
 		if kept, err := c.catchUp(h, id); err != nil {
@@ -138,7 +145,7 @@ func (c *Copies) round(ctx context.Context, pace func(context.Context, int)) (mo
 		}
 	}
 	for start := time.Now(); len(missing) > 0 && ctx.Err() == nil && time.Since(start) < loadSpell; {
-		if err := c.budget.roomForCopies(); err != nil {
+		if err := c.budget.roomForCopies(c.dropped); err != nil {
 			return false, err
 		}
 		w, err := h.bring(missing[0], nil)
@@ -151,6 +158,20 @@ func (c *Copies) round(ctx context.Context, pace func(context.Context, int)) (mo
 		pace(ctx, w.bytes)
 	}
 	return more, nil
+}
+
+// yield drops copies until the budget is kept.
+func (c *Copies) yield() {
+	if time.Since(c.droppedAt) > droppedSpell {
+		c.dropped = 0
+	}
+	c.prune(func(_ partition.ID, w *warm) bool {
+		drop := w.bytes > 0 && c.budget.overdrawn()
+		if drop {
+			c.dropped, c.droppedAt = w.bytes, time.Now()
+		}
+		return drop
+	})
 }
 
 // catchUp advances a copy, if there is one whose later changes are still apart in the manifest.
