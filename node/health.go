@@ -39,9 +39,10 @@ func (o *outage) note(err error, tried time.Time) (lasting bool) {
 	return o.tries > 1 && time.Since(o.since) >= cutOffAfter
 }
 
-// watchStore tells the cluster when this node has for long been unable to read the store, until ctx ends.
+// watchStore tells the cluster when this node has for long been unable to read a store that others can, until ctx ends.
 func (n *node) watchStore(ctx context.Context, member *registry.Member) {
-	var o outage
+	var whole, own outage
+	var away bool
 	// A read cannot be cancelled, and may hang for much longer than checkLimit. So one at a
 	// time is left to end by itself, and counts as a failure at each check until then.
 	var reading chan error
@@ -58,12 +59,30 @@ func (n *node) watchStore(ctx context.Context, member *registry.Member) {
 		case <-ctx.Done():
 			return
 		}
-		lost := o.note(err, tried)
-		if lost && !n.site.Mirror.View().Nodes[n.self.Name].NoStore {
+		n.storeFails.Store(err != nil)
+		wasAway := away
+		if away = whole.note(err, tried); away && !wasAway {
 			n.site.Log.Error("cannot reach the store", "error", err)
+		} else if wasAway && !away {
+			n.site.Log.Info("the store is back")
+		}
+		// When it fails for all, they find out one by one. If each said so, the last to lose it
+		// and the first to have it again would be given all the work.
+		lost := own.note(err, tried)
+		if !n.othersReachStore() && !n.site.Mirror.View().Nodes[n.self.Name].NoStore {
+			own, lost = outage{}, false
 		}
 		_ = member.Update(ctx, func(self *registry.Node) { self.NoStore = lost }) // If it fails, it is tried again.
 	}
+}
+
+func (n *node) othersReachStore() bool {
+	for name, other := range n.site.Mirror.View().Nodes {
+		if name != n.self.Name && other.State != registry.Joining && !n.newsOf(other).StoreFails {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *node) readMarker() error {

@@ -65,6 +65,8 @@ type node struct {
 
 	appenders site.Held[*rowlog.Appender]
 	leader    atomic.Pointer[leader.Leader]
+	// storeFails is as in gossip.News.
+	storeFails atomic.Bool
 	// closers undo what open has done, last first.
 	closers []func() error
 }
@@ -241,7 +243,7 @@ func (n *node) tend(ctx context.Context) {
 
 func (n *node) ownNews() gossip.News {
 	used, limit := n.site.Budget.Use()
-	return gossip.News{StateBytes: used, StateBudget: limit, Revision: n.site.Mirror.View().Changed}
+	return gossip.News{StateBytes: used, StateBudget: limit, Revision: n.site.Mirror.View().Changed, StoreFails: n.storeFails.Load()}
 }
 
 func (n *node) newsOf(other registry.Node) gossip.News {

@@ -94,7 +94,7 @@ var faults = map[string]func(*chaos){
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	// At this rate a move lasts about a second.
-	c := &chaos{startWired(t, 4, "--move-rate", "512KiB"), rand.New(rand.NewPCG(*seed, 1)), nil}
+	c := &chaos{startWired(t, 4, "--move-rate", "512KiB").withStream(), rand.New(rand.NewPCG(*seed, 1)), nil}
 	c.etcd = c.Etcd.Client()
 	c.stream.await(joinTicks)
 	wanted, start := regexp.MustCompile(*chaosFaults), time.Now()

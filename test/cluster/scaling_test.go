@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/test/internal/cluster"
@@ -191,7 +193,7 @@ func awaitEqual[T comparable](t *testing.T, what string, get func() T, want T) {
 
 func TestFailuresDoNotCascade(t *testing.T) {
 	t.Parallel()
-	c := startWired(t, 4)
+	c := startWired(t, 4).withStream()
 	s, conn := c.stream, c.stream.conn
 	four := balanced(t, conn)
 
@@ -247,4 +249,34 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	wantEqual(t, "the nodes that are back", []string{nodeStatus(conn, first.Name), nodeStatus(conn, second.Name)}, "[up 0 up 0]")
 	wantEqual(t, "the layout once the cluster is stable", balanced(t, conn), four)
 	s.finish()
+}
+
+// Nodes find out one by one that the store has gone, and that it is back. The last and the first to do so must not get all the work.
+func TestAStoreThatIsGoneForAllMovesNothing(t *testing.T) {
+	t.Parallel()
+	c := startWired(t, 3)
+	conn := c.Connect(t)
+	conn.SQL("CREATE TABLE t (n INT) WITH ('connector' = 'grpc')")
+	awaitSpread(t, c.Cluster, "t")
+	stored := func() string {
+		response, err := c.Etcd.Client().Get(t.Context(), "/weir/view/maps/", clientv3.WithPrefix())
+		cluster.Must(t, err)
+		return fmt.Sprint(response.Kvs)
+	}
+	before := stored()
+	wantText(t, before, "n3")
+	for i, n := range c.Nodes {
+		c.wiring[n].store.Set([]cluster.Health{cluster.Failing, cluster.Silent}[i%2])
+	}
+	for _, n := range c.Nodes {
+		awaitEqual(t, n.Name+" has noticed", func() bool { return strings.Contains(n.Process.Stderr.String(), "cannot reach the store") }, true)
+	}
+	for _, n := range c.Nodes {
+		c.wiring[n].store.Set(cluster.Sound)
+	}
+	for _, n := range c.Nodes {
+		awaitEqual(t, n.Name+" has noticed", func() bool { return strings.Contains(n.Process.Stderr.String(), "the store is back") }, true)
+	}
+	conn.Submit("t", numbered(`{"n":%d}`, 0, 100)...)
+	wantEqual(t, "the maps and their revisions", stored(), before)
 }

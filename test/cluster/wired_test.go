@@ -11,7 +11,7 @@ import (
 	"github.com/weirstream/weir/test/internal/cluster"
 )
 
-// wired is a cluster under a stream, whose servers reach etcd, the store and each other by ways that the test can break.
+// wired is a cluster whose servers reach etcd, the store and each other by ways that the test can break.
 type wired struct {
 	*cluster.Cluster
 	t      *testing.T
@@ -37,7 +37,11 @@ func startWired(t *testing.T, nodes int, flags ...string) *wired {
 		w.join()
 	}
 	w.Start()
-	w.stream = startStream(t, w.Cluster, false)
+	return w
+}
+
+func (w *wired) withStream() *wired {
+	w.stream = startStream(w.t, w.Cluster, false)
 	return w
 }
 

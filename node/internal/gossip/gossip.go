@@ -25,6 +25,8 @@ type News struct {
 	StateBudget int64 `json:"budget"`
 	// Revision is that of the last change that its mirror has.
 	Revision int64 `json:"revision"`
+	// StoreFails says that its latest try of the store failed.
+	StoreFails bool `json:"store_fails,omitempty"`
 	// Silent says that it has stopped answering.
 	Silent bool `json:"-"`
 }
