@@ -28,7 +28,9 @@ func (g *guard) remember(v *registry.View) {
 	members := membersOf(v)
 	for id := range v.IDs() {
 		for _, name := range v.Maps[id].Nodes {
-			members[name] = members[name]
+			if _, there := members[name]; !there {
+				members[name] = rebalance.Member{}
+			}
 		}
 	}
 	g.Observe(time.Now(), members)
