@@ -211,10 +211,10 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	wantEqual(t, "the layout after short pauses", balanced(t, conn), four)
 
 	// The docs say about 10 s.
-	lost, start := follower(c.Cluster), time.Now()
+	lost := follower(c.Cluster)
 	c.wiring[lost].store.Set(cluster.Silent)
-	if c.awaitCutOff(lost); time.Since(start) > 30*time.Second {
-		t.Errorf("the others took %s to go on without %s", time.Since(start), lost.Name)
+	if took := c.awaitCutOff(lost); took > 30*time.Second {
+		t.Errorf("%s kept its work for %s", lost.Name, took)
 	}
 	c.wiring[lost].store.Set(cluster.Sound)
 	c.Settle()
@@ -241,13 +241,20 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	second := c.Nodes[slices.IndexFunc(c.Nodes, func(n *cluster.Server) bool { return n.Running() })]
 	c.kill(second)
 	c.Settle()
-	s.flow()
 	c.start(first)
 	c.start(second)
-	s.flow()
+	c.Settle()
 	wantText(t, c.Router.Command(t, "rebalance", "plan").Run().WantSuccess().Stdout.String(), "After a mass failure", "its node is back")
 	wantEqual(t, "the nodes that are back", []string{nodeStatus(conn, first.Name), nodeStatus(conn, second.Name)}, "[up 0 up 0]")
-	wantEqual(t, "the layout once the cluster is stable", balanced(t, conn), four)
+	// A partition remembers one node, so the two may come back to some of each other's.
+	for table, owners := range balanced(t, conn) {
+		wantEqual(t, table+" once the cluster is stable", shares(owners), shares(four[table]))
+		for id, owner := range owners {
+			if was := four[table][id]; was != owner && was != first.Name && was != second.Name {
+				t.Errorf("%s/%d has left %s, which never failed", table, id, was)
+			}
+		}
+	}
 	s.finish()
 }
 

@@ -82,18 +82,20 @@ func (w *wired) cutLink(a, b *cluster.Server) (mend func()) {
 }
 
 // awaitCutOff waits until one of some nodes is cut off and has no work, and the others go on without it.
-func (w *wired) awaitCutOff(suspects ...*cluster.Server) {
+func (w *wired) awaitCutOff(suspects ...*cluster.Server) (untilEmpty time.Duration) {
 	w.t.Helper()
 	start := time.Now()
 	cluster.Eventually(w.t, func() error {
 		status, err := w.stream.conn.Status(w.t.Context())
 		for _, n := range status.GetNodes() {
 			if n.Status == "cut off" && n.Partitions == 0 && !n.Leader && slices.ContainsFunc(suspects, func(s *cluster.Server) bool { return s.Name == n.Name }) {
-				w.logf("  %s is cut off and empty after %.1f s", n.Name, time.Since(start).Seconds())
+				untilEmpty = time.Since(start)
+				w.logf("  %s is cut off and empty after %.1f s", n.Name, untilEmpty.Seconds())
 				return nil
 			}
 		}
 		return fmt.Errorf("none is cut off and empty: %v (%v)", status, err) //nolint:errorlint // It may be nil.
 	})
 	w.stream.flow()
+	return untilEmpty
 }
