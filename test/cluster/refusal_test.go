@@ -154,7 +154,7 @@ func TestSQLKeepsOutOfTheStoreAndTheDataDirectory(t *testing.T) {
 	conn.SQL("CREATE TABLE log (n INT) WITH ('connector' = 'grpc'); CREATE TABLE t (n INT) WITH ('connector' = 'file', 'path' = 'own/*.json')")
 	wantEqual(t, "a file beside the store", conn.SQL("SELECT n FROM t"), `[{"n":1}]`)
 	for flag, paths := range map[string][]string{
-		"--store":    {"own/store", "own", "own/store/a/b", "own/x/../store/", c.Files + "/own/store", "own/*/*/cluster", "own/**/*.json", "o{wn/store/a,ther}/*"},
+		"--store":    {"own/store", "own", "own/store/a/b", "own/x/../store/", c.Files + "/own/store", "own/*/*/cluster", "own/**/*.json", "o{wn/store/a,ld}/*"},
 		"--data-dir": {"data", "data/home", "d*/queries", "."},
 	} {
 		for _, path := range paths {

@@ -239,8 +239,11 @@ func TestFailuresDoNotCascade(t *testing.T) {
 
 	// Whether or not the first counts with it, this is a third of the nodes.
 	second := c.Nodes[slices.IndexFunc(c.Nodes, func(n *cluster.Server) bool { return n.Running() })]
+	owned := func() int64 { return sum(conn.Rows("SHOW NODES"), "partitions") }
+	all := owned()
 	c.kill(second)
 	c.Settle()
+	awaitEqual(t, "the partitions of the nodes that are left", owned, all)
 	c.start(first)
 	c.start(second)
 	c.Settle()

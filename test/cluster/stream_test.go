@@ -59,14 +59,14 @@ type stream struct {
 func startStream(t *testing.T, c *cluster.Cluster, strict bool) *stream {
 	t.Logf("-seed %d", *seed)
 	s := &stream{t: t, conn: c.Router.Connect(t), strict: strict, due: map[string]map[string]int64{"lefts": {}, "rights": {}}}
-	script := fmt.Sprintf(streamTable+streamTable, "lefts", "rights")
+	script := []string{fmt.Sprintf(streamTable+streamTable, "lefts", "rights")}
 	for name, query := range streamQueries {
 		for followers, name := range []string{name, name + "_warm"} {
-			script += fmt.Sprintf(streamPipeline, name, followers, query)
+			script = append(script, fmt.Sprintf(streamPipeline, name, followers, query))
 			s.due[name] = map[string]int64{}
 		}
 	}
-	s.conn.SQL(script)
+	s.conn.SQL(strings.Join(script, "\n"))
 	var tails sync.WaitGroup
 	for table := range s.due {
 		tails.Go(func() { s.report("the tail of "+table, s.tail(t.Context(), table)) })
@@ -169,7 +169,7 @@ func (s *stream) produce(writer *client.Writer) {
 		slot := &later[tick%joinTicks]
 		s.expect("pairs", slot.pairs...)
 		// The join moves only while both sides do, so the first ticks have rows with no partner.
-		rights := append(slot.rights, streamRow(-2, random.IntN(streamKeys), tick))
+		rights := append([]string{streamRow(-2, random.IntN(streamKeys), tick)}, slot.rights...)
 		slot.rights, slot.pairs = nil, nil
 		// Small batches travel in their commit, and large ones by the store.
 		lefts := make([]string, 1+random.IntN([]int{10, 10, 10, 30, 30, 30, 30, 500}[random.IntN(8)]))

@@ -164,5 +164,5 @@ func (s *Server) Metrics(t testing.TB) map[string]float64 {
 // Command returns a client command, such as sql or submit, for this server. It has not started.
 func (s *Server) Command(t testing.TB, name string, args ...string) *weir.Process {
 	t.Helper()
-	return weir.Command(t, s.cluster.Dir, slices.Concat([]string{name}, args, []string{"--server", s.Listen()})...)
+	return weir.Command(t, s.cluster.Dir, append([]string{name, "--server", s.Listen()}, args...)...)
 }
