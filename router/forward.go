@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
@@ -25,6 +27,7 @@ func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStrea
 	if len(request.Sql) > weirv1.MaxScriptBytes {
 		return status.Errorf(codes.InvalidArgument, "the script is larger than the limit of %d MiB", weirv1.MaxScriptBytes>>20)
 	}
+	request.Id = cmp.Or(request.Id, checkpoint.NewID()) // The router itself tries again.
 	begun := false
 	send := func(response *weirv1.ExecuteResponse) error {
 		begun = true

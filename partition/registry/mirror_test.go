@@ -30,7 +30,7 @@ func TestAMirrorSurvivesACompaction(t *testing.T) {
 	wantError(t, context.Cause(present), errGone)
 
 	must(t, term.Forget(ctx, "missed"))
-	must(t, term.Define(ctx, before, nil, []Definition{{Name: "t"}}))
+	must(t, term.Define(ctx, before, "script", nil, []Definition{{Name: "t"}}))
 	got, want := *until(t, m, func(v *View) bool { return len(v.Definitions) == 1 }), *view(t, r)
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the mirror has %+v, and etcd %+v", got, want)

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -46,10 +49,20 @@ func unchangedSince(key string, revision int64) clientv3.Cmp {
 	return clientv3.Compare(clientv3.ModRevision(key), "=", revision)
 }
 
-// Define changes the catalog of a view: it drops some names, which must be in an order
+// rememberedScripts is far more than can change the catalog while one call is retried.
+const rememberedScripts = 256
+
+// digest makes a script's id short and plain.
+func digest(id string) string { return strconv.FormatUint(xxhash.Sum64String(id), 36) }
+
+// Ran reports whether the script with an id has changed the catalog of late.
+func (v *View) Ran(script string) bool { return slices.Contains(v.scripts, digest(script)) }
+
+// Define changes the catalog of a view, for the script with an id: it drops some names, which must be in an order
 // that leaves nothing in use, and then stores some definitions. That is one transaction
 // if it fits in one; otherwise a failure may leave the first part done.
-func (t *Term) Define(ctx context.Context, v *View, drop []string, put []Definition) error {
+func (t *Term) Define(ctx context.Context, v *View, script string, drop []string, put []Definition) error {
+	scripts := append(slices.Clone(v.scripts[max(len(v.scripts)+1-rememberedScripts, 0):]), digest(script))
 	var ops []clientv3.Op
 	for _, name := range drop {
 		ops = append(ops, clientv3.OpDelete(tablePrefix+strings.ToLower(name)))
@@ -65,7 +78,7 @@ func (t *Term) Define(ctx context.Context, v *View, drop []string, put []Definit
 	for revision := v.Catalog; len(ops) > 0; {
 		some, rest := firstRequest(ops)
 		var err error
-		if revision, err = t.write(ctx, append(some, clientv3.OpPut(catalogKey, "")), unchangedSince(catalogKey, revision)); err != nil {
+		if revision, err = t.write(ctx, append(some, clientv3.OpPut(catalogKey, strings.Join(scripts, " "))), unchangedSince(catalogKey, revision)); err != nil {
 			return err
 		}
 		ops = rest

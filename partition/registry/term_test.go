@@ -24,7 +24,7 @@ func TestAnEndedTermChangesNothing(t *testing.T) {
 	check := func() {
 		before := view(t, r)
 		_, err := old.Commit(ctx, "p", revision, []byte("2"), &Map{})
-		for _, err := range []error{err, old.PutMap(ctx, "p", Map{}), old.Forget(ctx, "p"), old.Define(ctx, before, nil, []Definition{{Name: "t"}})} {
+		for _, err := range []error{err, old.PutMap(ctx, "p", Map{}), old.Forget(ctx, "p"), old.Define(ctx, before, "script", nil, []Definition{{Name: "t"}})} {
 			wantError(t, err, ErrFenced)
 		}
 		if view(t, r).Revision != before.Revision {
@@ -100,7 +100,7 @@ func TestDefineGoesBeyondWhatOneRequestHolds(t *testing.T) {
 		for i := range c.count {
 			want = append(want, Definition{Name: fmt.Sprint("T", i), ID: fmt.Sprint(v.Revision), Order: int64(i), SQL: strings.Repeat("x", c.bytes)})
 		}
-		must(t, term.Define(t.Context(), v, slices.Sorted(maps.Keys(v.Definitions)), want))
+		must(t, term.Define(t.Context(), v, "script", slices.Sorted(maps.Keys(v.Definitions)), want))
 		if got := view(t, r).InOrder(); !slices.EqualFunc(got, want, func(a, b Definition) bool { a.Revision = 0; return reflect.DeepEqual(a, b) }) {
 			t.Fatalf("%+v: the catalog has %d definitions, or the wrong ones", c, len(got))
 		}
@@ -111,9 +111,9 @@ func TestARefusedDefineChangesNothing(t *testing.T) {
 	r, ctx := start(t), t.Context()
 	_, term := lead(t, r, "a")
 	stale := view(t, r)
-	must(t, term.Define(ctx, stale, nil, []Definition{{Name: "t"}}))
-	wantError(t, term.Define(ctx, stale, []string{"t"}, nil), ErrFenced)
-	err := term.Define(ctx, view(t, r), []string{"t"}, []Definition{{Name: "t", SQL: strings.Repeat("x", 2<<20)}})
+	must(t, term.Define(ctx, stale, "script", nil, []Definition{{Name: "t"}}))
+	wantError(t, term.Define(ctx, stale, "script", []string{"t"}, nil), ErrFenced)
+	err := term.Define(ctx, view(t, r), "script", []string{"t"}, []Definition{{Name: "t", SQL: strings.Repeat("x", 2<<20)}})
 	if _, kept := view(t, r).Find("T"); !kept || err == nil || !strings.Contains(err.Error(), "the limit is 1 MiB") {
 		t.Errorf("after a definition that is too large, the error is %v, and that the old one is kept is %t", err, kept)
 	}

@@ -27,6 +27,7 @@ type View struct {
 	Leader string
 	Term   int64
 
+	scripts []string
 	// revisions has each key's last.
 	revisions map[string]int64
 }
@@ -100,7 +101,7 @@ func (v *View) put(kv *mvccpb.KeyValue) (err error) {
 		v.Settings = Settings{}
 		err = json.Unmarshal(kv.Value, &v.Settings)
 	case catalogKey:
-		v.Catalog = kv.ModRevision
+		v.Catalog, v.scripts = kv.ModRevision, strings.Fields(string(kv.Value))
 	case leaderKey:
 		v.Leader, v.Term = string(kv.Value), kv.CreateRevision
 	}

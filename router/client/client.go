@@ -25,8 +25,9 @@ import (
 // DefaultPatience is how long a client keeps trying, unless Options say otherwise.
 const DefaultPatience = time.Minute
 
-// askTimeout is how long a server may take over a question that has a ready answer.
-const askTimeout = 10 * time.Second
+// askTimeout is how long a server may take over a question that has a ready answer. It is
+// longer than a router holds one, so that the router's reason arrives.
+const askTimeout = 20 * time.Second
 
 // ErrUnreachable matches, by errors.Is, a failure to reach the server that was dialled.
 var ErrUnreachable = errors.New("cannot reach Weir")

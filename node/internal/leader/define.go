@@ -36,22 +36,22 @@ type change struct {
 }
 
 // define makes a script's changes to the catalog, if it has any.
-func (l *Leader) define(ctx context.Context, script *syntax.Script) (statement.Outcome, error) {
+func (l *Leader) define(ctx context.Context, id string, script *syntax.Script) (statement.Outcome, error) {
 	// Questions need no lock, which may be held up by a store that is away.
-	c, err := l.consider(ctx, script)
+	c, err := l.consider(ctx, id, script)
 	if err != nil || len(c.drop)+len(c.put) == 0 {
 		return c.Outcome, err
 	}
-	if c, err = l.store(ctx, script); err == nil {
+	if c, err = l.store(ctx, id, script); err == nil {
 		l.settle(ctx, c.put)
 	}
 	return c.Outcome, err
 }
 
-func (l *Leader) store(ctx context.Context, script *syntax.Script) (change, error) {
+func (l *Leader) store(ctx context.Context, id string, script *syntax.Script) (change, error) {
 	l.defining.Lock()
 	defer l.defining.Unlock()
-	c, err := l.consider(ctx, script)
+	c, err := l.consider(ctx, id, script)
 	if err != nil {
 		return c, err
 	}
@@ -63,7 +63,7 @@ func (l *Leader) store(ctx context.Context, script *syntax.Script) (change, erro
 		}
 	}
 	// A caller that leaves must not cut a long script in two.
-	switch err := l.term.Define(l.ctx, c.view, c.drop, c.put); {
+	switch err := l.term.Define(l.ctx, c.view, id, c.drop, c.put); {
 	case errors.Is(err, registry.ErrFenced):
 		return c, ErrNotLeading
 	case err != nil:
@@ -72,9 +72,13 @@ func (l *Leader) store(ctx context.Context, script *syntax.Script) (change, erro
 	return c, nil
 }
 
-func (l *Leader) consider(ctx context.Context, script *syntax.Script) (c change, err error) {
+func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script) (c change, err error) {
 	if c.view, err = l.confirm(ctx); err != nil {
 		return c, err
+	}
+	// Run again, a DROP and a CREATE would take the rows that have come since with them.
+	if c.view.Ran(id) {
+		return c, status.Error(codes.Aborted, "the script has taken effect, but its answer was lost: do not run it again\n  SHOW TABLES and SHOW STREAMING TABLES show what there is now")
 	}
 	before, err := l.Catalog(c.view)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ func (l *Leader) Execute(ctx context.Context, request *weirv1.ExecuteRequest, se
 	if err != nil {
 		return status.Error(codes.InvalidArgument, err.Error())
 	}
-	outcome, err := l.define(ctx, script)
+	outcome, err := l.define(ctx, request.Id, script)
 	if err != nil {
 		return err
 	}
@@ -102,7 +101,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 	defer release()
 
 	dir := filepath.Join(l.Scratch, checkpoint.NewID())
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
 	host := l.Host(ctx, v)
 	host.Stdout = stdout.NewSink(to)
 	flow, err := dataflow.Open(p.Dataflow(host), dataflow.Config{
@@ -112,7 +111,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 		return status.Error(codes.Aborted, err.Error())
 	}
 	if err := to.begin(p.Fields); err != nil {
-		return errors.Join(err, flow.Close())
+		return cmp.Or(err, flow.Close())
 	}
 	if err := flow.Run(ctx); ctx.Err() != nil {
 		return context.Cause(ctx)
