@@ -80,7 +80,13 @@ func (s *submission) send(ctx context.Context, writer *client.Writer, in io.Read
 	read, finished := make(chan struct{}), make(chan error, 1)
 	// Nothing interrupts a read of standard input, so this may last until the process exits.
 	go func() {
-		err := copyLines(in, func(lines []byte) error { return writer.Write(ctx, lines) })
+		start := opening{name: s.name}
+		err := copyLines(in, func(lines []byte) error {
+			if err := start.check(lines); err != nil {
+				return err
+			}
+			return writer.Write(ctx, lines)
+		})
 		if err == nil {
 			close(read)
 		}
