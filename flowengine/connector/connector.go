@@ -3,7 +3,7 @@
 // know nothing of columns, watermarks or epochs.
 package connector
 
-import "errors"
+import "time"
 
 // MaxLine is the size of the longest line that a source hands over whole.
 const MaxLine = 64 << 20
@@ -46,6 +46,9 @@ type Chunk struct {
 	End bool
 	// TooLong says that Data is only the start of one line longer than MaxLine.
 	TooLong bool
+	// Silent may say, with no Data, since when no line has come to the split. That is long
+	// ago for one that has just caught up with a backlog.
+	Silent time.Time
 }
 
 // Run identifies one attempt to run a pipeline, and one of its workers.
@@ -74,8 +77,8 @@ type Sink interface {
 	Close() error
 }
 
-// ErrUnfit marks a row that a sink will never take, however often it is tried.
-var ErrUnfit = errors.New("the sink cannot take a row")
+// Limited is a sink that takes no line beyond a size, newline included. A longer one is a bad row.
+type Limited interface{ MaxLine() int }
 
 // Writer stages one thread's rows.
 type Writer interface {

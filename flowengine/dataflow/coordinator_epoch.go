@@ -8,7 +8,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
@@ -150,7 +149,7 @@ func sinkError(err error) error  { return writeError("the output", err) }
 
 // writeError is for a failure that loses nothing, and that another attempt may not meet.
 func writeError(what string, err error) error {
-	if err == nil || errors.Is(err, checkpoint.ErrDamaged) || errors.Is(err, connector.ErrUnfit) {
+	if err == nil || errors.Is(err, checkpoint.ErrDamaged) {
 		return err
 	}
 	return fault.Passing(fmt.Errorf("cannot write %s: %w", what, err))

@@ -63,6 +63,8 @@ type Source struct {
 	Connector  connector.Source
 	NewDecoder func() format.Decoder
 	RejectBad  bool
+	// Mendable says that a person can change a row where it lies.
+	Mendable bool
 
 	// Time is the event time column, or operator.NoTime if the pipeline needs none.
 	Time int

@@ -24,9 +24,12 @@ func (t *thread) reject(r operator.Rejection) error {
 	case t.reading != nil && t.reading.RejectBad, t.reading == nil && t.plan.RejectBad:
 		t.report.Bad++
 	case t.reading != nil:
-		return badData(r, "table "+t.reading.Table)
+		if t.reading.Mendable {
+			return badData(r, "mend the row, or give table "+t.reading.Table)
+		}
+		return badData(r, "give table "+t.reading.Table)
 	default:
-		return badData(r, "streaming table "+t.plan.Name)
+		return badData(r, "give streaming table "+t.plan.Name)
 	}
 	if len(t.report.rejected) == 2*MaxRejected {
 		t.report.rejected = append(t.report.rejected[:0], t.report.rejected[MaxRejected:]...)
@@ -35,7 +38,7 @@ func (t *thread) reject(r operator.Rejection) error {
 	return nil
 }
 
-func badData(r operator.Rejection, owner string) error {
+func badData(r operator.Rejection, advice string) error {
 	var where string
 	if r.Place != "" {
 		where = r.Place + ": "
@@ -43,8 +46,8 @@ func badData(r operator.Rejection, owner string) error {
 	if r.Column != "" {
 		where += r.Column + ": "
 	}
-	return fmt.Errorf("%s%s\n  row: %s\n  Nothing is lost. To go on, mend the row, or give %s the option 'bad_data' = 'reject' to set such rows aside",
-		where, r.Reason, printable(shorten(r.Row, 200)), owner)
+	return fmt.Errorf("%s%s\n  row: %s\n  Nothing is lost. To go on, %s the option 'bad_data' = 'reject' to set such rows aside",
+		where, r.Reason, printable(shorten(r.Row, 200)), advice)
 }
 
 func shorten(text string, limit int) string {

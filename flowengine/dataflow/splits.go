@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
 	"sync"
@@ -30,7 +31,7 @@ type split struct {
 	busy, finished int
 	hadRows, ended bool
 	changed        bool // since the last barrier
-	// quietSince is when the split was found to be caught up; zero if it is not.
+	// quietSince is since when the split has had nothing to read; zero if it has something.
 	quietSince  time.Time
 	woken, idle bool
 }
@@ -49,7 +50,9 @@ func (sp *split) quiet() bool { return !sp.quietSince.IsZero() }
 
 // outcome is what reading a chunk found.
 type outcome struct {
-	empty, end  bool
+	empty, end bool
+	// silent is since when an empty split has been, if its connector knows.
+	silent      time.Time
 	lines, rows int
 	// greatest is the event time that moves the watermark; latest may be in the future.
 	greatest, latest int64
@@ -127,8 +130,9 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	if !o.empty {
 		sp.watermark, sp.idle, sp.quietSince = max(sp.watermark, s.watermark), false, time.Time{}
 	} else if !sp.quiet() {
-		sp.quietSince = now
+		sp.quietSince = cmp.Or(o.silent, now)
 	}
+	sp.noteSilence(now)
 	before = sp.watermark
 	if o.greatest != operator.NoWatermark {
 		sp.watermark = max(before, o.greatest-sp.source.Delay)
@@ -148,14 +152,19 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	return before
 }
 
-// tick lets time pass, and reports whether a split has become idle. Only one that is
-// caught up can: one that is held back has been woken or is busy.
+// tick lets time pass, and reports whether a split has become idle.
 func (s *splits) tick(now time.Time) (idled bool) {
 	for _, sp := range s.active {
-		if !sp.idle && sp.quiet() && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout {
-			sp.idle, idled = true, true
-		}
+		idled = sp.noteSilence(now) || idled
 	}
+	return idled
+}
+
+// noteSilence reports whether the split has become idle. Only one that is caught up
+// can: one that is held back has been woken or is busy.
+func (sp *split) noteSilence(now time.Time) (idled bool) {
+	idled = !sp.idle && !sp.ended && sp.quiet() && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout
+	sp.idle = sp.idle || idled
 	return idled
 }
 

@@ -2,7 +2,6 @@ package dataflow
 
 import (
 	"github.com/weirstream/weir/flowengine/connector"
-	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
@@ -101,31 +100,3 @@ func (f fanOut) Advance(watermark int64) error {
 }
 
 func (f fanOut) Flush() error { return f.each(operator.Operator.Flush) }
-
-// output is the operator that encodes rows and stages them in the sink.
-type output struct {
-	thread  *thread
-	encoder format.Encoder
-	writer  connector.Writer
-	lines   []byte
-	order   [1]int64
-}
-
-func (o *output) Process(b *operator.Batch) error {
-	order := o.order[:]
-	if c, ok := b.Origin.(*chunk); ok {
-		order[0] = c.order
-	} else if time := o.thread.plan.Time; time != operator.NoTime {
-		order = b.Cols[time].Ints
-	}
-	o.lines = o.encoder.Encode(o.lines[:0], &b.Batch)
-	o.thread.report.Out += int64(b.Len)
-	full, err := o.writer.Write(o.lines, order)
-	if full {
-		o.thread.scheduler.hurry()
-	}
-	return sinkError(err)
-}
-
-func (*output) Advance(int64) error { return nil }
-func (*output) Flush() error        { return nil }

@@ -77,7 +77,7 @@ func (s *sourceThread) read(sp *split, limit int) error {
 	if read.TooLong {
 		c.Decoded = tooLong(c.Decoded)
 	}
-	result := outcome{empty: len(read.Data) == 0, end: read.End, lines: c.Newlines, rows: c.Len + len(c.Bad)}
+	result := outcome{empty: len(read.Data) == 0, end: read.End, silent: read.Silent, lines: c.Newlines, rows: c.Len + len(c.Bad)}
 	result.greatest, result.latest = c.scanTimes(&s.report.Future)
 
 	var first bool

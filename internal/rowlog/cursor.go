@@ -3,6 +3,7 @@ package rowlog
 import (
 	"bytes"
 	"fmt"
+	"time"
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
@@ -13,17 +14,29 @@ type Cursor struct {
 	reader *Reader
 	id     partition.ID
 	offset uint64
+	opened time.Time
 	// runs have been fetched, and begin at offset.
 	runs []run
 }
 
 // Cursor returns one whose next row is that at an offset.
 func (r *Reader) Cursor(id partition.ID, offset uint64) *Cursor {
-	return &Cursor{reader: r, id: id, offset: offset}
+	return &Cursor{reader: r, id: id, offset: offset, opened: time.Now()}
 }
 
 // Offset returns that of the next row.
 func (c *Cursor) Offset() uint64 { return c.offset }
+
+// Silent returns since when the partition has got no row. That is never before the cursor
+// was opened, since whatever stopped its pipeline may have held the writers up too.
+func (c *Cursor) Silent() time.Time {
+	c.reader.mu.Lock()
+	defer c.reader.mu.Unlock()
+	if grown := c.reader.grown[c.id]; grown.After(c.opened) {
+		return grown
+	}
+	return c.opened
+}
 
 // Remaining returns about how many bytes of rows are left to read.
 func (c *Cursor) Remaining() int64 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"time"
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
@@ -23,6 +24,8 @@ type Reader struct {
 	mu      sync.Mutex
 	commit  checkpoint.Commit
 	waiting map[*Cursor]waiter
+	// grown has when each partition was last seen to get rows.
+	grown []time.Time
 }
 
 // waiter is a cursor that is caught up.
@@ -33,7 +36,7 @@ type waiter struct {
 
 // NewReader returns a reader that knows of no rows until it is told of a commit.
 func NewReader(log Log) *Reader {
-	return &Reader{log: log, shelf: newShelf(log), waiting: map[*Cursor]waiter{}}
+	return &Reader{log: log, shelf: newShelf(log), waiting: map[*Cursor]waiter{}, grown: make([]time.Time, log.Partitions)}
 }
 
 // Update tells the reader of a commit, and wakes the cursors that it has rows for.
@@ -41,6 +44,12 @@ func (r *Reader) Update(c checkpoint.Commit) {
 	var wakes []func()
 	r.mu.Lock()
 	if c.Sequence > r.commit.Sequence {
+		now := time.Now()
+		for id := range c.Ends {
+			if c.Ends[id] != endOf(r.commit, partition.ID(id)) {
+				r.grown[id] = now
+			}
+		}
 		r.commit = c
 		for cursor, w := range r.waiting {
 			if endOf(c, cursor.id).Rows() > w.offset {

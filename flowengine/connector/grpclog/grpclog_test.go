@@ -120,11 +120,7 @@ func TestAWriterBoundsWhatItHolds(t *testing.T) {
 	if staged, err := w.Stage(); staged != nil || err != nil {
 		t.Errorf("an empty epoch has a receipt, or the error %v", err)
 	}
-	line := append(make([]byte, 32<<20), '\n')
-	if _, err := w.Write(line, nil); !errors.Is(err, connector.ErrUnfit) {
-		t.Errorf("a row that no request can hold gives %v", err)
-	}
-	if full, err := w.Write(line[24<<20:], nil); !full || err != nil {
+	if full, err := w.Write(append(make([]byte, 8<<20), '\n'), nil); !full || err != nil {
 		t.Errorf("8 MiB gives %t and %v", full, err)
 	}
 }

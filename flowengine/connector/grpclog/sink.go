@@ -47,6 +47,9 @@ func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 // Join implements connector.Sink.
 func (s *Sink) Join(run connector.Run) { s.run = run }
 
+// MaxLine implements connector.Limited.
+func (*Sink) MaxLine() int { return maxLine }
+
 // Close implements connector.Sink.
 func (*Sink) Close() error { return nil }
 
@@ -85,11 +88,6 @@ type writer struct {
 }
 
 func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
-	for line := range rowlog.Cut(lines, writeBytes) {
-		if len(line) > maxLine {
-			return false, fmt.Errorf("%w: a row takes %d bytes, and a grpc table's may take %d MiB", connector.ErrUnfit, len(line), maxLine>>20)
-		}
-	}
 	if w.receipt == nil {
 		w.receipt = append(binary.BigEndian.AppendUint64(nil, w.sequence), w.producer...)
 	}

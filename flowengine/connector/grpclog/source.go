@@ -63,7 +63,7 @@ func (s split) LinesBefore() int64 { return int64(s.cursor.Offset()) }
 
 func (s split) Read(buf []byte, limit int, wake func()) (connector.Chunk, error) {
 	data, err := s.cursor.Read(buf[:0], limit, wake)
-	return connector.Chunk{Data: data}, err
+	return connector.Chunk{Data: data, Silent: s.cursor.Silent()}, err
 }
 
 func (s split) Close() error {
