@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from workload import Command, Cost, weir_script
@@ -15,9 +15,15 @@ NODES = 3
 POLL_SECONDS = 0.25
 
 
-def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+def free_addresses(count: int) -> list[str]:
+    """Their ports are below those that the system gives out, so that no connection takes one meanwhile."""
+    found: list[str] = []
+    for port in range(20_000, 30_000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            found.append(f"127.0.0.1:{port}")
+        if len(found) == count:
+            break
+    return found
 
 
 @contextmanager
@@ -35,7 +41,7 @@ def cpu_seconds(pids: Sequence[int]) -> float:
 
 
 def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Cost:
-    endpoint, addresses = free_address(), [free_address() for _ in range(NODES)]
+    endpoint, peer, *addresses = free_addresses(2 + NODES)
 
     def ask(sql: str) -> list[dict[str, str]]:
         answer = subprocess.run([binary, "sql", "--server", addresses[0], "--format", "json", "-c", sql], capture_output=True, text=True)
@@ -46,7 +52,7 @@ def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Co
     with ExitStack() as servers:
         pids = [servers.enter_context(running([
             etcd, "--data-dir", "etcd", "--listen-client-urls", f"http://{endpoint}", "--advertise-client-urls", f"http://{endpoint}",
-            "--listen-peer-urls", f"http://{free_address()}"], work / "etcd.log"))]
+            "--listen-peer-urls", f"http://{peer}"], work / "etcd.log"))]
         for i, address in enumerate(addresses):
             pids.append(servers.enter_context(running([
                 binary, "node", "--name", f"n{i}", "--data-dir", f"n{i}", "--etcd", endpoint, "--store", "store", "--files", "/",
