@@ -74,6 +74,12 @@ type Goal struct {
 	Load []float64
 }
 
+// Equal reports whether two goals are the same, and so give the same plan for a map.
+func (g Goal) Equal(o Goal) bool {
+	return slices.Equal(g.Nodes, o.Nodes) && slices.Equal(g.Load, o.Load) && g.Salt == o.Salt && g.Followers == o.Followers &&
+		g.Return == o.Return && g.Even == o.Even && g.Urgent == o.Urgent
+}
+
 // Move is a change of a partition's owner.
 type Move struct {
 	Partition int

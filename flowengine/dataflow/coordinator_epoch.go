@@ -16,19 +16,18 @@ import (
 // pausedInterval is how often, at least, a paused pipeline looks for freed memory.
 const pausedInterval = 100 * time.Millisecond
 
+// asleepInterval is how often a pipeline with no input has a barrier, at which state that
+// ages by the clock is freed.
+const asleepInterval = 10 * time.Second
+
 // runEpochs ends one epoch after another, until the last.
 func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, crew *crew) error {
 	timer := time.NewTimer(c.plan.Interval)
 	defer timer.Stop()
 	for number := c.log.Last().Epoch + 1; ; number++ {
-		select {
-		case <-timer.C:
-		case <-crew.due:
-		case <-interrupt:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := c.awaitBarrier(ctx, interrupt, crew, timer); err != nil {
+			return err
 		}
-		timer.Reset(c.plan.Interval)
 		start := time.Now()
 		e, err := crew.endEpoch(ctx, closed(interrupt))
 		if err != nil {
@@ -63,6 +62,23 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 			}
 		})
 	}
+}
+
+// awaitBarrier returns when the next is due.
+func (c *Coordinator) awaitBarrier(ctx context.Context, interrupt <-chan struct{}, crew *crew, timer *time.Timer) error {
+	for start, skip := time.Now(), true; skip; timer.Reset(c.plan.Interval) {
+		select {
+		case <-timer.C:
+			skip = crew.asleep() && time.Since(start) < asleepInterval
+		case <-crew.due:
+			skip = false
+		case <-interrupt:
+			skip = false
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }
 
 func closed(c <-chan struct{}) bool {

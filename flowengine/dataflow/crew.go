@@ -20,6 +20,8 @@ type crew struct {
 	all     standing
 	paused  bool
 	unheard int
+	// still says that every split was idle at the last barrier, and that no worker has had news since.
+	still bool
 }
 
 type member struct {
@@ -104,7 +106,7 @@ func (c *crew) hear(from *member, n notice) {
 			c.ready()
 		}
 	}
-	c.all = noSplits
+	c.all, c.still = noSplits, false
 	for _, m := range c.members {
 		c.all = c.all.and(m.standing)
 	}
@@ -115,6 +117,13 @@ func (c *crew) hear(from *member, n notice) {
 	if n.Hurry || c.all.Drained {
 		c.due.raise()
 	}
+}
+
+// asleep reports whether a barrier would find nothing new.
+func (c *crew) asleep() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.still && !c.paused
 }
 
 // epoch is the workers' reports, and how things stood at their barrier.
@@ -130,6 +139,7 @@ func (c *crew) endEpoch(ctx context.Context, last bool) (epoch, error) {
 	c.clock.advance(c.all, time.Now())
 	e := epoch{last: last || c.all.Drained, drained: c.all.Drained, resting: c.clock.resting()}
 	c.postAll(order{Barrier: true, Last: e.last})
+	c.still = e.resting && c.all.Still
 	c.mu.Unlock()
 	for _, m := range c.members {
 		n, err := receive(ctx, m.answers)

@@ -16,7 +16,9 @@ import (
 // they take turns only to learn a chunk's line numbers and watermark.
 type sourceThread struct {
 	thread
+	// decoders are made when needed, and let go of some time after lastRead.
 	decoders map[*Source]format.Decoder
+	lastRead time.Time
 	heads    map[*Source]operator.Operator
 	all      fanOut
 
@@ -32,7 +34,7 @@ func newSourceThread(t thread) *sourceThread {
 		decoders: map[*Source]format.Decoder{}, heads: map[*Source]operator.Operator{},
 	}
 	for _, n := range s.graph.sources {
-		s.decoders[n.Source], s.heads[n.Source] = n.Source.NewDecoder(), s.after(n)
+		s.heads[n.Source] = s.after(n)
 		s.all = append(s.all, s.heads[n.Source])
 	}
 	return s
@@ -57,6 +59,10 @@ func (s *sourceThread) run() error {
 			if err = s.all.Flush(); err == nil {
 				err = s.passBarrier(task.barrier)
 			}
+			if time.Since(s.lastRead) > buffersLinger {
+				clear(s.decoders)
+				s.chunk, s.batch = chunk{}, operator.Batch{}
+			}
 		}
 		if err != nil || task.barrier != nil && task.barrier.Last {
 			return err
@@ -73,7 +79,7 @@ func (s *sourceThread) read(sp *split, limit int) error {
 	}
 	s.config.Meter.BytesRead.Add(consumed)
 	c.split, c.data, c.order, c.watermarks = sp, read.Data, int64(sp.index)<<36+int64(turn), c.watermarks[:0]
-	c.Decoded = s.decoders[sp.source].Decode(read.Data)
+	c.Decoded = s.decode(sp.source, read.Data)
 	if read.TooLong {
 		c.Decoded = tooLong(c.Decoded)
 	}
@@ -98,6 +104,20 @@ func (s *sourceThread) read(sp *split, limit int) error {
 	}
 	s.batch = operator.Batch{Batch: c.Batch, Origin: c, Rows: s.rows[:c.Len]}
 	return s.heads[sp.source].Process(&s.batch)
+}
+
+// buffersLinger is how long a thread with no input keeps its decoders and its chunk. They
+// are most of what an idle pipeline would hold.
+const buffersLinger = 5 * time.Second
+
+func (s *sourceThread) decode(source *Source, data []byte) *format.Decoded {
+	if len(data) == 0 {
+		return &format.Decoded{}
+	}
+	if s.lastRead = time.Now(); s.decoders[source] == nil {
+		s.decoders[source] = source.NewDecoder()
+	}
+	return s.decoders[source].Decode(data)
 }
 
 // tooLong replaces the verdict on the start of a line that is too long.

@@ -176,27 +176,37 @@ func (c *Controller) place(splits []dataflow.SplitID) (p dataflow.Placement) {
 
 // steer takes the steps that need no barrier, and returns the first that does.
 func (c *Controller) steer(ctx context.Context, coordinator *dataflow.Coordinator, stop <-chan struct{}) *rebalance.Map {
+	var met rebalance.Goal // one that the map meets
+	copying := len(c.Map.Copies()) > 0
+	coordinator.Hold(math.MaxUint64)
 	for stored := true; ; {
 		_, changed := c.Cluster.Leases()
-		ready, behind := c.survey(ctx)
-		coordinator.Hold(behind)
+		var ready map[string]bool
+		if copying {
+			var behind uint64
+			ready, behind = c.survey(ctx)
+			coordinator.Hold(behind)
+		}
 		goal := c.Cluster.Goal(c.Map)
 		if len(goal.Nodes) == 0 {
 			return nil
 		}
-		next := rebalance.Step(c.Map, goal, func(node string) bool { return ready[node] })
-		if !next.SameWork(c.Map) {
-			return &next
-		}
-		if !stored || !next.Equal(c.Map) {
-			c.Map, stored = next, c.Cluster.PutMap(ctx, next) == nil
-		}
 		pace := restingPace
-		if slices.ContainsFunc(c.Map.Incoming, func(node string) bool { return node != "" }) {
-			pace = movingPace
+		if !goal.Equal(met) {
+			next := rebalance.Step(c.Map, goal, func(node string) bool { return ready[node] })
+			if !next.SameWork(c.Map) {
+				return &next
+			}
+			if met = goal; !stored || !next.Equal(c.Map) {
+				c.Map, stored = next, c.Cluster.PutMap(ctx, next) == nil
+				met, copying = rebalance.Goal{}, true
+			}
+			if slices.ContainsFunc(c.Map.Incoming, func(node string) bool { return node != "" }) {
+				met, pace = rebalance.Goal{}, movingPace
+			}
 		}
 		select {
-		case <-time.After(pace):
+		case <-Tick(pace):
 		case <-changed:
 		case <-stop:
 			return nil
@@ -204,6 +214,12 @@ func (c *Controller) steer(ctx context.Context, coordinator *dataflow.Coordinato
 			return nil
 		}
 	}
+}
+
+// Tick returns a channel that is ready at the next whole multiple of a time. All who
+// wait so wake together, which costs an idle process far less than one by one.
+func Tick(pace time.Duration) <-chan time.Time {
+	return time.After(time.Until(time.Now().Truncate(pace).Add(pace)))
 }
 
 // survey returns the nodes whose incoming partitions are ready, and the epoch of the copy that is furthest behind.

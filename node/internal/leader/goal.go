@@ -10,11 +10,12 @@ import (
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance"
+	"github.com/weirstream/weir/rebalance/controller"
 )
 
 // replanPace is how often a map is planned again though nothing has changed, since time
 // ends the guard and proves a skew.
-const replanPace = time.Second
+const replanPace = 2 * time.Second
 
 // guard is the leader's rebalance.Guard.
 type guard struct {
@@ -83,19 +84,24 @@ func (s *skew) observe(m rebalance.Map, g rebalance.Goal, bytes, rows []int64) r
 // keepPlaced keeps the map of what has no state on its nodes, and so moves by a change
 // of the map alone, until ctx ends or etcd fails. goal gives the goal for a map.
 func (l *Leader) keepPlaced(ctx context.Context, id string, count int, goal func(rebalance.Map) rebalance.Goal) error {
-	for {
+	var now rebalance.Map
+	var met rebalance.Goal // one that the map meets
+	for revision := int64(-1); ; {
 		v, changed := l.Mirror.Watch()
-		now := site.MapOf(v.Maps[id], count)
+		if stored := v.Maps[id]; stored.Revision != revision {
+			now, revision, met = site.MapOf(stored, count), stored.Revision, rebalance.Goal{}
+		}
 		g := goal(now)
-		g.Followers = 0
-		if next, _ := rebalance.Plan(now, g); !next.Equal(now) {
-			if err := l.putMap(ctx, id, next); err != nil {
+		if g.Followers = 0; !g.Equal(met) {
+			if next, _ := rebalance.Plan(now, g); next.Equal(now) {
+				met = g
+			} else if err := l.putMap(ctx, id, next); err != nil {
 				return err
 			}
 		}
 		select {
 		case <-changed:
-		case <-time.After(replanPace):
+		case <-controller.Tick(replanPace):
 		case <-ctx.Done():
 			return nil
 		}
