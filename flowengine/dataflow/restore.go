@@ -73,6 +73,7 @@ func (w *worker) openSplits() error {
 		})
 	}
 	start := splits{watermark: w.share.Watermark, latest: w.share.Latest, drift: w.plan.Drift, alone: w.others() == 0}
+	start.lead = int(w.standingPace() / chunkTime)
 	w.scheduler = newScheduler(start, w.splits, w.config.ChunkBytes)
 	return nil
 }

@@ -71,17 +71,16 @@ type splits struct {
 	drift                    int64
 	// alone says that these are all the pipeline's splits.
 	alone bool
+	// lead is how many chunks a worker that has others may read beyond the drift, while the
+	// watermark is on its way to the coordinator and back.
+	lead int
 }
-
-// leadChunks is how many chunks a worker may read beyond the drift while the pipeline's
-// watermark is on its way to the coordinator and back.
-const leadChunks = 128
 
 // tooFar reports whether a split must wait for the others.
 func (s *splits) tooFar(sp *split) bool {
 	allowed := s.drift
 	if !s.alone {
-		allowed += min(sp.stride, s.drift) * int64(leadChunks/(len(s.waiting)+len(s.active)))
+		allowed += min(sp.stride, s.drift) * int64(s.lead/(len(s.waiting)+len(s.active)))
 	}
 	return sp.watermark > max(s.watermark, s.front)+allowed && !sp.idle
 }

@@ -37,6 +37,7 @@ public class FlinkRescale {
 
     static JobClient start(Configuration configuration, long keys, int tasks) throws Exception {
         configuration.setString("pipeline.max-parallelism", "256");
+        configuration.setString("execution.checkpointing.dir", "file://" + System.getProperty("user.dir") + "/checkpoints");
         StreamExecutionEnvironment env = StreamExecutionEnvironment.createLocalEnvironment(tasks, configuration);
         env.fromSequence(0, Long.MAX_VALUE - 1).setParallelism(1)
             .map(n -> {
