@@ -66,19 +66,22 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 
 // awaitBarrier returns when the next is due.
 func (c *Coordinator) awaitBarrier(ctx context.Context, interrupt <-chan struct{}, crew *crew, timer *time.Timer) error {
-	for start, skip := time.Now(), true; skip; timer.Reset(c.plan.Interval) {
+	for start, interval := time.Now(), c.plan.Interval; ; {
 		select {
 		case <-timer.C:
-			skip = crew.asleep() && time.Since(start) < asleepInterval
+			if crew.asleep() && time.Since(start) < asleepInterval {
+				// On the beat, so that all the pipelines that are asleep wake the process once.
+				timer.Reset(time.Until(time.Now().Truncate(interval).Add(interval)))
+				continue
+			}
 		case <-crew.due:
-			skip = false
 		case <-interrupt:
-			skip = false
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+		timer.Reset(interval)
+		return nil
 	}
-	return nil
 }
 
 func closed(c <-chan struct{}) bool {
