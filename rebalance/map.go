@@ -80,6 +80,36 @@ func (g Goal) Equal(o Goal) bool {
 		g.Return == o.Return && g.Even == o.Even && g.Urgent == o.Urgent
 }
 
+// Sparing returns the goal in which some nodes, which have no room, are to have no more
+// partitions than they have now. It spares none if that would leave no other.
+func (g Goal) Sparing(now Map, full func(node string) bool) Goal {
+	held, rest, weight := map[string]float64{}, float64(len(now.Owners)), 0.0
+	for _, owner := range now.Owners {
+		held[owner]++
+	}
+	for _, n := range g.Nodes {
+		if full(n.Name) {
+			rest -= held[n.Name]
+		} else {
+			weight += n.Weight
+		}
+	}
+	if weight == 0 || rest == 0 {
+		return g
+	}
+	nodes := g.Nodes
+	g.Nodes, g.Load = nil, nil
+	for _, n := range nodes {
+		if full(n.Name) {
+			n.Weight = min(n.Weight, held[n.Name]*weight/rest)
+		}
+		if n.Weight > 0 {
+			g.Nodes = append(g.Nodes, n)
+		}
+	}
+	return g
+}
+
 // Move is a change of a partition's owner.
 type Move struct {
 	Partition int

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -60,7 +61,7 @@ func (b *Budget) overdrawn() bool {
 // roomForCopies leaves a margin, of at least some bytes, so that a copy is not made only to be dropped.
 func (b *Budget) roomForCopies(bytes int) error {
 	if used, limit := b.Use(); limit-used < max(limit/10, int64(bytes)) {
-		return fmt.Errorf("the memory budget for state (%s) has no room for more copies", humanize.IBytes(uint64(limit)))
+		return MemoryError(fmt.Sprintf("the memory budget for state (%s) has no room for more copies", humanize.IBytes(uint64(limit))))
 	}
 	return nil
 }
@@ -153,7 +154,18 @@ func (s *spender) review() (reason string, hopeless bool) {
 	return reason, hopeless || s.used > b.limit
 }
 
+// MemoryError says that a budget is too small.
+type MemoryError string
+
+func (e MemoryError) Error() string { return string(e) }
+
+// LacksMemory reports whether an error is a MemoryError.
+func LacksMemory(err error) bool {
+	_, ok := errors.AsType[MemoryError](err)
+	return ok
+}
+
 func outOfMemory(reason string) error {
-	return fmt.Errorf("%s. Nothing is lost: it can go on with a larger --memory. "+
-		"A shorter window, or 'state.ttl' on a join, would need less", reason)
+	return MemoryError(reason + ". Nothing is lost: it can go on with a larger --memory. " +
+		"A shorter window, or 'state.ttl' on a join, would need less")
 }

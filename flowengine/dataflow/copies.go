@@ -43,7 +43,7 @@ type Copies struct {
 	commit         checkpoint.Commit
 	wanted         []partition.ID
 	followed, left map[partition.ID]*warm
-	trouble        string
+	trouble        error
 }
 
 // Progress is how far a process's copies have come.
@@ -52,8 +52,9 @@ type Progress struct {
 	Ready bool
 	// Epoch is that of the copy that is furthest behind, of all.
 	Epoch uint64
-	// Trouble says why copies cannot be made, if they cannot.
+	// Trouble says why copies cannot be made, if they cannot, and Full that it is for lack of memory.
 	Trouble string
+	Full    bool
 }
 
 // NewCopies returns those of a plan, of which there are none yet. The caller must Run them.
@@ -87,7 +88,10 @@ func (c *Copies) Update(commit checkpoint.Commit) {
 func (c *Copies) Progress(ids []partition.ID) Progress {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p := Progress{Ready: true, Epoch: math.MaxUint64, Trouble: c.trouble}
+	p := Progress{Ready: true, Epoch: math.MaxUint64, Full: LacksMemory(c.trouble)}
+	if c.trouble != nil {
+		p.Trouble = c.trouble.Error()
+	}
 	for _, id := range ids {
 		p.Ready = p.Ready && c.followed[id] != nil && c.followed[id].current
 	}
@@ -106,11 +110,7 @@ func (c *Copies) Run(ctx context.Context, pace func(ctx context.Context, bytes i
 	defer c.budget.watch(c.news)()
 	for ctx.Err() == nil {
 		more, err := c.round(ctx, pace)
-		c.change(func() {
-			if c.trouble = ""; err != nil {
-				c.trouble = err.Error()
-			}
-		})
+		c.change(func() { c.trouble = err })
 		var again <-chan time.Time
 		if lingering := c.expire(); err != nil || lingering {
 			again = time.After(followRetry)

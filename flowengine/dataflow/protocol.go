@@ -100,17 +100,21 @@ type report struct {
 
 // failure is why a worker has stopped.
 type failure struct {
-	Message string
-	Passing bool
-	err     error // within a process
+	Message         string
+	Passing, Memory bool
+	err             error // within a process
 }
 
-func failureOf(err error) *failure { return &failure{err.Error(), fault.IsPassing(err), err} }
+func failureOf(err error) *failure {
+	return &failure{err.Error(), fault.IsPassing(err), LacksMemory(err), err}
+}
 
 func (f *failure) asError() error {
 	switch {
 	case f.err != nil:
 		return f.err
+	case f.Memory:
+		return MemoryError(f.Message)
 	case f.Passing:
 		return fault.Passing(errors.New(f.Message))
 	default:

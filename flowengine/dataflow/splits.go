@@ -80,7 +80,7 @@ type splits struct {
 func (s *splits) tooFar(sp *split) bool {
 	allowed := s.drift
 	if !s.alone {
-		allowed += min(sp.stride, s.drift) * int64(s.lead/(len(s.waiting)+len(s.active)))
+		allowed += min(sp.stride, s.drift) * int64(s.lead) / int64(len(s.waiting)+len(s.active))
 	}
 	return sp.watermark > max(s.watermark, s.front)+allowed && !sp.idle
 }

@@ -36,6 +36,8 @@ type pipeline struct {
 	resting dataflow.Status
 	// troubles says why a node cannot make its copies.
 	troubles map[string]string
+	// full has the nodes that had no room for partitions which were to come to them.
+	full map[string]fullNode
 }
 
 // basis is what a coordinator is made from. It makes way for another when that changes.
@@ -56,7 +58,7 @@ func (b basis) holds(v *registry.View) bool {
 }
 
 func (l *Leader) startPipeline(tasks *sync.WaitGroup, d registry.Definition) *pipeline {
-	p := &pipeline{leader: l, id: d.ID, name: d.Name, resting: unstarted, ended: make(chan struct{}), troubles: map[string]string{}}
+	p := &pipeline{leader: l, id: d.ID, name: d.Name, resting: unstarted, ended: make(chan struct{}), troubles: map[string]string{}, full: map[string]fullNode{}}
 	p.stop = l.spawn(tasks, p.run)
 	return p
 }
@@ -83,7 +85,11 @@ func (p *pipeline) run(ctx context.Context) {
 		case err == nil:
 		case status.Phase == dataflow.Failed:
 			l.Log.Error("pipeline failed", "pipeline", p.name, "error", err)
-			p.awaitMending(current, b.view)
+			if dataflow.LacksMemory(err) {
+				p.awaitMemory(current, b.view)
+			} else {
+				p.lieStill(current)
+			}
 		case errors.Is(err, controller.ErrNoNode):
 			p.awaitNode(current)
 		default:
@@ -118,8 +124,8 @@ func (p *pipeline) awaitNode(ctx context.Context) {
 	})
 }
 
-// awaitMending waits for an ALTER, or for other nodes than in a view, which may have the memory that was lacking.
-func (p *pipeline) awaitMending(ctx context.Context, v *registry.View) {
+// awaitMemory waits for an ALTER, or for other nodes than in a view, which may have the memory that was lacking.
+func (p *pipeline) awaitMemory(ctx context.Context, v *registry.View) {
 	same, release := p.leader.whileSameNodes(ctx, v)
 	defer release()
 	p.lieStill(same)
@@ -170,15 +176,15 @@ func (p *pipeline) coordinate(ctx context.Context, stop <-chan struct{}, b basis
 	if saved.Status().Phase == dataflow.Finished {
 		return nil
 	}
-	commits := &committer{Leader: l, id: p.id}
-	c, err := dataflow.OpenCoordinator(b.plan.Dataflow(l.Host(ctx, b.view)), l.Store.Sub(p.id), commits)
-	if err != nil {
-		return err
-	}
 	// The map must be the one that goes with the commit, which a mirror may not have yet.
 	v, err := l.Mirror.Refresh(ctx)
 	if err != nil {
 		return fault.Passing(err)
+	}
+	commits := &committer{Leader: l, id: p.id}
+	c, err := dataflow.OpenCoordinator(b.plan.Dataflow(l.Host(ctx, b.view)), l.Store.Sub(p.id), commits)
+	if err != nil {
+		return err
 	}
 	p.mu.Lock()
 	p.coordinator = c

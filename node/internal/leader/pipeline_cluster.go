@@ -3,6 +3,8 @@ package leader
 import (
 	"context"
 	"io"
+	"maps"
+	"time"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/node/internal/roster"
@@ -20,8 +22,25 @@ type cluster struct {
 }
 
 func (p *pipeline) Goal(m rebalance.Map) rebalance.Goal {
-	s := p.status()
-	return p.skew.observe(m, p.leader.goalOf(p.leader.Mirror.View(), p.name, p.id), s.Sizes, s.Rows)
+	s, v := p.status(), p.leader.Mirror.View()
+	goal := p.skew.observe(m, p.leader.goalOf(v, p.name, p.id), s.Sizes, s.Rows)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.full, func(name string, f fullNode) bool {
+		return v.Nodes[name].Boot != f.boot || time.Since(f.since) > fullFor
+	})
+	if len(p.full) == 0 {
+		return goal
+	}
+	return goal.Sparing(m, func(node string) bool { return p.full[node].boot != "" })
+}
+
+// fullFor is how long a node that had no room is offered no more, unless it restarts.
+const fullFor = 10 * time.Minute
+
+type fullNode struct {
+	boot  string
+	since time.Time
 }
 
 func (c cluster) Leases() (map[string]int64, <-chan struct{}) {
@@ -58,9 +77,14 @@ func (c cluster) Hire(ctx context.Context, attempt uint64, nodes []string, numbe
 }
 
 func (c cluster) Progress(ctx context.Context, node string, partitions []int) (dataflow.Progress, error) {
-	progress, err := c.leader.Workers.Progress(ctx, c.leader.Mirror.View().Nodes[node], c.id, partitions)
+	n := c.leader.Mirror.View().Nodes[node]
+	progress, err := c.leader.Workers.Progress(ctx, n, c.id, partitions)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if _, known := c.full[node]; progress.Full && !progress.Ready && !known {
+		c.full[node] = fullNode{n.Boot, time.Now()}
+		c.leader.Log.Warn("a node has no room for its share, so others keep it", "pipeline", c.name, "node", node, "error", progress.Trouble)
+	}
 	if c.troubles[node] = progress.Trouble; err != nil {
 		c.troubles[node] = "it does not answer the leader"
 	}

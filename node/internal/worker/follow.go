@@ -108,7 +108,7 @@ func (w *Workers) Progress(ctx context.Context, n registry.Node, id string, part
 			return dataflow.Progress{}, err
 		}
 	}
-	return dataflow.Progress{Ready: response.Ready, Epoch: response.Epoch, Trouble: response.Trouble}, nil
+	return dataflow.Progress{Ready: response.Ready, Epoch: response.Epoch, Trouble: response.Trouble, Full: response.Full}, nil
 }
 
 // GetProgress answers for this node.
@@ -122,5 +122,5 @@ func (w *Workers) GetProgress(request *peerv1.GetProgressRequest) *peerv1.GetPro
 		ids[i] = partition.ID(id)
 	}
 	p := h.copies.Progress(ids)
-	return &peerv1.GetProgressResponse{Ready: p.Ready, Epoch: p.Epoch, Trouble: p.Trouble}
+	return &peerv1.GetProgressResponse{Ready: p.Ready, Epoch: p.Epoch, Trouble: p.Trouble, Full: p.Full}
 }

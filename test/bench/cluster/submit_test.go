@@ -48,7 +48,10 @@ func BenchmarkSubmit(b *testing.B) {
 				w, err := server.NewWriter(b.Context(), "clicks", client.WriterOptions{})
 				cluster.Must(b, err)
 				writers.Go(func() {
-					for time.Since(start) < 10*time.Second && w.Write(b.Context(), rows) == nil {
+					for time.Since(start) < 10*time.Second {
+						if w.Write(b.Context(), rows) != nil {
+							break // Close has the error.
+						}
 					}
 					result, err := w.Close(b.Context())
 					if stored.Add(result.Stored); err != nil {

@@ -508,7 +508,9 @@ type GetProgressResponse struct {
 	// The epoch of its copy that is furthest behind, of all.
 	Epoch uint64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// Why it cannot make copies, if it cannot.
-	Trouble       string `protobuf:"bytes,3,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	Trouble string `protobuf:"bytes,3,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	// Whether that is for lack of memory.
+	Full          bool `protobuf:"varint,4,opt,name=full,proto3" json:"full,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -562,6 +564,13 @@ func (x *GetProgressResponse) GetTrouble() string {
 		return x.Trouble
 	}
 	return ""
+}
+
+func (x *GetProgressResponse) GetFull() bool {
+	if x != nil {
+		return x.Full
+	}
+	return false
 }
 
 // ProbeRequest names what the joining node sees. An empty one asks only who answers.
@@ -717,11 +726,12 @@ const file_weir_peer_v1_peer_proto_rawDesc = "" +
 	"\bpipeline\x18\x01 \x01(\tR\bpipeline\x12\x1e\n" +
 	"\n" +
 	"partitions\x18\x02 \x03(\rR\n" +
-	"partitions\"[\n" +
+	"partitions\"o\n" +
 	"\x13GetProgressResponse\x12\x14\n" +
 	"\x05ready\x18\x01 \x01(\bR\x05ready\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
-	"\atrouble\x18\x03 \x01(\tR\atrouble\"N\n" +
+	"\atrouble\x18\x03 \x01(\tR\atrouble\x12\x12\n" +
+	"\x04full\x18\x04 \x01(\bR\x04full\"N\n" +
 	"\fProbeRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06object\x18\x02 \x01(\tR\x06object\x12\x12\n" +
