@@ -18,7 +18,7 @@ const pausedInterval = 100 * time.Millisecond
 
 // asleepInterval is how often a pipeline with no input has a barrier, at which state that
 // ages by the clock is freed.
-const asleepInterval = 10 * time.Second
+const asleepInterval = time.Minute
 
 // runEpochs ends one epoch after another, until the last.
 func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, crew *crew) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
@@ -29,6 +30,8 @@ func Start(ctx context.Context, dir string) (_ *registry.Registry, stop func(), 
 	// A lone member elects itself at its first tick, and has no follower to keep entries for.
 	config.TickMs, config.ElectionMs = 50, 250
 	config.SnapshotCount, config.SnapshotCatchUpEntries = 1000, 100
+	// Writes are durable by the log, so the database need not wake an idle process ten times a second.
+	config.BackendBatchInterval = time.Second
 	config.MaxSnapFiles, config.MaxWalFiles = 2, 2
 	// Errors come back from calls. Only what ends the process would otherwise go untold.
 	fatal := zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewProductionEncoderConfig()), os.Stderr, zap.DPanicLevel)
