@@ -80,9 +80,9 @@ func testSubmitArray(t *testing.T, c *cluster.Cluster) {
 
 func testSelectFails(t *testing.T, c *cluster.Cluster) {
 	conn := c.Connect(t)
-	conn.SQL(`CREATE TABLE divisors (d INT) WITH ('connector' = 'grpc', 'partitions' = '1')`)
-	conn.Submit("divisors", `{"d":0}`)
-	if _, err := conn.Try("SELECT 10 / d FROM divisors"); err == nil || !strings.HasPrefix(err.Error(), "divisors/0:1: ") {
+	conn.SQL(`CREATE TABLE zeros (d INT) WITH ('connector' = 'grpc', 'partitions' = '1')`)
+	conn.Submit("zeros", `{"d":0}`)
+	if _, err := conn.Try("SELECT 10 / d FROM zeros"); err == nil || !strings.HasPrefix(err.Error(), "zeros/0:1: ") {
 		t.Errorf("it fails with %v", err)
 	}
 }

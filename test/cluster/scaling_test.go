@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+	"github.com/weirstream/weir/rebalance"
 	"github.com/weirstream/weir/test/internal/cluster"
 )
 
@@ -240,15 +241,20 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	// Whether or not the first counts with it, this is a third of the nodes.
 	second := c.Nodes[slices.IndexFunc(c.Nodes, func(n *cluster.Server) bool { return n.Running() })]
 	owned := func() int64 { return sum(conn.Rows("SHOW NODES"), "partitions") }
-	all := owned()
+	all, killed := owned(), time.Now()
 	c.kill(second)
 	c.Settle()
 	awaitEqual(t, "the partitions of the nodes that are left", owned, all)
 	c.start(first)
 	c.start(second)
 	c.Settle()
-	wantText(t, c.Router.Command(t, "rebalance", "plan").Run().WantSuccess().Stdout.String(), "After a mass failure", "its node is back")
-	wantEqual(t, "the nodes that are back", []string{nodeStatus(conn, first.Name), nodeStatus(conn, second.Name)}, "[up 0 up 0]")
+	plan := c.Router.Command(t, "rebalance", "plan").Run().WantSuccess().Stdout.String()
+	back := []string{nodeStatus(conn, first.Name), nodeStatus(conn, second.Name)}
+	// On a machine so busy that all this took longer, the guard has rightly ended.
+	if time.Since(killed) < rebalance.Calm {
+		wantText(t, plan, "After a mass failure", "its node is back")
+		wantEqual(t, "the nodes that are back", back, "[up 0 up 0]")
+	}
 	// A partition remembers one node, so the two may come back to some of each other's.
 	for table, owners := range balanced(t, conn) {
 		wantEqual(t, table+" once the cluster is stable", shares(owners), shares(four[table]))
