@@ -179,9 +179,8 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	if err == nil {
 		close(c.begun)
 		c.begun, c.continues = make(chan struct{}), true
-		ready := func() { c.setStatus(func(s *Status) { s.Phase = Running }) }
 		saved := c.ledger.progress.Watermark
-		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, ready)
+		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, c.ready)
 		for i, m := range crew.members {
 			first := order{Assignment: c.assignment(p, i, len(links))}
 			tasks.Go(func() { stop(crew.listen(ctx, m)) })
@@ -197,6 +196,15 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	stop(nil)
 	tasks.Wait()
 	return err
+}
+
+// ready ends the recovery. A short attempt may be over before a worker's first notice is heard.
+func (c *Coordinator) ready() {
+	c.setStatus(func(s *Status) {
+		if s.Phase == Recovering {
+			s.Phase = Running
+		}
+	})
 }
 
 // begin fences earlier attempts, and publishes what they committed and may not have shown.

@@ -55,6 +55,9 @@ func (a attempt) run(ctx context.Context, c *cases.Case, dir string) (o cases.Ou
 		o.Counts.Bad += s.Bad
 		o.Counts.Future += s.Future
 		stopped = stopped || s.Phase == dataflow.Paused
+		if s.Phase == dataflow.Running {
+			o.Err = errors.Join(o.Err, fmt.Errorf("%s has stopped, and says that it is running", s.Name))
+		}
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return cases.Outcome{Err: fmt.Errorf("no end in %s", patience)}, false
