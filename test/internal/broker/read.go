@@ -74,12 +74,8 @@ func (c *Client) Kcat(input string, args ...string) []byte {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), cluster.Patience)
 	defer cancel()
-	program, err := exec.LookPath("kafkacat") // its name until version 1.7
-	if _, missing := exec.LookPath("kcat"); missing == nil || err != nil {
-		program = cluster.Program(c.t, "kcat")
-	}
 	// An empty -F keeps out the user's own settings.
-	command := exec.CommandContext(ctx, program, append([]string{"-F", "/dev/null", "-q", "-b", c.broker.Address}, args...)...)
+	command := exec.CommandContext(ctx, cluster.Program(c.t, "kcat"), append([]string{"-F", "/dev/null", "-q", "-b", c.broker.Address}, args...)...)
 	var complaint strings.Builder
 	command.Stdin, command.Stderr = strings.NewReader(input), &complaint
 	output, err := command.Output()
