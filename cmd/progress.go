@@ -83,28 +83,35 @@ func (c *console) watch(statuses func() []node.Status) (stop func()) {
 	return func() { close(stopped); watcher.Wait() }
 }
 
-// notices tells of pipelines that have stopped while others go on, and updates told.
+// notices tells of pipelines that wait, or have stopped while others go on. It updates told.
 func notices(statuses []node.Status, told map[string]dataflow.Phase) string {
 	var text strings.Builder
 	for _, s := range statuses {
-		if s.Phase != told[s.Name] && s.Reason != "" && len(statuses) > 1 {
-			reason, _, _ := strings.Cut(s.Reason, "\n")
-			fmt.Fprintf(&text, "%s: %s: %s\n", s.Name, s.Phase, reason)
+		var news dataflow.Phase
+		if s.Reason != "" && (len(statuses) > 1 || s.Phase == dataflow.Recovering || s.Phase == dataflow.Running) {
+			news = s.Phase
 		}
-		told[s.Name] = s.Phase
+		if reason, _, _ := strings.Cut(s.Reason, "\n"); news != "" && news != told[s.Name] {
+			fmt.Fprintf(&text, "%s: %s: %s\n", s.Name, s.Phase, reason)
+		} else if news == "" && told[s.Name] != "" && s.Phase == dataflow.Running {
+			fmt.Fprintf(&text, "%s: running again\n", s.Name)
+		}
+		told[s.Name] = news
 	}
 	return text.String()
 }
 
 func progress(statuses []node.Status, elapsed time.Duration) string {
-	var read, total, rows int64
+	var read, total, rows, lag int64
 	for _, s := range statuses {
-		read, rows = read+s.BytesRead, rows+s.In-s.Before.In
+		read, rows, lag = read+s.BytesRead, rows+s.In-s.Before.In, lag+s.LagRows
 		if total += s.BytesToRead; s.Phase == dataflow.Failed {
 			total -= s.BytesToRead - s.BytesRead
 		}
 	}
-	if read == 0 || total == 0 {
+	if total == 0 && rows > 0 {
+		return fmt.Sprintf("%s rows committed, %s waiting", humanize.Comma(rows), humanize.Comma(lag))
+	} else if read == 0 || total == 0 {
 		return "starting"
 	}
 	rate := float64(read) / elapsed.Seconds()

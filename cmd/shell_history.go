@@ -13,7 +13,7 @@ import (
 const maxHistory = 1000
 
 // secretPattern finds an option that is named like a secret, and a URL with a password.
-var secretPattern = regexp.MustCompile(`(?i)(password|passwd|secret|token|credential|jaas|(access|api|private).?key)[\w.-]*['"]?\s*=|://[^/\s]*:[^/\s]*@`)
+var secretPattern = regexp.MustCompile(`(?i)(password|passwd|secret|token|credential|jaas|key\.pem|(access|api|private).?key)[\w.-]*['"]?\s*=|://[^/\s]*:[^/\s]*@`)
 
 // history is a file of statements, one a line, which only its owner can read.
 type history struct {

@@ -64,9 +64,13 @@ func describePipelines(pipelines []*weirv1.Pipeline) string {
 				watermark = at.Format(time.DateTime)
 			}
 		}
+		lag := humanize.IBytes(p.LagBytes)
+		if p.LagRows > 0 {
+			lag = rows(int64(p.LagRows))
+		}
 		table = append(table, []string{
 			p.Name, p.Status, grouped(p.Restarts), grouped(p.RowsIn), grouped(p.RowsOut), grouped(p.LateRows), grouped(p.BadRows),
-			watermark, humanize.IBytes(p.LagBytes), humanize.IBytes(p.StateBytes),
+			watermark, lag, humanize.IBytes(p.StateBytes),
 		})
 		if p.Error != "" {
 			fmt.Fprintf(&reasons, "\n%s: %s: %s\n", p.Name, p.Status, strings.ReplaceAll(strings.TrimSpace(p.Error), "\n", "\n  "))

@@ -31,6 +31,9 @@ func summarize(w io.Writer, job *node.Job, elapsed time.Duration, kept bool) {
 			}
 			fmt.Fprintf(&text, "  Late or rejected: %s; %s in %s\n", rows(s.Late+s.Bad), which, file)
 		}
+		if s.Skipped > 0 {
+			fmt.Fprintf(&text, "  Tombstones and empty messages: %s; skipped.\n", humanize.Comma(s.Skipped))
+		}
 		if s.Future > 0 {
 			fmt.Fprintf(&text, "  Dated in the future, past 'max_future': %s; processed, but the watermark did not follow.\n", rows(s.Future))
 		}

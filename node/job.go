@@ -76,7 +76,7 @@ func (j *Job) open() (err error) {
 	if j.lock, err = j.dir.lock(); err != nil {
 		return err
 	}
-	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout)}
+	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout), Variable: variable}
 	for _, planned := range j.script.Pipelines {
 		p, plan := &pipeline{name: planned.Name.Text, dir: j.dir}, planned.Dataflow(host)
 		config := dataflow.Config{Store: j.dir.store(p.name), Committer: j.dir.committer(p.name), Budget: budget}

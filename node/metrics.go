@@ -27,6 +27,8 @@ var (
 	rowsOut     = describe("pipeline_rows_out_total", "Rows written to the sink.", "pipeline")
 	rowsLate    = describe("pipeline_late_rows_total", "Rows set aside as late.", "pipeline")
 	rowsBad     = describe("pipeline_bad_rows_total", "Rows set aside as bad.", "pipeline")
+	rowsSkipped = describe("pipeline_skipped_rows_total", "Tombstones and empty messages.", "pipeline")
+	lagRows     = describe("pipeline_lag_rows", "Offsets of Kafka topics that come after the last checkpoint.", "pipeline")
 	lag         = describe("pipeline_lag_bytes", "About how much input is waiting.", "pipeline")
 	watermark   = describe("pipeline_watermark_seconds", "The watermark, since 1970.", "pipeline")
 	stateBytes  = describe("pipeline_state_bytes", "The memory that its state takes, on all nodes.", "pipeline")
@@ -62,9 +64,10 @@ func (out metrics) pipeline(name string, s dataflow.Status) {
 	for _, p := range []dataflow.Phase{dataflow.Recovering, dataflow.Running, dataflow.Paused, dataflow.Failed, dataflow.Finished} {
 		out.flag(phase, s.Phase == p, name, string(p))
 	}
-	for desc, count := range map[*prometheus.Desc]int64{restarts: int64(s.Restarts), rowsIn: s.In, rowsOut: s.Out, rowsLate: s.Late, rowsBad: s.Bad} {
+	for desc, count := range map[*prometheus.Desc]int64{restarts: int64(s.Restarts), rowsIn: s.In, rowsOut: s.Out, rowsLate: s.Late, rowsBad: s.Bad, rowsSkipped: s.Skipped} {
 		out.counter(desc, float64(count), name)
 	}
+	out.gauge(lagRows, float64(s.LagRows), name)
 	out.gauge(lag, float64(s.LagBytes), name)
 	out.gauge(stateBytes, float64(s.StateBytes), name)
 	if s.Watermark != operator.NoWatermark {

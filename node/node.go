@@ -38,6 +38,8 @@ type Config struct {
 	// Compact says whether, as leader, to discard etcd's old history.
 	Compact      bool
 	Store, Files string
+	// SecretEnv names the environment variables that SQL may use.
+	SecretEnv []string
 	router.Ports
 	Gossip, Advertise string
 	Zone              string
@@ -101,7 +103,7 @@ func (n *node) open(ctx context.Context) (err error) {
 	}
 	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), Zone: n.config.Zone, Weight: n.config.Weight}
 	n.site = &site.Site{
-		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log,
+		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log, Variable: n.config.variable,
 		Stdout: stdout.NewSink(n.config.Stdout), Budget: dataflow.NewBudget(n.config.StateBytes),
 	}
 	for _, step := range []func() error{n.openFiles, n.openDataDir, n.listen, func() error { return n.openEtcd(ctx) }} {

@@ -3,7 +3,10 @@
 // know nothing of columns, watermarks or epochs.
 package connector
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // MaxLine is the size of the longest line that a source hands over whole.
 const MaxLine = 64 << 20
@@ -15,6 +18,23 @@ type Source interface {
 	Open(saved map[string][]byte) ([]Split, error)
 	// Resume returns one of those splits at its Position, in any process.
 	Resume(name string, position []byte) (Split, error)
+}
+
+// Tended is a source that others keep writing, and that its coordinator looks at now and then.
+type Tended interface {
+	// Tend is given the committed position of each split, by name. With an error, the
+	// survey may still hold.
+	Tend(ctx context.Context, committed map[string][]byte) (Survey, error)
+	// Close frees what Tend holds.
+	Close()
+}
+
+// Survey is how a source stands against some positions.
+type Survey struct {
+	// Lag is about how many rows come after them.
+	Lag int64
+	// Changed says that Open would give other splits.
+	Changed bool
 }
 
 // Split is a part of a source that is read in order. Calls to it never overlap.
@@ -49,6 +69,39 @@ type Chunk struct {
 	// Silent may say, with no Data, since when no line has come to the split. That is long
 	// ago for one that has just caught up with a backlog.
 	Silent time.Time
+	// Unsure says, with no Data, that lines may be on their way, so that the split must not
+	// become idle until it has called wake. With Away, it must not stay idle either.
+	Unsure, Away bool
+	// Messages is set if each line stands for a message. It is valid until the split is closed.
+	Messages Messages
+	// Lost, if set, tells of input that is gone unread, and that the user has chosen to do without.
+	Lost string
+}
+
+// Messages describes the lines of a chunk, which count from 0.
+type Messages interface {
+	// Place says where a message is, for an error.
+	Place(line int) string
+	// Envelope may be called only if the source was asked for envelopes.
+	Envelope(line int) Envelope
+}
+
+// Envelope is what a message has beside its value.
+type Envelope struct {
+	Topic     string
+	Partition int32
+	Offset    int64
+	// Millis is the timestamp, which is negative if there is none.
+	Millis int64
+	// Key and a header's value are nil if they are null.
+	Key     []byte
+	Headers []Header
+}
+
+// Header is one of a message's. Names may repeat.
+type Header struct {
+	Name  string
+	Value []byte
 }
 
 // Run identifies one attempt to run a pipeline, and one of its workers.
@@ -56,6 +109,8 @@ type Run struct {
 	Incarnation string
 	Attempt     uint64
 	Worker      int
+	// Epoch is the last that was committed before the attempt.
+	Epoch uint64
 }
 
 // Sink is the output of one run of a pipeline. Rows are staged where no one sees
@@ -68,28 +123,38 @@ type Sink interface {
 	Begin(run Run, committed [][]byte) error
 	// Join says whose the writers are. A worker calls it, after the coordinator has
 	// called Begin on its own Sink, which in one process is the same.
-	Join(run Run)
+	// The writers wait for nothing once ctx has ended.
+	Join(ctx context.Context, run Run) error
 	// NewWriter returns a writer for one thread.
 	NewWriter() Writer
 	// Publish shows some rows of one epoch. After a crash it is called again, maybe elsewhere.
-	Publish(receipts [][]byte) error
+	Publish(ctx context.Context, receipts [][]byte) error
 	// Close lets go of the sink, and of rows that no commit can have named. It may be called again.
 	Close() error
 }
 
-// Limited is a sink that takes no line beyond a size, newline included. A longer one is a bad row.
+// Limited is a sink that takes no line beyond a size, newline and key included. A longer one is a bad row.
 type Limited interface{ MaxLine() int }
 
 // Writer stages one thread's rows.
 type Writer interface {
-	// Write takes encoded lines. order has one number for them all or one for each,
-	// by which a sink that people read can sort an epoch. Write reports whether the
-	// writer now holds so much in memory that the epoch should end.
-	Write(lines []byte, order []int64) (full bool, err error)
-	// Stage ends the epoch. It returns nil if there were no rows.
+	// Write keeps none of the rows' memory. It reports whether the writer now holds so
+	// much that the epoch should end.
+	Write(rows Rows) (full bool, err error)
+	// Stage ends the epoch, and is called for each. It returns nil if there is nothing to do.
 	Stage() (Staged, error)
 }
 
+// Rows are encoded results.
+type Rows struct {
+	Lines []byte
+	// Order has one number for all lines or one for each, by which a sink that people
+	// read can sort an epoch.
+	Order []int64
+	// Keys has each line's, if the sink has a key. That of a NULL is nil.
+	Keys [][]byte
+}
+
 // Staged makes an epoch's rows durable, off the thread that wrote them, and returns
-// the receipt with which Publish can show them.
+// the receipt with which Publish can show them, or nil if they need no showing.
 type Staged func() (receipt []byte, err error)

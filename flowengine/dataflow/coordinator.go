@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,6 @@ type Coordinator struct {
 	graph  graph
 	log    *checkpoint.Log
 	ledger *ledger
-	run    connector.Run
 	splits []position
 	// handsOver says that after an interrupt the workers leave their state for others.
 	handsOver bool
@@ -33,9 +33,15 @@ type Coordinator struct {
 	held      atomic.Uint64
 	// recentKeys has those of each keyed operator, by its id.
 	recentKeys map[uint64]*hotkey.Recent
+	// outgrown says that a source has other splits now, which ends the attempt.
+	outgrown atomic.Bool
 
 	mu     sync.Mutex
 	status Status
+	// trouble is what a worker waits for, and warning why a source cannot be tended.
+	trouble, warning string
+	// committed has the splits of the last commit, if any source is tended.
+	committed []position
 }
 
 // ChangedError says that saved state belongs to another plan.
@@ -60,7 +66,6 @@ func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) 
 		return nil, err
 	}
 	last := c.log.Last()
-	c.run = connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt + 1}
 	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
 	c.status.resume(c.ledger.progress)
 	if saved := c.ledger.signature(); saved == plan.Signature {
@@ -68,13 +73,21 @@ func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) 
 	} else if saved != "" {
 		return nil, &ChangedError{Saved: saved, Given: plan.Signature}
 	}
-	if err := plan.Sink.Check(connector.Run{Incarnation: last.Incarnation, Attempt: last.Attempt}); err != nil {
+	if err := plan.Sink.Check(c.run(last.Attempt)); err != nil {
 		return nil, err
 	}
 	return c, c.listSplits()
 }
 
+func (c *Coordinator) run(attempt uint64) connector.Run {
+	last := c.log.Last()
+	return connector.Run{Incarnation: last.Incarnation, Attempt: attempt, Epoch: last.Epoch}
+}
+
 func (c *Coordinator) listSplits() error {
+	var toRead int64
+	c.splits = nil
+	c.outgrown.Store(false)
 	for number, n := range c.graph.sources {
 		positions := c.ledger.positions(n.Source.Table)
 		readers, err := n.Source.Connector.Open(readerPositions(positions))
@@ -91,14 +104,14 @@ func (c *Coordinator) listSplits() error {
 			}
 			at.Source, at.Index, at.Reader = number, len(c.splits), reader.Position()
 			c.splits = append(c.splits, at)
-			c.status.BytesToRead += reader.Remaining()
+			toRead += reader.Remaining()
 			err = errors.Join(err, reader.Close())
 		}
 		if err != nil {
 			return err
 		}
 	}
-	c.status.LagBytes = c.status.BytesToRead
+	c.setStatus(func(s *Status) { s.BytesToRead, s.LagBytes = toRead, toRead })
 	return nil
 }
 
@@ -120,6 +133,7 @@ func (c *Coordinator) HandOver() error { return storeError(c.log.HandOver()) }
 // Close abandons any work in the background.
 func (c *Coordinator) Close() error {
 	c.log.Close()
+	c.stopTending()
 	return c.plan.Sink.Close()
 }
 
@@ -138,10 +152,10 @@ func (c *Coordinator) Splits() []SplitID {
 // Placement gives the number of the worker that has each partition, and each of Splits.
 type Placement struct{ Partitions, Splits []int }
 
-func (c *Coordinator) assignment(p Placement, worker, workers int) *assignment {
+func (c *Coordinator) assignment(p Placement, attempt uint64, worker, workers int) *assignment {
 	last, saved := c.log.Last(), c.ledger.progress
 	a := &assignment{
-		Run: c.run, Workers: workers, Owners: p.Partitions, Epoch: last.Epoch + 1, Manifest: last.Manifest,
+		Run: c.run(attempt), Workers: workers, Owners: p.Partitions, Epoch: last.Epoch + 1, Manifest: last.Manifest,
 		Watermark: saved.Watermark, Latest: saved.Latest, Watermarks: saved.Watermarks,
 	}
 	a.Run.Worker = worker
@@ -156,7 +170,8 @@ func (c *Coordinator) assignment(p Placement, worker, workers int) *assignment {
 // Run runs an attempt until its input ends or it fails, on workers that Serve the other
 // ends of the streams. When interrupt is closed, it commits what has been read, has the
 // workers leave their state to their Copies, and returns nil; it may then be called again,
-// with any placement. When ctx ends, it just stops. In the end, the caller must Close.
+// with any placement. It does the same by itself when a source has new splits, which only a
+// new Coordinator finds. When ctx ends, it just stops. In the end, the caller must Close.
 func (c *Coordinator) Run(ctx context.Context, interrupt <-chan struct{}, p Placement, workers []io.ReadWriteCloser) error {
 	links := make([]link[order, notice], len(workers))
 	for i, stream := range workers {
@@ -175,14 +190,20 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 			l.hangUp()
 		}
 	})
-	err := c.begin()
+	tasks.Go(func() { stop(c.giveUp(ctx, interrupt)) })
+	attempt := c.Attempt()
+	err := c.begin(ctx)
+	if err == nil {
+		err = c.saveStart()
+	}
 	if err == nil {
 		close(c.begun)
 		c.begun, c.continues = make(chan struct{}), true
 		saved := c.ledger.progress.Watermark
-		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, c.ready)
+		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, c.ready, c.troubled)
+		tasks.Go(func() { c.keepTending(ctx, crew.due) })
 		for i, m := range crew.members {
-			first := order{Assignment: c.assignment(p, i, len(links))}
+			first := order{Assignment: c.assignment(p, attempt, i, len(links))}
 			tasks.Go(func() { stop(crew.listen(ctx, m)) })
 			tasks.Go(func() {
 				if err := m.link.send(first); err != nil {
@@ -195,6 +216,7 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 	}
 	stop(nil)
 	tasks.Wait()
+	c.troubled("")
 	return err
 }
 
@@ -208,29 +230,34 @@ func (c *Coordinator) ready() {
 }
 
 // begin fences earlier attempts, and publishes what they committed and may not have shown.
-func (c *Coordinator) begin() error {
-	if c.run.Attempt = c.Attempt(); c.continues {
+func (c *Coordinator) begin(ctx context.Context) error {
+	if c.continues {
 		return storeError(c.log.Continue())
 	}
 	if err := c.log.Begin(c.Status().Partitions); err != nil {
 		return storeError(err)
 	}
 	receipts := c.ledger.takeReceipts()
-	if err := c.plan.Sink.Begin(c.run, receipts); err != nil || len(receipts) == 0 {
+	if err := c.plan.Sink.Begin(c.run(c.log.Last().Attempt), receipts); err != nil || len(receipts) == 0 {
 		return err
 	}
-	if err := c.plan.Sink.Publish(receipts); err != nil {
+	if err := c.plan.Sink.Publish(ctx, receipts); err != nil {
 		return sinkError(err)
 	}
-	// The size of the state is not known yet, so this is no time to compact.
-	return c.confirmPublished(c.log.Last().Epoch, checkpoint.Size(c.log.Last().Manifest))
+	return c.amend(noReceipts())
 }
 
 // Status may be called at any time. Its slices never change.
 func (c *Coordinator) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.status
+	s := c.status
+	if trouble := cmp.Or(c.plan.Troubles.First(), c.trouble); trouble != "" && (s.Phase == Running || s.Phase == Recovering) {
+		s.Phase, s.Reason = Recovering, trouble
+	} else if s.Phase == Running {
+		s.Reason = c.warning
+	}
+	return s
 }
 
 func (c *Coordinator) setStatus(change func(*Status)) {

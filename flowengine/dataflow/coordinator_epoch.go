@@ -29,7 +29,7 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 			return err
 		}
 		start := time.Now()
-		e, err := crew.endEpoch(ctx, closed(interrupt))
+		e, err := crew.endEpoch(ctx, closed(interrupt) || c.outgrown.Load())
 		if err != nil {
 			return err
 		}
@@ -46,9 +46,12 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 				return err
 			}
 		}
+		c.noteCommitted()
 		switch {
 		case e.last && !e.drained && c.handsOver:
 			return crew.require(ctx, crew.members, order{Leave: true, Epoch: c.log.Last().Epoch})
+		case e.last && !e.drained && !closed(interrupt):
+			return errOutgrown
 		case e.last:
 			return c.finish(e.drained, live)
 		case hopeless:

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -12,8 +13,9 @@ type crew struct {
 	members []*member
 	// due asks for a barrier now.
 	due signal
-	// ready is called once every worker has restored its share.
-	ready func()
+	// ready is called once every worker has restored its share, and troubled when what they wait for changes.
+	ready    func()
+	troubled func(string)
 
 	mu      sync.Mutex
 	clock   clock
@@ -32,12 +34,13 @@ type member struct {
 
 	// The crew's lock guards the rest.
 	standing standing
+	trouble  string
 	heard    bool
 	queue    []order
 }
 
-func newCrew(links []link[order, notice], c clock, ready func()) *crew {
-	w := &crew{due: newSignal(), ready: ready, clock: c, all: unheard, unheard: len(links)}
+func newCrew(links []link[order, notice], c clock, ready func(), troubled func(string)) *crew {
+	w := &crew{due: newSignal(), ready: ready, troubled: troubled, clock: c, all: unheard, unheard: len(links)}
 	for _, l := range links {
 		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: newSignal(), standing: unheard})
 	}
@@ -106,6 +109,10 @@ func (c *crew) hear(from *member, n notice) {
 			c.ready()
 		}
 	}
+	if n.Trouble != from.trouble {
+		from.trouble = n.Trouble
+		c.troubled(c.trouble())
+	}
 	c.all, c.still = noSplits, false
 	for _, m := range c.members {
 		c.all = c.all.and(m.standing)
@@ -117,6 +124,13 @@ func (c *crew) hear(from *member, n notice) {
 	if n.Hurry || c.all.Drained {
 		c.due.raise()
 	}
+}
+
+func (c *crew) trouble() (first string) {
+	for _, m := range c.members {
+		first = cmp.Or(first, m.trouble)
+	}
+	return first
 }
 
 // asleep reports whether a barrier would find nothing new.

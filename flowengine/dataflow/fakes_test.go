@@ -113,13 +113,13 @@ type sink struct {
 	published map[string]bool
 }
 
-func (*sink) Check(connector.Run) error           { return nil }
-func (*sink) Begin(connector.Run, [][]byte) error { return nil }
-func (*sink) Join(connector.Run)                  {}
-func (*sink) Close() error                        { return nil }
-func (s *sink) NewWriter() connector.Writer       { return &writer{sink: s} }
+func (*sink) Check(connector.Run) error                 { return nil }
+func (*sink) Begin(connector.Run, [][]byte) error       { return nil }
+func (*sink) Join(context.Context, connector.Run) error { return nil }
+func (*sink) Close() error                              { return nil }
+func (s *sink) NewWriter() connector.Writer             { return &writer{sink: s} }
 
-func (s *sink) Publish(receipts [][]byte) error {
+func (s *sink) Publish(_ context.Context, receipts [][]byte) error {
 	if s.publish != nil {
 		if err := s.publish(); err != nil {
 			return err
@@ -148,7 +148,8 @@ type writer struct {
 	lines []byte
 }
 
-func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
+func (w *writer) Write(rows connector.Rows) (full bool, err error) {
+	lines := rows.Lines
 	if w.sink.write != nil {
 		err = w.sink.write()
 	}

@@ -13,45 +13,64 @@ import (
 type output struct {
 	thread  *thread
 	encoder format.Encoder
+	keyer   format.Keyer // nil if the sink takes no keys
 	writer  connector.Writer
-	lines   []byte
+	rows    connector.Rows
 	order   [1]int64
 }
 
-func (o *output) Process(b *operator.Batch) error {
-	order := o.order[:]
-	if c, ok := b.Origin.(*chunk); ok {
-		order[0] = c.order
-	} else if time := o.thread.plan.Time; time != operator.NoTime {
-		order = b.Cols[time].Ints
+func newOutput(t *thread) *output {
+	o := &output{thread: t, encoder: t.plan.NewEncoder(), writer: t.plan.Sink.NewWriter()}
+	if t.plan.NewKeyer != nil {
+		o.keyer = t.plan.NewKeyer()
 	}
-	o.lines = o.encoder.Encode(o.lines[:0], &b.Batch)
-	rows := b.Len
-	if sink, ok := o.thread.plan.Sink.(connector.Limited); ok && len(o.lines) > sink.MaxLine() {
+	return o
+}
+
+func (o *output) Process(b *operator.Batch) error {
+	o.rows = connector.Rows{Lines: o.encoder.Encode(o.rows.Lines[:0], &b.Batch), Order: o.order[:]}
+	if c, ok := b.Origin.(*chunk); ok {
+		o.order[0] = c.order
+	} else if time := o.thread.plan.Time; time != operator.NoTime {
+		o.rows.Order = b.Cols[time].Ints
+	}
+	size, count := len(o.rows.Lines), b.Len
+	if o.keyer != nil {
+		o.rows.Keys = o.keyer.Keys(&b.Batch)
+		for _, key := range o.rows.Keys {
+			size += len(key)
+		}
+	}
+	if sink, ok := o.thread.plan.Sink.(connector.Limited); ok && size > sink.MaxLine() {
 		var err error
-		if rows, err = o.rejectLong(b, sink.MaxLine()); err != nil || rows == 0 {
+		if count, err = o.rejectLong(b, sink.MaxLine()); err != nil || count == 0 {
 			return err
 		}
-		order = order[:1]
 	}
-	o.thread.report.Out += int64(rows)
-	full, err := o.writer.Write(o.lines, order)
+	o.thread.report.Out += int64(count)
+	full, err := o.writer.Write(o.rows)
 	if full {
 		o.thread.scheduler.hurry()
 	}
 	return sinkError(err)
 }
 
-// rejectLong takes the lines that are longer than a limit out, and returns how many are left.
-func (o *output) rejectLong(b *operator.Batch, limit int) (rows int, err error) {
-	all, row := o.lines, 0
-	o.lines = nil
-	for line := range bytes.Lines(all) {
-		if len(line) <= limit {
-			o.lines, rows = append(o.lines, line...), rows+1
+// rejectLong takes the rows that are longer than a limit out, and returns how many are left.
+func (o *output) rejectLong(b *operator.Batch, limit int) (count int, err error) {
+	all, row := o.rows, 0
+	o.rows = connector.Rows{Order: all.Order[:1]}
+	for line := range bytes.Lines(all.Lines) {
+		size := len(line)
+		if all.Keys != nil {
+			size += len(all.Keys[row])
+		}
+		if size <= limit {
+			if o.rows.Lines, count = append(o.rows.Lines, line...), count+1; all.Keys != nil {
+				o.rows.Keys = append(o.rows.Keys, all.Keys[row])
+			}
 		} else {
-			r := operator.Rejection{Row: string(line[:maxRejectedText+1])}
-			r.Reason = fmt.Sprintf("the result takes %d bytes, and a row of its sink may take %d MiB", len(line), limit>>20)
+			r := operator.Rejection{Row: string(line[:min(len(line)-1, maxRejectedText+1)])}
+			r.Reason = fmt.Sprintf("the result is too large for its sink: it takes %d bytes, and may take %d", size, limit)
 			if b.Origin != nil {
 				r.Place, r.Row = b.Origin.Describe(b.Rows[row])
 			}
@@ -61,7 +80,7 @@ func (o *output) rejectLong(b *operator.Batch, limit int) (rows int, err error) 
 		}
 		row++
 	}
-	return rows, nil
+	return count, nil
 }
 
 func (*output) Advance(int64) error { return nil }

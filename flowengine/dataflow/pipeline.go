@@ -1,10 +1,12 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirstream/weir/partition"
 )
@@ -12,53 +14,79 @@ import (
 // Pipeline is a coordinator with its one worker, in one process.
 type Pipeline struct {
 	coordinator *Coordinator
-	worker      *worker
-	placement   Placement
+	config      Config
+	worker      atomic.Pointer[worker]
+	partitions  int
 	stopped     chan struct{}
 }
 
 // Open restores a pipeline from its last commit, and checks its sources and sink.
 // It writes nothing, so a pipeline that it refuses has harmed no data.
-func Open(plan *Plan, config Config) (_ *Pipeline, err error) {
+func Open(plan *Plan, config Config) (*Pipeline, error) {
 	c, err := OpenCoordinator(plan, config.Store, config.Committer)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{coordinator: c, stopped: make(chan struct{})}
-	p.placement = Placement{Partitions: make([]int, c.Status().Partitions), Splits: make([]int, len(c.splits))}
-	if p.worker, err = openWorker(context.Background(), plan, config, c.assignment(p.placement, 0, 1)); err != nil {
+	config.Meter = cmp.Or(config.Meter, &Meter{})
+	p := &Pipeline{coordinator: c, config: config, partitions: c.Status().Partitions, stopped: make(chan struct{})}
+	if err := p.openWorker(); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
+func (p *Pipeline) placement() Placement {
+	return Placement{Partitions: make([]int, p.partitions), Splits: make([]int, len(p.coordinator.splits))}
+}
+
+func (p *Pipeline) openWorker() error {
+	c := p.coordinator
+	w, err := openWorker(context.Background(), c.plan, p.config, c.assignment(p.placement(), c.Attempt(), 0, 1))
+	if err == nil {
+		p.worker.Store(w)
+	}
+	return err
+}
+
 // Close frees all that the pipeline holds. Run does so itself.
-func (p *Pipeline) Close() error { return p.worker.close() }
+func (p *Pipeline) Close() error { return p.worker.Load().close() }
 
 // Run runs the pipeline until its input ends or it fails. If ctx ends first, Run
 // commits what has been read, closes no window for it, and returns nil.
 func (p *Pipeline) Run(ctx context.Context) error {
 	defer close(p.stopped)
-	toWorker, toCoordinator := newLocalLinks()
-	var working sync.WaitGroup
-	working.Go(func() {
-		// The worker has its assignment, but must wait until the attempt has begun.
-		if _, err := toCoordinator.receive(); err == nil {
-			p.worker.run(toCoordinator, nil)
+	err := p.attempt(ctx)
+	for errors.Is(err, errOutgrown) {
+		if err = errors.Join(p.worker.Load().release(), p.coordinator.listSplits()); err == nil {
+			err = p.openWorker()
 		}
-	})
-	err := p.coordinator.lead(context.WithoutCancel(ctx), ctx.Done(), p.placement, []link[order, notice]{toWorker})
-	working.Wait()
+		if err == nil {
+			err = p.attempt(ctx)
+		}
+	}
 	if err = errors.Join(err, p.Close(), p.coordinator.Close()); err != nil {
 		p.coordinator.setStatus(func(s *Status) { s.Phase, s.Reason = Failed, err.Error() })
 	}
 	return err
 }
 
+func (p *Pipeline) attempt(ctx context.Context) error {
+	toWorker, toCoordinator := newLocalLinks()
+	var working sync.WaitGroup
+	working.Go(func() {
+		// The worker has its assignment, but must wait until the attempt has begun.
+		if _, err := toCoordinator.receive(); err == nil {
+			p.worker.Load().run(toCoordinator, nil)
+		}
+	})
+	defer working.Wait()
+	return p.coordinator.lead(context.WithoutCancel(ctx), ctx.Done(), p.placement(), []link[order, notice]{toWorker})
+}
+
 // Status may be called at any time.
 func (p *Pipeline) Status() Status {
 	status := p.coordinator.Status()
-	status.BytesRead = p.worker.config.Meter.BytesRead.Load()
+	status.BytesRead = p.config.Meter.BytesRead.Load()
 	return status
 }
 
@@ -72,15 +100,16 @@ type move struct {
 // Move hands partitions to a thread at a barrier, while the pipeline runs. It
 // returns once that thread has them.
 func (p *Pipeline) Move(thread int, ids ...partition.ID) error {
+	w := p.worker.Load()
 	for _, id := range ids {
-		if int(id) >= len(p.placement.Partitions) || thread < 0 || thread >= p.worker.config.Threads {
+		if int(id) >= p.partitions || thread < 0 || thread >= w.config.Threads {
 			return fmt.Errorf("there is no partition %d or no thread %d", id, thread)
 		}
 	}
 	m := move{thread, ids, make(chan struct{})}
 	select {
-	case p.worker.moves <- m:
-		p.worker.scheduler.ask()
+	case w.moves <- m:
+		w.scheduler.ask()
 	case <-p.stopped:
 	}
 	select {

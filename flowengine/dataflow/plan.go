@@ -23,6 +23,12 @@ type Plan struct {
 	Root       *Node
 	Sink       connector.Sink
 	NewEncoder func() format.Encoder
+	// NewKeyer is nil unless the sink takes keys.
+	NewKeyer func() format.Keyer
+	// KeepOrder has rows that cross no exchange reach the sink in the order of their split.
+	KeepOrder bool
+	// Troubles is where the connectors say what they wait for.
+	Troubles connector.Troubles
 	// Time is Root's event time column, or operator.NoTime.
 	Time int
 
@@ -65,6 +71,8 @@ type Source struct {
 	RejectBad  bool
 	// Mendable says that a person can change a row where it lies.
 	Mendable bool
+	// Endless says that the splits never end, so that those which are level take turns.
+	Endless bool
 
 	// Time is the event time column, or operator.NoTime if the pipeline needs none.
 	Time int

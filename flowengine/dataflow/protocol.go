@@ -67,9 +67,10 @@ func (o order) isDuty() bool { return o.Barrier || o.Publish || o.Leave }
 // notice is what a worker has to tell.
 type notice struct {
 	Standing *standing
-	// Hurry asks for a barrier now.
-	Hurry  bool
-	Report *report
+	// With a standing, Hurry asks for a barrier now, and Trouble says what a connector waits for.
+	Hurry   bool
+	Trouble string
+	Report  *report
 	// Done answers Publish and Leave.
 	Done    bool
 	Failure *failure

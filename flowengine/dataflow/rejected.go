@@ -31,11 +31,15 @@ func (t *thread) reject(r operator.Rejection) error {
 	default:
 		return badData(r, "give streaming table "+t.plan.Name)
 	}
+	t.keep(r)
+	return nil
+}
+
+func (t *thread) keep(r operator.Rejection) {
 	if len(t.report.rejected) == 2*MaxRejected {
 		t.report.rejected = append(t.report.rejected[:0], t.report.rejected[MaxRejected:]...)
 	}
 	t.report.rejected = append(t.report.rejected, r)
-	return nil
 }
 
 func badData(r operator.Rejection, advice string) error {

@@ -155,6 +155,20 @@ func (s *scheduler) finishTurn(sp *split, o outcome) (before int64) {
 	return before
 }
 
+// inOrder calls pass once it has been called for all of a split's earlier chunks.
+func (s *scheduler) inOrder(ctx context.Context, sp *split, turn int, pass func() error) error {
+	s.mu.Lock()
+	err := s.wait(ctx, func() bool { return sp.passed == turn })
+	s.mu.Unlock()
+	if err == nil {
+		err = pass()
+	}
+	if err == nil {
+		s.change(func() { sp.passed++ })
+	}
+	return err
+}
+
 // ask asks for a barrier now.
 func (s *scheduler) ask() {
 	s.change(func() { s.hurried = true })

@@ -29,11 +29,16 @@ type split struct {
 	stride int64
 	// busy counts the chunks being read, and finished those that have had their turn.
 	busy, finished int
+	// passed counts those whose rows have reached the sink, where order is kept.
+	passed int
+	// rank decides between splits that are level.
+	rank           int
 	hadRows, ended bool
 	changed        bool // since the last barrier
 	// quietSince is since when the split has had nothing to read; zero if it has something.
-	quietSince  time.Time
-	woken, idle bool
+	quietSince time.Time
+	// unsure says that it cannot vouch for that.
+	woken, idle, unsure bool
 }
 
 // read returns the next chunk, its number, and the bytes of input that it used.
@@ -50,7 +55,7 @@ func (sp *split) quiet() bool { return !sp.quietSince.IsZero() }
 
 // outcome is what reading a chunk found.
 type outcome struct {
-	empty, end bool
+	empty, end, unsure, away bool
 	// silent is since when an empty split has been, if its connector knows.
 	silent      time.Time
 	lines, rows int
@@ -74,6 +79,8 @@ type splits struct {
 	// lead is how many chunks a worker that has others may read beyond the drift, while the
 	// watermark is on its way to the coordinator and back.
 	lead int
+	// lastRank is the greatest of the splits'.
+	lastRank int
 }
 
 // tooFar reports whether a split must wait for the others.
@@ -87,7 +94,7 @@ func (s *splits) tooFar(sp *split) bool {
 
 // add takes on a split. One that appears late cannot take the watermark back.
 func (s *splits) add(sp *split) {
-	sp.watermark = max(sp.watermark, s.watermark)
+	sp.watermark, sp.rank, s.lastRank = max(sp.watermark, s.watermark), sp.index, max(s.lastRank, sp.index)
 	heap.Push(&s.waiting, sp)
 }
 
@@ -99,7 +106,7 @@ func (s *splits) pick() *split {
 		if sp.ended || sp.quiet() && !sp.woken || s.tooFar(sp) {
 			return
 		}
-		if best == nil || sp.expected() < best.expected() || sp.expected() == best.expected() && sp.busy < best.busy {
+		if best == nil || cmp.Or(cmp.Compare(sp.expected(), best.expected()), sp.busy-best.busy, sp.rank-best.rank) < 0 {
 			best = sp
 		}
 	}
@@ -128,8 +135,12 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	sp.ended = sp.ended || o.end
 	if !o.empty {
 		sp.watermark, sp.idle, sp.quietSince = max(sp.watermark, s.watermark), false, time.Time{}
-	} else if !sp.quiet() {
+	} else if !sp.quiet() || sp.unsure {
 		sp.quietSince = cmp.Or(o.silent, now)
+	}
+	if sp.unsure, sp.idle = o.unsure, sp.idle && !o.away; sp.source.Endless {
+		s.lastRank++
+		sp.rank = s.lastRank
 	}
 	sp.noteSilence(now)
 	before = sp.watermark
@@ -162,7 +173,7 @@ func (s *splits) tick(now time.Time) (idled bool) {
 // noteSilence reports whether the split has become idle. Only one that is caught up
 // can: one that is held back has been woken or is busy.
 func (sp *split) noteSilence(now time.Time) (idled bool) {
-	idled = !sp.idle && !sp.ended && sp.quiet() && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout
+	idled = !sp.idle && !sp.ended && sp.quiet() && !sp.unsure && !sp.woken && sp.busy == 0 && now.Sub(sp.quietSince) >= sp.source.IdleTimeout
 	sp.idle = sp.idle || idled
 	return idled
 }
@@ -205,14 +216,14 @@ func (s *splits) remaining() (bytes int64) {
 	return bytes
 }
 
-// splitHeap orders splits by watermark, and then as they were listed.
+// splitHeap orders splits by watermark, and then by rank.
 type splitHeap []*split
 
 func (h splitHeap) Len() int      { return len(h) }
 func (h splitHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 
 func (h splitHeap) Less(i, j int) bool {
-	return h[i].watermark < h[j].watermark || h[i].watermark == h[j].watermark && h[i].index < h[j].index
+	return h[i].watermark < h[j].watermark || h[i].watermark == h[j].watermark && h[i].rank < h[j].rank
 }
 
 func (h *splitHeap) Push(x any) {

@@ -24,6 +24,8 @@ type Counts struct {
 	Bad  int64 `json:"bad"`
 	// Future counts the rows dated too far ahead to move the watermark.
 	Future int64 `json:"future"`
+	// Skipped counts the messages with no value, which are not among In.
+	Skipped int64 `json:"skipped,omitempty"`
 }
 
 func (c *Counts) add(more Counts) {
@@ -32,12 +34,13 @@ func (c *Counts) add(more Counts) {
 	c.Late += more.Late
 	c.Bad += more.Bad
 	c.Future += more.Future
+	c.Skipped += more.Skipped
 }
 
 // Status is a pipeline as of its last commit.
 type Status struct {
 	Phase Phase
-	// Reason says why the pipeline is paused or has failed.
+	// Reason says why the pipeline is not running, or what is amiss while it is.
 	Reason string
 	// Counts are those of all attempts, and Before those of the earlier ones.
 	Counts
@@ -54,8 +57,8 @@ type Status struct {
 	Rows []int64
 	// HotKeys has an entry for each keyed operator, inputs first, once any has had rows under this coordinator.
 	HotKeys []HotKeys
-	// LagBytes is about how much input is waiting.
-	LagBytes int64
+	// LagBytes is about how much input is waiting, and LagRows how many rows of it in Kafka.
+	LagBytes, LagRows int64
 	// Checkpoints counts this coordinator's, which took CheckpointTime from barrier to commit.
 	Checkpoints    uint64
 	CheckpointTime time.Duration

@@ -44,7 +44,7 @@ type partitionSize struct {
 // after builds this thread's copy of all that reads a node, as far as the stage goes.
 func (t *thread) after(n *Node) operator.Operator {
 	if n == t.plan.Root {
-		t.output = &output{thread: t, encoder: t.plan.NewEncoder(), writer: t.plan.Sink.NewWriter()}
+		t.output = newOutput(t)
 		return t.output
 	}
 	var readers fanOut

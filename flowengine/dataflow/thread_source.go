@@ -79,11 +79,14 @@ func (s *sourceThread) read(sp *split, limit int) error {
 	}
 	s.config.Meter.BytesRead.Add(consumed)
 	c.split, c.data, c.order, c.watermarks = sp, read.Data, int64(sp.index)<<36+int64(turn), c.watermarks[:0]
-	c.Decoded = s.decode(sp.source, read.Data)
+	c.Decoded, c.messages = s.decode(sp.source, read), read.Messages
 	if read.TooLong {
 		c.Decoded = tooLong(c.Decoded)
 	}
-	result := outcome{empty: len(read.Data) == 0, end: read.End, silent: read.Silent, lines: c.Newlines, rows: c.Len + len(c.Bad)}
+	result := outcome{
+		empty: len(read.Data) == 0 && read.Lost == "", end: read.End, unsure: read.Unsure, away: read.Away, silent: read.Silent,
+		lines: c.Newlines, rows: c.Len + len(c.Bad),
+	}
 	result.greatest, result.latest = c.scanTimes(&s.report.Future)
 
 	var first bool
@@ -91,11 +94,26 @@ func (s *sourceThread) read(sp *split, limit int) error {
 		return err
 	}
 	// Bad lines are judged within the turn, so that the first in the file is the one reported.
-	if err := s.rejectBadLines(first); err != nil {
+	if err := s.rejectBadLines(first && c.messages == nil); err != nil {
 		return err
 	}
 	c.before = s.scheduler.finishTurn(sp, result)
-	s.report.In += int64(result.rows)
+	if s.report.In += int64(result.rows); c.messages != nil {
+		s.report.Skipped += int64(result.lines - result.rows)
+	}
+	if read.Lost != "" {
+		s.report.Bad++
+		s.keep(operator.Rejection{Place: sp.reader.Name(), Reason: read.Lost})
+	}
+	if s.plan.KeepOrder && s.output != nil {
+		return s.scheduler.inOrder(s.ctx, sp, turn, s.process)
+	}
+	return s.process()
+}
+
+// process hands the chunk's rows to the operators.
+func (s *sourceThread) process() error {
+	c := &s.chunk
 	if c.Len == 0 {
 		return nil
 	}
@@ -103,21 +121,24 @@ func (s *sourceThread) read(sp *split, limit int) error {
 		s.rows = append(s.rows, int32(len(s.rows)))
 	}
 	s.batch = operator.Batch{Batch: c.Batch, Origin: c, Rows: s.rows[:c.Len]}
-	return s.heads[sp.source].Process(&s.batch)
+	return s.heads[c.split.source].Process(&s.batch)
 }
 
 // buffersLinger is how long a thread with no input keeps its decoders and its chunk. They
 // are most of what an idle pipeline would hold.
 const buffersLinger = 5 * time.Second
 
-func (s *sourceThread) decode(source *Source, data []byte) *format.Decoded {
-	if len(data) == 0 {
+func (s *sourceThread) decode(source *Source, read connector.Chunk) *format.Decoded {
+	if len(read.Data) == 0 {
 		return &format.Decoded{}
 	}
 	if s.lastRead = time.Now(); s.decoders[source] == nil {
 		s.decoders[source] = source.NewDecoder()
 	}
-	return s.decoders[source].Decode(data)
+	if d, ok := s.decoders[source].(format.MessageDecoder); ok {
+		return d.DecodeMessages(read.Data, read.Messages)
+	}
+	return s.decoders[source].Decode(read.Data)
 }
 
 // tooLong replaces the verdict on the start of a line that is too long.
@@ -130,7 +151,7 @@ func tooLong(sample *format.Decoded) *format.Decoded {
 }
 
 // rejectBadLines deals with the lines that gave no row. first says that the split
-// has had only blank lines before this chunk.
+// is one text, with only blank lines before this chunk.
 func (s *sourceThread) rejectBadLines(first bool) error {
 	c := &s.chunk
 	for i, bad := range c.Bad {
@@ -149,8 +170,9 @@ func (s *sourceThread) rejectBadLines(first bool) error {
 // chunk is the lines that a thread has in hand. It is their rows' operator.Origin.
 type chunk struct {
 	*format.Decoded
-	split *split
-	data  []byte
+	split    *split
+	data     []byte
+	messages connector.Messages
 	// order sorts chunks by split, and then by their place in it.
 	order int64
 	// line and before are the split's line count and watermark before the chunk.
@@ -203,5 +225,8 @@ func (c *chunk) Describe(row int32) (place, text string) { return c.describe(c.P
 func (c *chunk) describe(at format.Place) (place, text string) {
 	line := c.data[at.Offset:]
 	line, _, _ = bytes.Cut(line[:min(len(line), maxRejectedText+1)], []byte("\n"))
-	return fmt.Sprintf("%s:%d", c.split.reader.Name(), c.line+int64(at.Line)+1), string(bytes.TrimSuffix(line, []byte("\r")))
+	if text = string(bytes.TrimSuffix(line, []byte("\r"))); c.messages != nil {
+		return c.messages.Place(int(at.Line)), text
+	}
+	return fmt.Sprintf("%s:%d", c.split.reader.Name(), c.line+int64(at.Line)+1), text
 }

@@ -104,9 +104,11 @@ func openWorker(ctx context.Context, plan *Plan, config Config, share *assignmen
 }
 
 // close frees all that the worker holds.
-func (w *worker) close() error {
+func (w *worker) close() error { return errors.Join(w.plan.Sink.Close(), w.release()) }
+
+// release frees all but the sink.
+func (w *worker) release() (err error) {
 	w.memory.leave()
-	err := w.plan.Sink.Close()
 	for _, sp := range w.splits {
 		err = errors.Join(err, sp.reader.Close())
 	}
@@ -145,7 +147,10 @@ func (w *worker) run(l link[notice, order], peers Peers) {
 	defer fail(nil)
 	x := &execution{worker: w, link: l, peers: peers, attached: attached, ctx: ctx}
 	x.reports = make(chan threadReport, (1+len(w.stages))*w.config.Threads)
-	w.plan.Sink.Join(w.share.Run)
+	if err := w.plan.Sink.Join(ctx, w.share.Run); err != nil {
+		fail(sinkError(err))
+	}
+	w.plan.Troubles.Watch(w.scheduler.news.raise)
 
 	var tasks sync.WaitGroup
 	duties := make(chan duty, 1)
@@ -214,7 +219,7 @@ const chunkTime = 250 * time.Microsecond
 func (x *execution) tell() error {
 	for {
 		s, hurry := x.scheduler.takeNews()
-		if err := x.link.send(notice{Standing: &s, Hurry: hurry}); err != nil {
+		if err := x.link.send(notice{Standing: &s, Hurry: hurry, Trouble: x.plan.Troubles.First()}); err != nil {
 			return err
 		}
 		if x.others() > 0 {

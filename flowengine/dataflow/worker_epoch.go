@@ -66,7 +66,7 @@ func (x *execution) carryOut(duties <-chan duty) error {
 		case d.Leave:
 			x.leaveState(d.Epoch)
 		default:
-			receipts, err = nil, sinkError(x.plan.Sink.Publish(receipts))
+			receipts, err = nil, sinkError(x.plan.Sink.Publish(x.ctx, receipts))
 		}
 		if err != nil {
 			return err
@@ -116,8 +116,9 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		receipt, err := finish()
 		if err != nil {
 			return nil, nil, sinkError(err)
+		} else if receipt != nil {
+			receipts = append(receipts, receipt)
 		}
-		receipts = append(receipts, receipt)
 	}
 	saved := saveReceipts(x.share.Run.Worker, receipts)
 	r.Sections, r.Receipts = append(r.Sections, saved), int64(len(saved.Records))

@@ -2,13 +2,21 @@
 // is a subpackage. Where bytes come from and go to is package connector's job.
 package format
 
-import "github.com/weirstream/weir/flowengine/column"
+import (
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
+)
 
 // A Decoder turns whole lines into rows. One thread uses it.
 type Decoder interface {
 	// Decode reads every line of data; the last needs no newline. The result
 	// is valid until the next call.
 	Decode(data []byte) *Decoded
+}
+
+// A MessageDecoder also has columns that come from the envelopes of the lines.
+type MessageDecoder interface {
+	DecodeMessages(data []byte, messages connector.Messages) *Decoded
 }
 
 // Decoded is the outcome of decoding some lines. Each line that is not blank is
@@ -43,6 +51,12 @@ type BadLine struct {
 	// Fatal marks a line which shows that the whole input is in another format,
 	// so that rejecting lines one by one would be no way forward.
 	Fatal bool
+}
+
+// A Keyer spells the key of each row. One thread uses it.
+type Keyer interface {
+	// Keys has nil for a NULL. The result is valid until the next call.
+	Keys(b *column.Batch) [][]byte
 }
 
 // An Encoder turns rows into lines. One thread uses it.

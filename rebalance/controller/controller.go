@@ -108,6 +108,7 @@ func (c *Controller) attempt(ctx context.Context, coordinator *dataflow.Coordina
 		select {
 		case <-begun: // A map stored before then would be replaced by that commit's.
 			next = c.steer(ctx, coordinator, stop)
+		case <-stop:
 		case <-ctx.Done():
 		}
 	})

@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"fmt"
 	"slices"
@@ -114,13 +115,13 @@ func (*split) Close() error       { return nil }
 // sink shows a receipt's rows only once, like a real one. It fences nobody.
 type sink struct{ process *process }
 
-func (sink) Check(connector.Run) error           { return nil }
-func (sink) Begin(connector.Run, [][]byte) error { return nil }
-func (sink) Join(connector.Run)                  {}
-func (sink) Close() error                        { return nil }
-func (s sink) NewWriter() connector.Writer       { return &writer{world: s.process.world} }
+func (sink) Check(connector.Run) error                 { return nil }
+func (sink) Begin(connector.Run, [][]byte) error       { return nil }
+func (sink) Join(context.Context, connector.Run) error { return nil }
+func (sink) Close() error                              { return nil }
+func (s sink) NewWriter() connector.Writer             { return &writer{world: s.process.world} }
 
-func (s sink) Publish(receipts [][]byte) error {
+func (s sink) Publish(_ context.Context, receipts [][]byte) error {
 	p := s.process
 	_, err := call(p.ctx, p, func() (any, error) {
 		for _, receipt := range receipts {
@@ -136,7 +137,8 @@ type writer struct {
 	lines []byte
 }
 
-func (w *writer) Write(lines []byte, _ []int64) (full bool, _ error) {
+func (w *writer) Write(rows connector.Rows) (full bool, _ error) {
+	lines := rows.Lines
 	w.lines = append(w.lines, lines...)
 	return false, nil
 }

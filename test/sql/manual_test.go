@@ -23,33 +23,37 @@ import (
 	"github.com/weirstream/weir/partition"
 )
 
-var update = flag.Bool("update", false, "rewrite the lists in docs/sql.md")
-
-const manual = "../../docs/sql.md"
-
-var manualLists = map[string]func() string{"options": optionList, "aggregates": aggregateList, "functions": functionList, "limits": limitList}
+var update = flag.Bool("update", false, "rewrite the lists in docs/")
 
 func TestManualIsCurrent(t *testing.T) {
+	checkLists(t, "../../docs/sql.md", map[string]string{
+		"options": optionList(catalog.OptionReference()), "aggregates": aggregateList(), "functions": functionList(), "limits": limitList(),
+	})
+	checkLists(t, "../../docs/kafka.md", map[string]string{"options": optionList(catalog.KafkaReference())})
+}
+
+func checkLists(t *testing.T, manual string, lists map[string]string) {
+	t.Helper()
 	saved, err := os.ReadFile(manual)
 	if err != nil {
 		t.Fatal(err)
 	}
 	page := string(saved)
-	for _, name := range slices.Sorted(maps.Keys(manualLists)) {
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		begin, end := "<!-- begin "+name+" -->\n", "<!-- end "+name+" -->\n"
 		before, rest, _ := strings.Cut(page, begin)
 		_, after, found := strings.Cut(rest, end)
 		if !found {
 			t.Fatalf("%s has no place for the list of %s", manual, name)
 		}
-		page = before + begin + "\n" + manualLists[name]() + "\n" + end + after
+		page = before + begin + "\n" + lists[name] + "\n" + end + after
 	}
 	if *update {
 		if err := os.WriteFile(manual, []byte(page), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	} else if page != string(saved) {
-		t.Error("docs/sql.md is out of date: run go test ./test/sql -run Manual -update")
+		t.Errorf("%s is out of date: run go test ./test/sql -run Manual -update", manual)
 	}
 }
 
@@ -64,9 +68,9 @@ func tableHead(titles ...string) string {
 	return tableRow(titles...) + strings.Repeat("|---", len(titles)) + "|\n"
 }
 
-func optionList() string {
+func optionList(options []catalog.OptionDoc) string {
 	lines := []string{tableHead("Option", "Of", "Meaning")}
-	for _, o := range catalog.OptionReference() {
+	for _, o := range options {
 		lines = append(lines, tableRow("`'"+o.Name+"'`", o.Of, o.Summary))
 	}
 	return strings.Join(lines, "")

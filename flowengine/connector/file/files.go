@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -89,6 +90,19 @@ func (f Files) open(path string, flag int) (*os.File, error) {
 		return os.OpenFile(path, flag, 0o666)
 	}
 	return f.root.OpenFile(f.inRoot(path), flag, 0o666)
+}
+
+// maxSmall is the size of the largest file that ReadSmall reads.
+const maxSmall = 4 << 20
+
+// ReadSmall returns the start of a file, which is all of one such as a certificate.
+func (f Files) ReadSmall(path string) ([]byte, error) {
+	file, err := f.open(path, os.O_RDONLY)
+	if err != nil {
+		return nil, f.explain(err)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxSmall))
+	return data, errors.Join(err, file.Close())
 }
 
 func (f Files) rename(from, to string) error {

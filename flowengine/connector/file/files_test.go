@@ -103,8 +103,8 @@ func TestASinkWritesNothingOutsideItsRoot(t *testing.T) {
 	for _, dir := range waysOut(outside) {
 		for _, path := range []string{dir, dir + "/new/deep"} {
 			s := NewSink(files, path, "json")
-			_, writing := s.NewWriter().Write([]byte("a\n"), nil)
-			for _, err := range []error{s.Check(connector.Run{}), s.Begin(connector.Run{}, nil), writing, s.Publish([][]byte{[]byte("a")})} {
+			_, writing := s.NewWriter().Write(connector.Rows{Lines: []byte("a\n")})
+			for _, err := range []error{s.Check(connector.Run{}), s.Begin(connector.Run{}, nil), writing, s.Publish(t.Context(), [][]byte{[]byte("a")})} {
 				if err == nil || strings.Contains(err.Error(), "secret") {
 					t.Errorf("a sink in %s gives the error %v", path, err)
 				}
@@ -120,7 +120,7 @@ func TestALinkThatAppearsLaterLeadsNowhere(t *testing.T) {
 	must(t, err)
 	s := NewSink(files, "new/deep", "json")
 	must(t, s.Begin(connector.Run{}, nil))
-	must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "a\n")}))
+	must(t, s.Publish(t.Context(), [][]byte{stage(t, s.NewWriter(), "a\n")}))
 	wantPublished(t, files.Abs("new/deep"), "a")
 
 	for link, to := range map[string]string{"in/a.json": "../../root2/secret.json", "new/deep": "../../root2"} {
@@ -128,7 +128,7 @@ func TestALinkThatAppearsLaterLeadsNowhere(t *testing.T) {
 	}
 	_, err = splits[0].Read(nil, 99, nil)
 	wantError(t, err, "escapes")
-	_, err = s.NewWriter().Write([]byte("b\n"), nil)
+	_, err = s.NewWriter().Write(connector.Rows{Lines: []byte("b\n")})
 	wantError(t, err, "escapes")
 	wantUntouched(t, outside)
 }

@@ -56,7 +56,7 @@ func TestReadsForetellsWhatIsListed(t *testing.T) {
 			t.Chdir(t.TempDir())
 			s := begin(t, sink, 1)
 			write(t, "in/a.json", "")
-			must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "{}\n")}))
+			must(t, s.Publish(t.Context(), [][]byte{stage(t, s.NewWriter(), "{}\n")}))
 			for path := range strings.FieldsSeq(". in ./in/ in/a.json in/*.json in/*.txt in/* in/*/*.json in/** **/*.json i* in/_out in/_*/* */part-* in/part-*-*.json") {
 				files, _ := Files{}.list(path) // A path with no files reads nothing.
 				listed := slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return strings.Contains(name, partPrefix) })

@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,7 +112,10 @@ func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
 }
 
 // Join implements connector.Sink.
-func (s *Sink) Join(run connector.Run) { s.run = run }
+func (s *Sink) Join(_ context.Context, run connector.Run) error {
+	s.run = run
+	return nil
+}
 
 // discard removes a staged file, unless its worker or a later attempt already has.
 func (s *Sink) discard(name string) error {
@@ -136,7 +140,7 @@ func partName(run connector.Run, number int, extension string) string {
 func stagedName(name string) string { return "." + name + stagedSuffix }
 
 // Publish implements connector.Sink.
-func (s *Sink) Publish(receipts [][]byte) error {
+func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
 	for _, receipt := range receipts {
 		name := string(receipt)
 		// A staged file that is not there was renamed before a crash, and its reader
@@ -184,14 +188,14 @@ type writer struct {
 	buffer *bufio.Writer
 }
 
-func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
+func (w *writer) Write(rows connector.Rows) (full bool, err error) {
 	if w.file == nil {
 		if w.file, w.name, err = w.sink.create(); err != nil {
 			return false, err
 		}
 		w.buffer = bufio.NewWriterSize(w.file, 32<<10)
 	}
-	_, err = w.buffer.Write(lines)
+	_, err = w.buffer.Write(rows.Lines)
 	return false, err
 }
 

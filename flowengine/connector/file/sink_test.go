@@ -18,14 +18,14 @@ func begin(t *testing.T, dir string, attempt uint64, committed ...[]byte) *Sink 
 	t.Helper()
 	s := NewSink(Files{}, dir, "json")
 	must(t, s.Begin(connector.Run{Incarnation: incarnation, Attempt: attempt}, committed))
-	s.Join(connector.Run{Incarnation: incarnation, Attempt: attempt})
+	must(t, s.Join(t.Context(), connector.Run{Incarnation: incarnation, Attempt: attempt}))
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
 }
 
 func stage(t *testing.T, w connector.Writer, lines string) (receipt []byte) {
 	t.Helper()
-	_, err := w.Write([]byte(lines), []int64{0})
+	_, err := w.Write(connector.Rows{Lines: []byte(lines)})
 	must(t, err)
 	staged, err := w.Stage()
 	must(t, err)
@@ -72,7 +72,7 @@ func TestCommittedRowsAreSeenOnceWhereverACrashFalls(t *testing.T) {
 			var committed [][]byte
 			for attempt := range uint64(8) {
 				s := begin(t, dir, attempt, committed...)
-				must(t, s.Publish(committed))
+				must(t, s.Publish(t.Context(), committed))
 				wantPublished(t, dir, want...)
 				wantStaged(t, dir, 0)
 
@@ -82,12 +82,12 @@ func TestCommittedRowsAreSeenOnceWhereverACrashFalls(t *testing.T) {
 					rows = append(rows, fmt.Sprintf("%d.%d", attempt, thread))
 					receipts = append(receipts, stage(t, s.NewWriter(), rows[thread]+"\n"))
 				}
-				_, err := s.NewWriter().Write([]byte(strings.Repeat("uncommitted\n", 10_000)), []int64{0})
+				_, err := s.NewWriter().Write(connector.Rows{Lines: []byte(strings.Repeat("uncommitted\n", 10_000))})
 				must(t, err)
 				wantPublished(t, dir, want...)
 				if random.IntN(3) > 0 {
 					committed, want = receipts, append(want, rows...)
-					must(t, s.Publish(receipts[:random.IntN(len(receipts)+1)]))
+					must(t, s.Publish(t.Context(), receipts[:random.IntN(len(receipts)+1)]))
 				}
 				crash(t, s)
 			}
@@ -99,11 +99,11 @@ func TestFileThatAReaderTookAwayIsNotPublishedAgain(t *testing.T) {
 	dir := t.TempDir()
 	s := begin(t, dir, 1)
 	receipt := stage(t, s.NewWriter(), "row\n")
-	must(t, s.Publish([][]byte{receipt}))
+	must(t, s.Publish(t.Context(), [][]byte{receipt}))
 	crash(t, s)
 	must(t, os.Remove(filepath.Join(dir, "part-0123456789ab-0001-00000001-0.json")))
 
-	must(t, begin(t, dir, 2, receipt).Publish([][]byte{receipt}))
+	must(t, begin(t, dir, 2, receipt).Publish(t.Context(), [][]byte{receipt}))
 	wantPublished(t, dir)
 }
 
@@ -122,12 +122,12 @@ func TestCloseKeepsOnlyWhatACommitMayName(t *testing.T) {
 	s := begin(t, dir, 1)
 	w := s.NewWriter()
 	receipt := stage(t, w, "kept\n")
-	_, err := w.Write([]byte("dropped\n"), []int64{0})
+	_, err := w.Write(connector.Rows{Lines: []byte("dropped\n")})
 	must(t, err)
 	must(t, s.Close())
 	wantStaged(t, dir, 1)
 
-	must(t, begin(t, dir, 2, receipt).Publish([][]byte{receipt}))
+	must(t, begin(t, dir, 2, receipt).Publish(t.Context(), [][]byte{receipt}))
 	wantPublished(t, dir, "kept")
 }
 
@@ -147,7 +147,7 @@ func TestSinkBelongsToOneRun(t *testing.T) {
 	crash(t, s)
 	must(t, intrude())
 	s = begin(t, dir, 2, receipt)
-	must(t, s.Publish([][]byte{receipt}))
+	must(t, s.Publish(t.Context(), [][]byte{receipt}))
 	must(t, s.Close())
 
 	wantError(t, NewSink(Files{}, dir, "json").Check(stranger), "already holds another run's output")
@@ -158,7 +158,7 @@ func TestSinkBelongsToOneRun(t *testing.T) {
 func TestCheckpointThatIsOlderThanTheSinkIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s := begin(t, dir, 3)
-	must(t, s.Publish([][]byte{stage(t, s.NewWriter(), "row\n")}))
+	must(t, s.Publish(t.Context(), [][]byte{stage(t, s.NewWriter(), "row\n")}))
 	must(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 3}))
 	wantError(t, s.Check(connector.Run{Incarnation: incarnation, Attempt: 2}), "Delete part-0123456789ab-0003-00000001-0.json and")
 }

@@ -2,6 +2,7 @@ package grpclog_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -44,13 +45,13 @@ func newLog(t *testing.T) (grpclog.Submit, grpclog.Source) {
 
 func join(submit grpclog.Submit, attempt uint64, worker int) *grpclog.Sink {
 	s := grpclog.NewSink(submit)
-	s.Join(connector.Run{Incarnation: "i", Attempt: attempt, Worker: worker})
+	_ = s.Join(context.Background(), connector.Run{Incarnation: "i", Attempt: attempt, Worker: worker}) // It never fails.
 	return s
 }
 
 func stage(t *testing.T, w connector.Writer, lines string) [][]byte {
 	t.Helper()
-	_, err := w.Write([]byte(lines), nil)
+	_, err := w.Write(connector.Rows{Lines: []byte(lines)})
 	must(t, err)
 	staged, err := w.Stage()
 	must(t, err)
@@ -86,7 +87,7 @@ func TestPublishingAgainAddsNothing(t *testing.T) {
 	expect(t, source, "")
 	for i := range epochs {
 		for _, receipts := range epochs[:i+1] {
-			must(t, grpclog.NewSink(submit).Publish(receipts))
+			must(t, grpclog.NewSink(submit).Publish(t.Context(), receipts))
 		}
 	}
 	expect(t, source, "a\nb\nc\nd\ne\n")
@@ -107,11 +108,11 @@ func TestALargeEpochThatWasHalfPublishedIsCompleted(t *testing.T) {
 	}
 	w := sink.NewWriter()
 	receipts := stage(t, w, lines.String())
-	if err := sink.Publish(receipts); !errors.Is(err, errLost) {
+	if err := sink.Publish(t.Context(), receipts); !errors.Is(err, errLost) {
 		t.Fatalf("got %v", err)
 	}
-	must(t, sink.Publish(receipts))
-	must(t, sink.Publish(stage(t, w, "next\n")))
+	must(t, sink.Publish(t.Context(), receipts))
+	must(t, sink.Publish(t.Context(), stage(t, w, "next\n")))
 	expect(t, source, lines.String()+"next\n")
 }
 
@@ -120,7 +121,7 @@ func TestAWriterBoundsWhatItHolds(t *testing.T) {
 	if staged, err := w.Stage(); staged != nil || err != nil {
 		t.Errorf("an empty epoch has a receipt, or the error %v", err)
 	}
-	if full, err := w.Write(append(make([]byte, 8<<20), '\n'), nil); !full || err != nil {
+	if full, err := w.Write(connector.Rows{Lines: append(make([]byte, 8<<20), '\n')}); !full || err != nil {
 		t.Errorf("8 MiB gives %t and %v", full, err)
 	}
 }

@@ -2,6 +2,7 @@ package grpclog
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -45,7 +46,10 @@ func (*Sink) Check(connector.Run) error { return nil }
 func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 
 // Join implements connector.Sink.
-func (s *Sink) Join(run connector.Run) { s.run = run }
+func (s *Sink) Join(_ context.Context, run connector.Run) error {
+	s.run = run
+	return nil
+}
 
 // MaxLine implements connector.Limited.
 func (*Sink) MaxLine() int { return maxLine }
@@ -55,7 +59,7 @@ func (*Sink) Close() error { return nil }
 
 // Publish implements connector.Sink. A receipt is the first sequence number, in eight
 // bytes, then the producer's name on a line, and then the rows.
-func (s *Sink) Publish(receipts [][]byte) error {
+func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
 	var group errgroup.Group
 	group.SetLimit(writesAtOnce)
 	for _, receipt := range receipts {
@@ -87,11 +91,11 @@ type writer struct {
 	receipt  []byte
 }
 
-func (w *writer) Write(lines []byte, _ []int64) (full bool, err error) {
+func (w *writer) Write(rows connector.Rows) (full bool, err error) {
 	if w.receipt == nil {
 		w.receipt = append(binary.BigEndian.AppendUint64(nil, w.sequence), w.producer...)
 	}
-	w.receipt = append(w.receipt, lines...)
+	w.receipt = append(w.receipt, rows.Lines...)
 	return len(w.receipt) >= fullBytes, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -33,7 +34,7 @@ func (*Sink) Check(connector.Run) error { return nil }
 func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 
 // Join implements connector.Sink.
-func (*Sink) Join(connector.Run) {}
+func (*Sink) Join(context.Context, connector.Run) error { return nil }
 
 // Close implements connector.Sink.
 func (*Sink) Close() error { return nil }
@@ -45,7 +46,7 @@ type item struct {
 }
 
 // Publish implements connector.Sink.
-func (s *Sink) Publish(receipts [][]byte) error {
+func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
 	var items []item
 	for _, receipt := range receipts {
 		for len(receipt) > 0 {
@@ -78,7 +79,8 @@ func (*Sink) NewWriter() connector.Writer { return new(writer) }
 
 type writer struct{ receipt []byte }
 
-func (w *writer) Write(lines []byte, order []int64) (full bool, err error) {
+func (w *writer) Write(rows connector.Rows) (full bool, err error) {
+	lines, order := rows.Lines, rows.Order
 	for _, order := range order[:len(order)-1] {
 		size := bytes.IndexByte(lines, '\n') + 1
 		w.add(order, lines[:size])

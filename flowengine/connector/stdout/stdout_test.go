@@ -18,7 +18,7 @@ import (
 func write(t *testing.T, w connector.Writer, lines string, order ...int64) (full bool) {
 	t.Helper()
 	buffer := []byte(lines)
-	full, err := w.Write(buffer, order)
+	full, err := w.Write(connector.Rows{Lines: buffer, Order: order})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func stage(t *testing.T, writers ...connector.Writer) (receipts [][]byte) {
 func printed(t *testing.T, receipts ...[]byte) string {
 	t.Helper()
 	var out strings.Builder
-	if err := NewSink(&out).Publish(receipts); err != nil {
+	if err := NewSink(&out).Publish(t.Context(), receipts); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -130,7 +130,7 @@ func TestPipelinesThatShareASinkDoNotMixTheirEpochs(t *testing.T) {
 		write(t, w, epoch(letter), make([]int64, 100_000)...)
 		receipts := stage(t, w)
 		publishing.Go(func() {
-			if err := sink.Publish(receipts); err != nil {
+			if err := sink.Publish(t.Context(), receipts); err != nil {
 				t.Error(err)
 			}
 		})
@@ -150,7 +150,7 @@ func TestFailureToPrintIsReported(t *testing.T) {
 		sink := NewSink(closed)
 		w := sink.NewWriter()
 		write(t, w, strings.Repeat("x", size)+"\n", 0)
-		if err := sink.Publish(stage(t, w)); !errors.Is(err, io.ErrClosedPipe) {
+		if err := sink.Publish(t.Context(), stage(t, w)); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("with %d bytes, got %v", size, err)
 		}
 	}

@@ -2,13 +2,16 @@ package catalog
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
+	"github.com/weirstream/weir/flowengine/connector/kafka"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -23,27 +26,50 @@ type Host struct {
 	// Reader and Submit reach the log of a grpc table, by its name.
 	Reader func(table string) *rowlog.Reader
 	Submit func(table string) grpclog.Submit
+	// Variable returns the value of one in the environment, if SQL may have it.
+	Variable func(name string) (string, error)
+	// Troubles is the pipeline's, and Peek says that it must leave no trace in its sources.
+	Troubles *connector.Troubles
+	Peek     bool
+}
+
+func (h Host) kafka() kafka.Host {
+	return kafka.Host{Variable: h.Variable, ReadFile: h.Files.ReadSmall, Troubles: h.Troubles}
 }
 
 type connectorKind struct {
-	// options are those that only this connector has.
+	// options are those that not every connector has.
 	options []string
-	source  func(name string, s Settings, h Host) connector.Source // nil if it cannot be read
+	check   func(optionList, Settings) error                       // nil if any go together
+	source  func(t *Table, wanted []bool, h Host) connector.Source // nil if it cannot be read
 	sink    func(name string, s Settings, h Host) connector.Sink
 }
 
 var connectors = map[string]connectorKind{
 	"file": {
 		options: []string{"path"},
-		source:  func(_ string, s Settings, h Host) connector.Source { return file.Source{Files: h.Files, Path: s.Path} },
-		sink:    func(_ string, s Settings, h Host) connector.Sink { return file.NewSink(h.Files, s.Path, s.Format) },
+		check: func(list optionList, s Settings) error {
+			return list.needs("connector", s.Path != "", "'path' = '…'")
+		},
+		source: func(t *Table, _ []bool, h Host) connector.Source { return file.Source{Files: h.Files, Path: t.Path} },
+		sink:   func(_ string, s Settings, h Host) connector.Sink { return file.NewSink(h.Files, s.Path, s.Format) },
 	},
 	"grpc": {
 		options: []string{"key", "retention"},
-		source: func(name string, _ Settings, h Host) connector.Source {
-			return grpclog.Source{Table: name, Reader: h.Reader(name)}
+		source: func(t *Table, _ []bool, h Host) connector.Source {
+			return grpclog.Source{Table: t.Name, Reader: h.Reader(t.Name)}
 		},
 		sink: func(name string, _ Settings, h Host) connector.Sink { return grpclog.NewSink(h.Submit(name)) },
+	},
+	"kafka": {
+		options: append(slices.Collect(maps.Keys(kafkaOptions)), "key"),
+		check:   checkKafka,
+		source: func(t *Table, wanted []bool, h Host) connector.Source {
+			return kafka.NewSource(t.Kafka, h.kafka(), kafka.Reading{IdleTimeout: t.IdleTimeout, Envelopes: len(t.wantedMetadata(wanted)) > 0, Peek: h.Peek})
+		},
+		sink: func(name string, s Settings, h Host) connector.Sink {
+			return kafka.NewSink(s.Kafka, h.kafka(), Fold(name))
+		},
 	},
 	"stdout": {sink: func(_ string, _ Settings, h Host) connector.Sink { return h.Stdout }},
 }
@@ -71,16 +97,47 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 	switch {
 	case r == reading && kind.source == nil:
 		return script.Errorf(at, "it goes in the WITH of a CREATE STREAMING TABLE", "the %s connector cannot be read", s.Connector)
-	case s.Connector == "file" && s.Path == "":
-		return script.Errorf(at, "add 'path' = '…'", "the %s connector needs a 'path'", s.Connector)
+	case r == reading && s.Connector == "kafka" && indexOption(list, "key") >= 0:
+		return script.Errorf(list[indexOption(list, "key")].Key, "to read keys, declare a column as VARCHAR METADATA FROM 'key'", "only a kafka sink has a 'key'")
 	case r == reading && s.Connector != "grpc" && indexOption(list, "partitions") >= 0:
 		return script.Errorf(list[indexOption(list, "partitions")].Key, "move it to "+string(writing), "a %s table has no 'partitions'", s.Connector)
 	}
 	for _, o := range list {
-		for other, kind := range connectors {
-			if other != s.Connector && slices.Contains(kind.options, Fold(o.Key.Text)) {
-				return script.Errorf(o.Key, "remove it, or use 'connector' = '"+other+"'", "the %s connector has no '%s'", s.Connector, o.Key.Text)
-			}
+		if key := Fold(o.Key.Text); !takes(s.Connector, key) {
+			return script.Errorf(o.Key, "remove it, or use 'connector' = '"+owners(key)[0]+"'", "the %s connector has no '%s'", s.Connector, o.Key.Text)
+		}
+	}
+	if kind.check == nil {
+		return nil
+	}
+	return kind.check(optionList{script, list}, s)
+}
+
+// owners returns the connectors that have an option, or nil if all do.
+func owners(option string) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(connectors)) {
+		if slices.Contains(connectors[name].options, option) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func takes(connector, option string) bool {
+	return owners(option) == nil || slices.Contains(owners(option), connector)
+}
+
+// optionList is some options, in their script.
+type optionList struct {
+	script *syntax.Script
+	list   []syntax.Option
+}
+
+// needs refuses the first option with a prefix that is not empty, unless what it needs is met.
+func (l optionList) needs(prefix string, met bool, what string) error {
+	for _, o := range l.list {
+		if !met && strings.HasPrefix(Fold(o.Key.Text), prefix) && o.Value.Text != "" {
+			return l.script.Errorf(o.Key, "write that in the same WITH", "this '%s' needs %s", o.Key.Text, what)
 		}
 	}
 	return nil
@@ -89,20 +146,18 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 // Place says where the rows are. Pointing a pipeline at another place makes it
 // another pipeline, since its positions and its output would no longer be its own.
 func (s Settings) Place() string {
-	if s.Path == "" {
+	if s.Kafka.Topic != "" {
+		// Brokers change their addresses. The topic's id, which positions have, tells clusters apart.
+		return fmt.Sprintf("%s %q", s.Connector, s.Kafka.Topic)
+	} else if s.Path == "" {
 		return s.Connector
 	}
 	return fmt.Sprintf("%s %q", s.Connector, filepath.ToSlash(filepath.Clean(s.Path)))
 }
 
-// Source returns a table's connector.
-func (t *Table) Source(h Host) connector.Source {
-	return connectors[t.Connector].source(t.Name, t.Settings, h)
-}
-
-// NewDecoder returns a decoder of some of a table's columns.
-func (t *Table) NewDecoder(wanted []bool) format.Decoder {
-	return formats[t.Format].decoder(t.Settings, t.Fields, wanted)
+// Source returns a table's connector, for a query that reads some of its columns.
+func (t *Table) Source(h Host, wanted []bool) connector.Source {
+	return connectors[t.Connector].source(t, wanted, h)
 }
 
 // Sink returns a streaming table's connector.

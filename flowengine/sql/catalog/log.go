@@ -71,15 +71,29 @@ func (t *Table) setLog() (err error) {
 	if err == nil && by != nil {
 		return t.setPartitioning(by)
 	}
-	if err == nil && key >= 0 {
-		at := options[key].Value
-		for name := range strings.SplitSeq(at.Text, ",") {
-			if err := t.addToKey(syntax.Name{Span: at.Span, Text: strings.Trim(name, " \t\"`")}); err != nil {
-				return err
-			}
-		}
+	if err == nil {
+		t.Log.Key, err = t.keyColumns(options)
 	}
 	return err
+}
+
+const keyHint = "name a column, or several with commas between"
+
+// keyColumns returns the indexes of those that the 'key' names, if there is one.
+func (t *Table) keyColumns(options []syntax.Option) (key []int, err error) {
+	option := indexOption(options, "key")
+	if option < 0 {
+		return nil, nil
+	}
+	at := options[option].Value
+	for name := range strings.SplitSeq(at.Text, ",") {
+		i, err := t.column(syntax.Name{Span: at.Span, Text: strings.Trim(name, " \t\"`")}, keyHint)
+		if err != nil {
+			return nil, err
+		}
+		key = append(key, i)
+	}
+	return key, nil
 }
 
 func (t *Table) setCount(at syntax.Node, text string) error {
@@ -91,21 +105,17 @@ func (t *Table) setCount(at syntax.Node, text string) error {
 	return nil
 }
 
-func (t *Table) addToKey(name syntax.Name) error {
-	i, err := t.column(name, "name a column, or several with commas between")
-	t.Log.Key = append(t.Log.Key, i)
-	return err
-}
-
 func (t *Table) setPartitioning(by *syntax.Partitioning) error {
 	for _, e := range by.Key {
 		ref, ok := e.(*syntax.Ref)
 		if !ok || len(ref.Parts) != 1 {
 			return t.script.Errorf(e, "name a column", "a grpc table's key cannot be an expression, since clients must find its partitions too")
 		}
-		if err := t.addToKey(ref.Parts[0]); err != nil {
+		i, err := t.column(ref.Parts[0], keyHint)
+		if err != nil {
 			return err
 		}
+		t.Log.Key = append(t.Log.Key, i)
 	}
 	switch {
 	case by.Kind == "HASH" && by.Count != nil:

@@ -25,7 +25,7 @@ func define(sql string) (t *catalog.Table, stored string, err error) {
 		if err == nil {
 			t, err = s.Output([]column.Field{{Name: "id", Type: column.Of(column.Int64)}, {Name: "region", Type: column.Of(column.Text)}})
 		}
-		return t, s.SQL(), err
+		return t, s.SQL(catalog.WithSecrets), err
 	}
 	t, err = catalog.NewTable(script, statements[0].(*syntax.CreateTable))
 	if err == nil && len(statements) > 1 {
@@ -34,7 +34,7 @@ func define(sql string) (t *catalog.Table, stored string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	return t, t.SQL(), nil
+	return t, t.SQL(catalog.WithSecrets), nil
 }
 
 // expand spells out the shorthands of the cases.

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector/kafka"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/suggest"
 	"github.com/weirstream/weir/partition"
@@ -21,6 +22,7 @@ type Settings struct {
 	Connector, Format, Path string
 	RejectBad               bool
 	Retention               time.Duration
+	Kafka                   kafka.Config
 
 	// Tables only.
 	TimestampUnit          time.Duration
@@ -35,7 +37,7 @@ type Settings struct {
 
 var defaults = Settings{
 	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
-	Interval: time.Second, Partitions: partition.DefaultCount,
+	Interval: time.Second, Partitions: partition.DefaultCount, Kafka: kafkaDefaults,
 }
 
 const maxFollowers = 3
@@ -56,9 +58,15 @@ type option struct {
 	set     func(s *Settings, value string) error
 }
 
-var options = map[string]option{
+var options = func() map[string]option {
+	all := maps.Clone(commonOptions)
+	maps.Copy(all, kafkaOptions)
+	return all
+}()
+
+var commonOptions = map[string]option{
 	"connector": {
-		either, "`'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required.",
+		either, "`'kafka'`, `'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required.",
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
@@ -70,7 +78,7 @@ var options = map[string]option{
 		func(s *Settings, v string) error { s.Path = v; return nil },
 	},
 	"key": {
-		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table.",
+		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table or a `kafka` sink.",
 		func(*Settings, string) error { return nil }, // It is checked against the columns.
 	},
 	"retention": {
@@ -142,10 +150,15 @@ var options = map[string]option{
 // OptionDoc describes an option. Of says which statements take it.
 type OptionDoc struct{ Name, Of, Summary string }
 
-// OptionReference describes every option, in the order of their names.
-func OptionReference() (docs []OptionDoc) {
+// OptionReference describes the options that any table may have, in the order of their names.
+func OptionReference() []OptionDoc { return describeOptions(commonOptions) }
+
+// KafkaReference does the same for those of the kafka connector.
+func KafkaReference() []OptionDoc { return describeOptions(kafkaOptions) }
+
+func describeOptions(options map[string]option) (docs []OptionDoc) {
 	owners := map[role]string{reading: "Table", writing: "Streaming table", either: "Both"}
-	for _, name := range OptionNames() {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
 		docs = append(docs, OptionDoc{name, owners[options[name].role], options[name].summary})
 	}
 	return docs
@@ -191,8 +204,11 @@ func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option,
 	for _, o := range list {
 		known, ok := options[strings.ToLower(o.Key.Text)]
 		if !ok {
-			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool { return options[name].role != either && options[name].role != r })
-			return s, script.Errorf(o.Key, suggest.Hint(o.Key.Text, OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text)
+			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool {
+				return options[name].role != either && options[name].role != r || s.Connector != "" && !takes(s.Connector, name)
+			})
+			// Flink has this before the options of Kafka's client.
+			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text)
 		}
 		if known.role != either && known.role != r {
 			return s, script.Errorf(o.Key, fmt.Sprintf("move it to %s", known.role), "%q is not an option of %s", o.Key.Text, r)
@@ -244,14 +260,27 @@ func merged(old, changes []syntax.Option) []syntax.Option {
 	return list
 }
 
+// Secrets says whether a statement is spelled to be stored, or to be shown.
+type Secrets bool
+
+// The two ways.
+const (
+	WithSecrets    Secrets = true
+	WithoutSecrets Secrets = false
+)
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // withClause spells options, and any partitioning, as SQL.
-func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Option) (text string) {
+func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Option, secrets Secrets) (text string) {
 	if by != nil {
 		text = script.Source(by) + " "
 	}
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 	var pairs []string
 	for _, o := range list {
+		if secrets == WithoutSecrets && syntax.IsSecret(o.Key.Text, o.Value.Text) {
+			o.Value.Text = "********"
+		}
 		pairs = append(pairs, "  "+quote(o.Key.Text)+" = "+quote(o.Value.Text))
 	}
 	return text + "WITH (\n" + strings.Join(pairs, ",\n") + "\n)"

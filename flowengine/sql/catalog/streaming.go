@@ -1,6 +1,11 @@
 package catalog
 
-import "github.com/weirstream/weir/flowengine/sql/syntax"
+import (
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/format/message"
+	"github.com/weirstream/weir/flowengine/sql/syntax"
+)
 
 // Streaming is a streaming table: a query, and where its rows go.
 type Streaming struct {
@@ -37,11 +42,25 @@ func (s Streaming) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Strea
 	return &s, err
 }
 
+// Keyers returns what makes the keyers of a sink whose messages have a 'key', or else nil.
+func (s *Streaming) Keyers(fields []column.Field) (func() format.Keyer, error) {
+	t := &Table{Name: s.Name.Text, Fields: fields, script: s.Script}
+	key, err := t.keyColumns(s.options)
+	if err != nil || key == nil || s.Connector != "kafka" {
+		return nil, err
+	}
+	var keyFields []column.Field
+	for _, i := range key {
+		keyFields = append(keyFields, fields[i])
+	}
+	return func() format.Keyer { return message.NewKeyer(key, s.NewEncoder(keyFields)) }, nil
+}
+
 // SQL returns a statement that creates the streaming table as it is now.
-func (s *Streaming) SQL() string {
+func (s *Streaming) SQL(secrets Secrets) string {
 	name := s.Name.Text
 	if s.Name.Span != s.Query.Span {
 		name = s.Script.Source(s.Name)
 	}
-	return "CREATE STREAMING TABLE " + name + " " + withClause(s.Script, s.partitioning, s.options) + " AS\n" + s.Script.Source(s.Query) + ";"
+	return "CREATE STREAMING TABLE " + name + " " + withClause(s.Script, s.partitioning, s.options, secrets) + " AS\n" + s.Script.Source(s.Query) + ";"
 }

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
@@ -46,7 +47,7 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 	if t.Settings, err = parseOptions(script, create.Name, create.Options, reading); err != nil {
 		return nil, err
 	}
-	return t, t.setLog()
+	return t, cmp.Or(t.checkMetadata(), t.setLog())
 }
 
 // Fold returns the form of a name under which all its spellings are equal.
@@ -122,17 +123,20 @@ func FixedInterval(e syntax.Expr) (micros int64, ok bool) {
 }
 
 // SQL returns a statement that creates the table as it is now.
-func (t *Table) SQL() string {
+func (t *Table) SQL(secrets Secrets) string {
 	var lines []string
 	for _, def := range t.create.Columns {
 		line := "  " + t.script.Source(def.Name) + " " + def.Type.String()
 		if def.NotNull {
 			line += " NOT NULL"
 		}
+		if def.Metadata != nil {
+			line += " METADATA FROM " + quote(def.Metadata.Text)
+		}
 		lines = append(lines, line)
 	}
 	if w := t.create.Watermark; w != nil {
 		lines = append(lines, "  "+t.script.Source(w))
 	}
-	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.script, t.create.Partitioning, t.create.Options) + ";"
+	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.script, t.create.Partitioning, t.create.Options, secrets) + ";"
 }

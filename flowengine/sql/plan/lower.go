@@ -47,7 +47,7 @@ func (p *Plan) lower(s *step, host catalog.Host, done map[*step]*dataflow.Node) 
 
 func (p *Plan) source(t *catalog.Table, host catalog.Host) *dataflow.Source {
 	source := &dataflow.Source{
-		Table: t.Name, Connector: t.Source(host), RejectBad: t.RejectBad || p.RejectBad, Mendable: t.Path != "",
+		Table: t.Name, Connector: t.Source(host, p.wanted[t]), RejectBad: t.RejectBad || p.RejectBad, Mendable: t.Path != "", Endless: t.Path == "",
 		NewDecoder: func() format.Decoder { return t.NewDecoder(p.wanted[t]) },
 		Time:       operator.NoTime, Delay: t.Delay, MaxFuture: t.MaxFuture.Microseconds(),
 		IdleTimeout: t.IdleTimeout, IdleAdvance: t.IdleAdvance,

@@ -30,6 +30,7 @@ type Plan struct {
 	Log *catalog.Table
 
 	root    *step
+	keyers  func() format.Keyer
 	time    int
 	horizon horizon
 	drift   int64
@@ -68,7 +69,9 @@ func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
 	root := pushDown(newProject(r.step, outputs, names), nil)
 	p.root, _ = p.prune(root, all(len(outputs)))
 	p.root = p.root.merged(map[uint64]*step{})
-	p.Log, err = s.Output(p.Fields)
+	if p.Log, err = s.Output(p.Fields); err == nil {
+		p.keyers, err = s.Keyers(p.Fields)
+	}
 	return p, err
 }
 
@@ -79,10 +82,12 @@ func (p *Plan) Keyed() bool { return !p.root.local }
 func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 	flow := &dataflow.Plan{
 		Name: p.Name.Text, Signature: p.Signature(),
-		Root: p.lower(p.root, host, map[*step]*dataflow.Node{}), Sink: p.Sink(host),
+		NewKeyer: p.keyers, KeepOrder: p.Connector == "kafka",
 		NewEncoder: func() format.Encoder { return p.NewEncoder(p.Fields) }, Time: p.time,
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
 	}
+	host.Troubles = &flow.Troubles
+	flow.Root, flow.Sink = p.lower(p.root, host, map[*step]*dataflow.Node{}), p.Sink(host)
 	for _, t := range p.Tables {
 		flow.RejectBad = flow.RejectBad || t.RejectBad
 	}

@@ -14,8 +14,11 @@ import (
 // columns make no difference. Signatures are stored: a change to what they say of
 // the same query needs a migration.
 func stableName(s *step, i int) string {
-	switch s.op.(type) {
+	switch op := s.op.(type) {
 	case scan:
+		if part := op.table.Metadata(i); part != "" {
+			return fmt.Sprintf("metadata(%q)::%s", part, s.types[i])
+		}
 		return fmt.Sprintf("%q::%s", catalog.Fold(s.names[i]), s.types[i])
 	case filter, late:
 		return stableName(s.inputs[0], i)

@@ -110,6 +110,8 @@ type ColumnDef struct {
 	Name    Name
 	Type    column.Type
 	NotNull bool
+	// Metadata names the part of a message that the column takes, unless it is nil.
+	Metadata *Name
 }
 
 // Watermark is WATERMARK FOR Column [AS Expr].

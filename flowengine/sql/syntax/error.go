@@ -37,18 +37,22 @@ const (
 //	      |          ^^^^^^^^^^ did you mean campaign_id?
 func (e *Error) Error() string {
 	line, col := e.Script.Position(e.Span)
-	before, fault, after := e.excerpt()
+	shown, message := &Script{Text: hideSecrets(e.Script.Text)}, e.Message
+	if written := e.Script.Source(e.Span); written != shown.Source(e.Span) {
+		message = strings.ReplaceAll(message, quote(written), "a part of a secret")
+	}
+	before, fault, after := shown.excerpt(e.Span)
 	gutter := fmt.Sprintf("%5d", line)
 	source := gutter + " | " + before + fault + after
 	carets := strings.Repeat(" ", len(gutter)) + " | " +
 		strings.Repeat(" ", cells(before)) + strings.Repeat("^", max(cells(fault), 1)) + " " + e.Hint
 	return fmt.Sprintf("%s:%d:%d: %s\n%s\n%s",
-		e.Script.Name, line, col, e.Message, strings.TrimRight(source, " "), strings.TrimRight(carets, " "))
+		e.Script.Name, line, col, message, strings.TrimRight(source, " "), strings.TrimRight(carets, " "))
 }
 
 // excerpt returns the line on which the fault begins, split around the fault.
-func (e *Error) excerpt() (before, fault, after string) {
-	text, at := e.Script.Text, e.Script.clamp(e.Span)
+func (s *Script) excerpt(span Span) (before, fault, after string) {
+	text, at := s.Text, s.clamp(span)
 	rest := firstLine(text[at.From:])
 	split := min(at.To-at.From, len(rest))
 	head, middle, tail := []rune(lastLine(text[:at.From])), []rune(rest[:split]), []rune(rest[split:])

@@ -67,17 +67,34 @@ func (p *parser) columnDef() ColumnDef {
 	c := ColumnDef{Name: p.name("a column name")}
 	p.refuseAny(refusedColumnConstraints)
 	c.Type = p.dataType()
+	p.metadata(&c)
 	if p.accept("NOT") {
 		p.expect("NULL")
 		c.NotNull = true
 	} else {
 		p.accept("NULL")
 	}
+	p.metadata(&c)
 	p.refuseAny(refusedColumnConstraints)
 	if p.at("WATERMARK", "FOR") || p.tok.isName() && isType(p.peek(1)) {
 		p.unexpected(`"," or ")"`, "add a comma before it")
 	}
 	return c
+}
+
+// metadata parses METADATA [FROM 'name'] [VIRTUAL], if it is there.
+func (p *parser) metadata(c *ColumnDef) {
+	// With a type after it, it is the next column, and a comma is missing.
+	if c.Metadata != nil || isType(p.peek(1)) || !p.accept("METADATA") {
+		return
+	}
+	if c.Metadata = new(c.Name); p.accept("FROM") {
+		if p.tok.kind != stringToken {
+			p.unexpected("a name in single quotes", "write METADATA FROM 'timestamp', for example")
+		}
+		*c.Metadata = p.next().name()
+	}
+	p.accept("VIRTUAL")
 }
 
 func (p *parser) options() []Option {

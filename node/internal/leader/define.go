@@ -139,11 +139,12 @@ func describeLog(id string, t *catalog.Table) *registry.Log {
 // checkPlaces refuses a new pipeline whose input or output, outside the cluster, is not as it needs.
 func (l *Leader) checkPlaces(p *plan.Plan, id string) error {
 	host := l.Host(l.ctx, nil)
+	host.Troubles = new(connector.Troubles)
 	for _, t := range p.Tables {
 		if t.Log != nil {
 			continue
 		}
-		splits, err := t.Source(host).Open(nil)
+		splits, err := t.Source(host, nil).Open(nil)
 		for _, split := range splits {
 			err = errors.Join(err, split.Close())
 		}

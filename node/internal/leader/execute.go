@@ -103,7 +103,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 	dir := filepath.Join(l.Scratch, checkpoint.NewID())
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
 	host := l.Host(ctx, v)
-	host.Stdout = stdout.NewSink(to)
+	host.Stdout, host.Peek = stdout.NewSink(to), true
 	flow, err := dataflow.Open(p.Dataflow(host), dataflow.Config{
 		Store: store.Dir(filepath.Join(dir, "objects")), Committer: checkpoint.CommitFile(filepath.Join(dir, "commit")), Budget: l.Budget,
 	})

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -222,7 +223,7 @@ func (p *pipeline) status() dataflow.Status {
 	}
 	s := p.coordinator.Status()
 	if s.Phase == dataflow.Recovering {
-		s.Reason = p.resting.Reason
+		s.Reason = cmp.Or(s.Reason, p.resting.Reason)
 	}
 	return s
 }

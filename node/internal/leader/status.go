@@ -46,7 +46,7 @@ func describePipeline(name string, s dataflow.Status) *weirv1.Pipeline {
 	p := &weirv1.Pipeline{
 		Name: name, Status: string(s.Phase), Error: strings.ToValidUTF8(s.Reason, "\ufffd"), Restarts: s.Restarts,
 		RowsIn: uint64(s.In), RowsOut: uint64(s.Out), LateRows: uint64(s.Late), BadRows: uint64(s.Bad),
-		LagBytes: uint64(s.LagBytes), StateBytes: uint64(s.StateBytes),
+		LagBytes: uint64(s.LagBytes), LagRows: uint64(s.LagRows), StateBytes: uint64(s.StateBytes),
 	}
 	if s.Watermark != operator.NoWatermark {
 		p.Watermark = &s.Watermark

@@ -31,8 +31,10 @@ type Site struct {
 	Store  store.Tree
 	Files  file.Files
 	Stdout connector.Sink
-	Budget *dataflow.Budget
-	Log    *slog.Logger
+	// Variable returns the value of one in the environment, if SQL may have it.
+	Variable func(name string) (string, error)
+	Budget   *dataflow.Budget
+	Log      *slog.Logger
 	// Publish stores a pipeline's results in its log, wherever that is owned.
 	Publish func(ctx context.Context, table, producer string, sequence uint64, lines []byte) error
 
@@ -101,7 +103,7 @@ func (s *Site) WatchCommits(id string, see func(checkpoint.Commit)) (stop func()
 // Host returns what connectors need, for the tables of a view and until ctx ends.
 func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
 	return catalog.Host{
-		Files: s.Files, Stdout: s.Stdout,
+		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable,
 		Reader: func(table string) *rowlog.Reader {
 			d, _ := v.Find(table)
 			return s.Reader(d.Log)

@@ -70,9 +70,9 @@ func (c Catalog) Readers(name string) (readers []*plan.Plan) {
 // SQL returns the statement that creates a table or a streaming table as it is now.
 func (c Catalog) SQL(name string) string {
 	if p := c.Pipeline(name); p != nil {
-		return p.SQL()
+		return p.SQL(catalog.WithSecrets)
 	}
-	return c.tables[catalog.Fold(name)].SQL()
+	return c.tables[catalog.Fold(name)].SQL(catalog.WithSecrets)
 }
 
 // Needs returns the names of all that a streaming table builds on, each after what it

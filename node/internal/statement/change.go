@@ -58,7 +58,7 @@ func (a *application) alterTable(s *syntax.Alter) error {
 		}
 	}
 	a.done("ALTER TABLE", s.Name)
-	return a.allow(s.Name, t.Settings, t.SQL())
+	return a.allow(s.Name, t.Settings, t.SQL(catalog.WithSecrets))
 }
 
 func (a *application) alterPipeline(s *syntax.Alter) error {
@@ -72,7 +72,7 @@ func (a *application) alterPipeline(s *syntax.Alter) error {
 	}
 	a.Altered = append(a.Altered, catalog.Fold(s.Name.Text))
 	a.done("ALTER STREAMING TABLE", s.Name)
-	if err := a.allow(s.Name, altered.Settings, altered.SQL()); err != nil {
+	if err := a.allow(s.Name, altered.Settings, altered.SQL(catalog.WithSecrets)); err != nil {
 		return err
 	}
 	return a.replan(s, p, altered)

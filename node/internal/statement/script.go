@@ -158,7 +158,7 @@ func (a *application) createTable(s *syntax.CreateTable) error {
 	}
 	a.tables[catalog.Fold(t.Name)] = t
 	a.done("CREATE TABLE", s.Name)
-	return a.allow(s.Name, t.Settings, t.SQL())
+	return a.allow(s.Name, t.Settings, t.SQL(catalog.WithSecrets))
 }
 
 func (a *application) createPipeline(s *syntax.CreateStreamingTable) error {
@@ -171,7 +171,7 @@ func (a *application) createPipeline(s *syntax.CreateStreamingTable) error {
 	}
 	a.Pipelines = append(a.Pipelines, p)
 	a.done("CREATE STREAMING TABLE", s.Name)
-	return a.allow(s.Name, p.Settings, p.SQL())
+	return a.allow(s.Name, p.Settings, p.SQL(catalog.WithSecrets))
 }
 
 func (a *application) query(s *syntax.Query) error {

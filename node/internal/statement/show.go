@@ -88,13 +88,13 @@ func (a *application) showCreate(s *syntax.ShowCreate) error {
 	if s.Streaming {
 		p, err := a.pipeline(s.Name)
 		if err == nil {
-			a.Steps = append(a.Steps, Step{Text: p.SQL() + "\n\n" + p.Explain()})
+			a.Steps = append(a.Steps, Step{Text: p.SQL(catalog.WithoutSecrets) + "\n\n" + p.Explain()})
 		}
 		return err
 	}
 	t, err := a.plainTable(s.Name)
 	if err == nil {
-		a.Steps = append(a.Steps, Step{Text: t.SQL() + "\n"})
+		a.Steps = append(a.Steps, Step{Text: t.SQL(catalog.WithoutSecrets) + "\n"})
 	}
 	return err
 }
@@ -105,6 +105,7 @@ func showTables(tables []*catalog.Table) Answer {
 		text("name", func(t row) string { return t.Name }),
 		text("connector", func(t row) string { return t.Connector }),
 		text("path", func(t row) string { return t.Path }),
+		text("topic", func(t row) string { return t.Kafka.Topic }),
 		text("format", func(t row) string { return t.Format }),
 		number("columns", func(t row) int64 { return int64(len(t.Fields)) }),
 		text("event_time", func(t row) string {
@@ -139,7 +140,9 @@ func showPipelines(pipelines []*plan.Plan, r Running) Answer {
 		number("bad_rows", func(p row) int64 { return p.Bad }),
 		watermark("watermark", func(p row) int64 { return p.Watermark }),
 		number("future_rows", func(p row) int64 { return p.Future }),
+		number("skipped_rows", func(p row) int64 { return p.Skipped }),
 		flag("idle", func(p row) bool { return p.Idle }),
+		number("lag_rows", func(p row) int64 { return p.LagRows }),
 		number("lag_bytes", func(p row) int64 { return p.LagBytes }),
 		number("state_bytes", func(p row) int64 { return p.StateBytes }),
 		number("partitions", func(p row) int64 { return int64(p.Partitions) }),

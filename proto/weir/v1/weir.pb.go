@@ -1285,7 +1285,9 @@ type Pipeline struct {
 	// About how much input is waiting.
 	LagBytes uint64 `protobuf:"varint,10,opt,name=lag_bytes,json=lagBytes,proto3" json:"lag_bytes,omitempty"`
 	// The memory that its state takes, on all nodes.
-	StateBytes    uint64 `protobuf:"varint,11,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"`
+	StateBytes uint64 `protobuf:"varint,11,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"`
+	// The offsets of Kafka topics that come after the last checkpoint.
+	LagRows       uint64 `protobuf:"varint,12,opt,name=lag_rows,json=lagRows,proto3" json:"lag_rows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1393,6 +1395,13 @@ func (x *Pipeline) GetLagBytes() uint64 {
 func (x *Pipeline) GetStateBytes() uint64 {
 	if x != nil {
 		return x.StateBytes
+	}
+	return 0
+}
+
+func (x *Pipeline) GetLagRows() uint64 {
+	if x != nil {
+		return x.LagRows
 	}
 	return 0
 }
@@ -1875,7 +1884,7 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"stateBytes\x12!\n" +
 	"\fstate_budget\x18\a \x01(\x04R\vstateBudget\x12\x12\n" +
 	"\x04zone\x18\b \x01(\tR\x04zone\x12\x16\n" +
-	"\x06weight\x18\t \x01(\x01R\x06weight\"\xc3\x02\n" +
+	"\x06weight\x18\t \x01(\x01R\x06weight\"\xde\x02\n" +
 	"\bPipeline\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x14\n" +
@@ -1889,7 +1898,8 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\tlag_bytes\x18\n" +
 	" \x01(\x04R\blagBytes\x12\x1f\n" +
 	"\vstate_bytes\x18\v \x01(\x04R\n" +
-	"stateBytesB\f\n" +
+	"stateBytes\x12\x19\n" +
+	"\blag_rows\x18\f \x01(\x04R\alagRowsB\f\n" +
 	"\n" +
 	"_watermark\"\x10\n" +
 	"\x0eGetPlanRequest\"t\n" +

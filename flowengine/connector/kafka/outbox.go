@@ -1,0 +1,105 @@
+package kafka
+
+import (
+	"bytes"
+	"context"
+	"sync"
+
+	"github.com/weirstream/weir/flowengine/connector"
+)
+
+// fullBytes is how much output a worker holds before it asks for the epoch to end.
+const fullBytes = 16 << 20
+
+// outbox gathers a worker's output for its checkpoints. Its threads share it, so that
+// records are published in the order in which they were written.
+type outbox struct {
+	sink *Sink
+	ctx  context.Context
+
+	mu      sync.Mutex
+	writers int
+	// staged has an entry for each epoch that some threads are in.
+	staged map[uint64]*parcel
+	// lastBytes is the size of the last epoch's records.
+	lastBytes int
+}
+
+// parcel is an epoch's records, and the number of writers that have left the epoch.
+type parcel struct {
+	records []byte
+	left    int
+}
+
+type stagingWriter struct {
+	*outbox
+	epoch uint64
+}
+
+func (o *outbox) newWriter() connector.Writer {
+	o.writers++
+	return &stagingWriter{o, o.sink.run.Epoch + 1}
+}
+
+func (w *stagingWriter) parcel() *parcel {
+	if w.staged[w.epoch] == nil {
+		w.staged[w.epoch] = &parcel{}
+	}
+	return w.staged[w.epoch]
+}
+
+// each calls do with the key and the value of every row.
+func each(rows connector.Rows, do func(key, value []byte)) {
+	row := 0
+	for line := range bytes.Lines(rows.Lines) {
+		var key []byte
+		if rows.Keys != nil {
+			key = rows.Keys[row]
+		}
+		do(key, line[:len(line)-1])
+		row++
+	}
+}
+
+func (w *stagingWriter) Write(rows connector.Rows) (full bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p := w.parcel()
+	if p.records == nil {
+		p.records = make([]byte, 0, min(w.lastBytes, fullBytes)*9/8)
+	}
+	each(rows, func(key, value []byte) { p.records = appendRecord(p.records, key, value) })
+	return len(p.records) >= fullBytes, nil
+}
+
+// Stage leaves the epoch's receipt to the last writer.
+func (w *stagingWriter) Stage() (connector.Staged, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p, epoch := w.parcel(), w.epoch
+	if w.epoch, p.left = epoch+1, p.left+1; p.left < w.writers {
+		return nil, nil
+	}
+	delete(w.staged, epoch)
+	if w.lastBytes = len(p.records); len(p.records) == 0 {
+		return nil, nil
+	}
+	return func() ([]byte, error) { return w.seal(epoch, p.records) }, nil
+}
+
+// seal notes where the topic ends, which is where a search for the records would begin.
+func (o *outbox) seal(epoch uint64, records []byte) ([]byte, error) {
+	s := o.sink
+	r := receipt{ID: s.id(s.run), Epoch: epoch, records: records}
+	err := s.persist(o.ctx, func(func()) error {
+		t, err := s.client.describe(o.ctx)
+		if r.Topic = t.id[:]; err == nil {
+			r.Ends, err = s.client.offsets(o.ctx, t, s.client.admin.ListEndOffsets)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.encode()
+}

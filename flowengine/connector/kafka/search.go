@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/weirstream/weir/internal/fault"
+)
+
+// Verdict is what the user says of an epoch that may or may not have been published.
+type Verdict int
+
+// The verdicts.
+const (
+	Ask Verdict = iota
+	Repeat
+	Skip
+)
+
+// header is on the first record of a receipt's transaction.
+func (r receipt) header() kgo.RecordHeader {
+	return kgo.RecordHeader{Key: "weir.epoch", Value: fmt.Appendf(nil, "%s/%d", r.ID, r.Epoch)}
+}
+
+// search looks in the topic for a receipt whose id has no marker. It may never have had one,
+// or the broker has let it expire.
+func (p *publisher) search(ctx context.Context, r receipt, progress func()) (published bool, err error) {
+	k := p.client
+	ends, err := k.offsets(ctx, p.topic, k.admin.ListEndOffsets)
+	if err != nil {
+		return false, err
+	}
+	starts, err := k.offsets(ctx, p.topic, k.admin.ListStartOffsets)
+	if err != nil {
+		return false, err
+	}
+	before := make([]int64, len(ends))
+	if !p.topic.recreated([16]byte(r.Topic)) {
+		copy(before, r.Ends)
+	}
+	doubt := -1
+	for partition, end := range ends {
+		found, seen, err := p.scan(ctx, int32(partition), max(before[partition], starts[partition]), end, r.header(), progress)
+		if found || err != nil {
+			return found, err
+		}
+		// Retention or compaction may have taken the record with the header.
+		if seen < end-before[partition] {
+			doubt = partition
+		}
+	}
+	if doubt >= 0 && p.sink.Unconfirmed == Ask {
+		return false, fault.Lasting(fmt.Errorf("cannot tell whether epoch %d was published: the group %s has no offset, "+
+			"and records after offset %d of partition %d have been deleted\n  To go on, give the streaming table the option "+
+			"'unconfirmed' = 'repeat', which may double the epoch's results, or 'skip', which may lose them", r.Epoch, p.id, before[doubt], doubt))
+	}
+	return doubt >= 0 && p.sink.Unconfirmed == Skip, nil
+}
+
+// scan looks for a committed record with a header between two offsets, and counts those
+// offsets that still have a record. It waits for transactions that are open there.
+func (p *publisher) scan(ctx context.Context, partition int32, from, end int64, header kgo.RecordHeader, progress func()) (found bool, seen int64, err error) {
+	hasHeader := func(r *kgo.Record) bool {
+		return slices.ContainsFunc(r.Headers, func(h kgo.RecordHeader) bool { return h.Key == header.Key && bytes.Equal(h.Value, header.Value) })
+	}
+	a, gaps := ask{partition, mostShare, position{p.topic.id, from}}, int64(0)
+	for a.from.offset < end && !found {
+		answers, err := p.client.fetch(ctx, p.topic.leaders[partition], longWait, []ask{a})
+		if err == nil {
+			err = p.client.parse(a, answers[0], func(read parsed) {
+				if read.next > a.from.offset {
+					progress()
+				}
+				found, gaps = slices.ContainsFunc(read.records, hasHeader), gaps+max(read.next-a.from.offset-int64(read.seen), 0)
+				a.from.offset = read.next
+			})
+		}
+		if err != nil {
+			return false, 0, err
+		}
+	}
+	return found, end - from - gaps, nil
+}

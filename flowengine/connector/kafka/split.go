@@ -1,0 +1,111 @@
+package kafka
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/flowengine/connector"
+)
+
+// split is a partition, with the records that have been fetched and not yet read.
+type split struct {
+	name      string
+	partition int32
+	// fetcher is nil for one that is only listed. Its lock guards the rest.
+	fetcher *fetcher
+
+	// read is before the queue, and fetched after it.
+	read, fetched position
+	queue         []*block
+	// queued is the bytes in the queue.
+	queued int
+	wake   func()
+
+	leader int32
+	// end is the offset up to which all transactions were decided, at the last fetch.
+	end int64
+	// rowBytes is the mean size of the last records.
+	rowBytes int64
+	// heard is when the last record came, or reading began. silent says that a broker has
+	// since confirmed, an idle timeout later, that there is no other.
+	heard  time.Time
+	silent bool
+}
+
+func (s *Source) newSplit(partition int32, at position) *split {
+	return &split{name: splitName(s.Topic, partition), partition: partition, read: at, fetched: at, leader: noLeader, heard: time.Now()}
+}
+
+func (sp *split) Name() string { return sp.name }
+
+// Position needs no lock: only Read changes it.
+func (sp *split) Position() []byte { return sp.read.encode() }
+
+func (sp *split) Remaining() int64 {
+	if sp.fetcher == nil {
+		return 0
+	}
+	sp.fetcher.mu.Lock()
+	defer sp.fetcher.mu.Unlock()
+	return int64(sp.queued) + max(sp.end-sp.fetched.offset, 0)*sp.rowBytes
+}
+
+func (sp *split) Close() error {
+	if sp.fetcher != nil {
+		sp.fetcher.source.leave(sp)
+	}
+	return nil
+}
+
+func (sp *split) Read(buf []byte, limit int, wake func()) (connector.Chunk, error) {
+	f := sp.fetcher
+	f.start()
+	b, chunk, err := sp.head(wake)
+	if chunk.Data = buf[:0]; b == nil {
+		return chunk, err
+	}
+	// Only the reader touches a block that is queued, so the copying needs no lock.
+	chunk.Lost, b.lost = b.lost, ""
+	chunk.Data, chunk.Messages, sp.read = b.take(chunk.Data, limit)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if sp.queued -= len(chunk.Data); b.empty() {
+		sp.queue[0], sp.queue = nil, sp.queue[1:]
+		b.recycle()
+	}
+	f.room.Broadcast()
+	return chunk, nil
+}
+
+// head returns the first block with something to tell, or else how the split stands.
+func (sp *split) head(wake func()) (*block, connector.Chunk, error) {
+	f := sp.fetcher
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for len(sp.queue) > 0 && sp.queue[0].empty() && sp.queue[0].lost == "" {
+		sp.read, sp.queue = sp.queue[0].next, sp.queue[1:]
+	}
+	if len(sp.queue) > 0 {
+		return sp.queue[0], connector.Chunk{}, nil
+	}
+	sp.wake = wake
+	return nil, connector.Chunk{Silent: sp.heard, Unsure: !sp.silent, Away: f.failures[sp] != nil}, f.fatal
+}
+
+// push queues a block, with the lock held.
+func (sp *split) push(b *block) {
+	if sp.fetched = b.next; b.empty() && b.lost == "" && len(sp.queue) > 1 {
+		sp.queue[len(sp.queue)-1].next = b.next // Markers must not fill the queue of a split that is held back.
+		return
+	}
+	if sp.queue, sp.queued = append(sp.queue, b), sp.queued+len(b.lines); !b.empty() {
+		sp.rowBytes, sp.heard, sp.silent = int64(len(b.lines)/len(b.ends)), time.Now(), false
+	}
+	sp.stir()
+}
+
+// stir has the reader woken, if it waits, once the lock is let go.
+func (sp *split) stir() {
+	if sp.wake != nil {
+		sp.fetcher.wakes, sp.wake = append(sp.fetcher.wakes, sp.wake), nil
+	}
+}
