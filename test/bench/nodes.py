@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from workload import Command, Cost, weir_script
+from workload import Command, Cost, files, weir_script
 
 NODES = 3
 POLL_SECONDS = 0.25
@@ -64,7 +64,7 @@ def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Co
             time.sleep(POLL_SECONDS)
 
         start, before = time.monotonic(), cpu_seconds(pids)
-        ask(weir_script(query, data, work / "out"))
+        ask(weir_script(query, files("file", data, work / "out")))
         while (pipeline := ask("SHOW STREAMING TABLES")[0])["status"] != "finished":
             if pipeline["error"]:
                 raise RuntimeError(pipeline["error"])

@@ -4,14 +4,17 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("WEIR_BENCH_CACHE", Path.home() / ".cache/weir-bench"))
+WARM_UP_ROWS = 500_000
 
 Command = Sequence[str | Path]
+# Gives the options by which a script reaches the table of some name. That of the output is "result".
+Connector = Callable[[str], str]
 
 # name: (columns, event-time column)
 TABLES = {
@@ -68,12 +71,13 @@ def timed(command: Command, work: Path) -> tuple[Cost, str]:
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), (work / "stdout").read_text()
 
 
-def run_java(name: str, args: Sequence[str], work: Path) -> tuple[float, float]:
+def run_java(name: str, args: Sequence[str], work: Path, libraries: Sequence[Path] = ()) -> tuple[float, float]:
     """Build and run one of the Flink programs here, and return the two numbers that it prints last."""
     jars = installed("flink", "--no-deps", "apache-flink-libraries=2.2.0") / "pyflink/lib/*"
     opens = [f"--add-opens=java.base/java.{p}=ALL-UNNAMED" for p in ("lang", "util", "io", "nio", "time", "util.concurrent")]
     subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", work, HERE / f"{name}.java"], check=True)
-    _, printed = timed(["java", "-Xmx8g", "-XX:+UseParallelGC", *opens, "-cp", f"{jars}:{work}", name, *args], work)
+    classes = ":".join(map(str, [jars, *libraries, work]))
+    _, printed = timed(["java", "-Xmx8g", "-XX:+UseParallelGC", *opens, "-cp", classes, name, *args], work)
     first, second = printed.split()[-2:]
     return float(first), float(second)
 
@@ -82,14 +86,32 @@ def tables_in(query: str) -> dict[str, tuple[str, str]]:
     return {name: table for name, table in TABLES.items() if re.search(rf"(FROM|JOIN|TABLE) {name}\b", query)}
 
 
-def weir_script(query: str, data: Path, out: Path) -> str:
+def files(connector: str, data: Path, out: Path) -> Connector:
+    return lambda name: f"'connector' = '{connector}', 'path' = '{out if name == 'result' else data / name}'"
+
+
+def weir_script(query: str, connector: Connector) -> str:
     sources = "".join(
-        f"CREATE TABLE {name} ({columns}, WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND)\n"
-        f"WITH ('connector' = 'file', 'format' = 'json', 'path' = '{data / name}');\n"
+        f"CREATE TABLE {name} ({columns}, WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND)\nWITH ({connector(name)});\n"
         for name, (columns, ts) in tables_in(query).items())
-    return f"{sources}CREATE STREAMING TABLE result WITH ('connector' = 'file', 'format' = 'json', 'path' = '{out}') AS\n{query};\n"
+    return f"{sources}CREATE STREAMING TABLE result WITH ({connector('result')}) AS\n{query};\n"
+
+
+def flink_script(query: str, connector: Connector) -> str:
+    as_json = "'format' = 'json', 'json.timestamp-format.standard' = 'ISO-8601'"
+    sources = "".join(
+        f"CREATE TABLE {name} ({columns.replace('TIMESTAMP', 'TIMESTAMP(3)').replace('VARCHAR', 'STRING')}, "
+        f"WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND) WITH ({connector(name)}, {as_json});\n"
+        for name, (columns, ts) in tables_in(query).items())
+    return f"{sources}CREATE TABLE `result` WITH ({connector('result')}, {as_json}) AS\n{query}"
 
 
 def run_weir(query: str, data: Path, work: Path, binary: str) -> Cost:
-    (work / "job.sql").write_text(weir_script(query, data, work / "out"))
+    (work / "job.sql").write_text(weir_script(query, files("file", data, work / "out")))
     return timed([binary, "run", "--data-dir", work / "state", work / "job.sql"], work)[0]
+
+
+def time_flink(query: str, warm_up: Connector, measured: Connector, work: Path, libraries: Sequence[Path] = ()) -> Cost:
+    (work / "warm.sql").write_text(flink_script(query, warm_up))
+    (work / "job.sql").write_text(flink_script(query, measured))
+    return Cost(*run_java("FlinkRun", ["warm.sql", "job.sql"], work, libraries))
