@@ -39,7 +39,9 @@ type stream struct {
 	data  []byte
 	at    int
 	ended bool
-	wake  func()
+	// unsure says that it cannot vouch for its silence.
+	unsure bool
+	wake   func()
 }
 
 func (s *stream) change(do func()) {
@@ -74,7 +76,7 @@ func (s *stream) Read(buf []byte, limit int, wake func()) (connector.Chunk, erro
 		rest = rest[:limit+bytes.IndexByte(rest[limit:], '\n')+1]
 	}
 	s.at += len(rest)
-	return connector.Chunk{Data: append(buf[:0], rest...), End: s.ended && s.at == len(s.data)}, nil
+	return connector.Chunk{Data: append(buf[:0], rest...), End: s.ended && s.at == len(s.data), Unsure: s.unsure}, nil
 }
 
 func (s *stream) Remaining() int64 {
@@ -149,11 +151,10 @@ type writer struct {
 }
 
 func (w *writer) Write(rows connector.Rows) (full bool, err error) {
-	lines := rows.Lines
 	if w.sink.write != nil {
 		err = w.sink.write()
 	}
-	w.lines = append(w.lines, lines...)
+	w.lines = append(w.lines, rows.Lines...)
 	return false, err
 }
 
@@ -176,6 +177,8 @@ type rig struct {
 	a, b   *stream
 	sink   *sink
 	config dataflow.Config
+	// adjust, if set, changes each plan.
+	adjust func(*dataflow.Plan, *dataflow.Source)
 
 	*dataflow.Pipeline
 	interrupt context.CancelFunc
@@ -215,6 +218,9 @@ func (r *rig) flow() *dataflow.Plan {
 		source = source.Inputs[0]
 	}
 	source.Source.Connector = streams{r.a, r.b}
+	if r.adjust != nil {
+		r.adjust(flow, source.Source)
+	}
 	return flow
 }
 

@@ -33,7 +33,7 @@ func TestShowAndDrop(t *testing.T) {
 	leader := c.Settle()
 	for _, s := range c.Servers() {
 		conn := s.Connect(t)
-		wantRows(t, conn.SQL("SHOW TABLES"), []string{`{"name":"Clicks","connector":"grpc","path":null,"format":"json","columns":2,"event_time":"ts"}`})
+		wantRows(t, conn.SQL("SHOW TABLES"), []string{`{"name":"Clicks","connector":"grpc","path":null,"format":"json","columns":2,"event_time":"ts","topic":null}`})
 		wantText(t, conn.SQL("SHOW STREAMING TABLES")[0],
 			`"name":"daily","status":"running","restarts":0,"rows_in":5001,"rows_out":0,"late_rows":1,"bad_rows":0,"watermark":"2024-03-02T00:00:00"`)
 		wantText(t, strings.Join(conn.SQL("SHOW CREATE TABLE clicks"), "\n"), "CREATE TABLE Clicks (", "'key' = 'page'")

@@ -16,6 +16,8 @@ const fullBytes = 16 << 20
 type outbox struct {
 	sink *Sink
 	ctx  context.Context
+	// first is the attempt's first epoch.
+	first uint64
 
 	mu      sync.Mutex
 	writers int
@@ -38,7 +40,7 @@ type stagingWriter struct {
 
 func (o *outbox) newWriter() connector.Writer {
 	o.writers++
-	return &stagingWriter{o, o.sink.run.Epoch + 1}
+	return &stagingWriter{o, o.first}
 }
 
 func (w *stagingWriter) parcel() *parcel {
@@ -90,7 +92,7 @@ func (w *stagingWriter) Stage() (connector.Staged, error) {
 // seal notes where the topic ends, which is where a search for the records would begin.
 func (o *outbox) seal(epoch uint64, records []byte) ([]byte, error) {
 	s := o.sink
-	r := receipt{ID: s.id(s.run), Epoch: epoch, records: records}
+	r := receipt{ID: s.own.id, Epoch: epoch, records: records}
 	err := s.persist(o.ctx, func(func()) error {
 		t, err := s.client.describe(o.ctx)
 		if r.Topic = t.id[:]; err == nil {

@@ -16,7 +16,8 @@ import (
 // Security says how to reach the brokers and sign in.
 type Security struct {
 	Protocol
-	Mechanism          Mechanism
+	// Mechanism is a key of Mechanisms.
+	Mechanism          string
 	Username, Password Secret
 	// CA replaces the system's authorities. Certificate and Key are the client's.
 	CA, Certificate, Key PEM
@@ -25,11 +26,8 @@ type Security struct {
 // Protocol says which layers a listener has.
 type Protocol struct{ TLS, SASL bool }
 
-// Mechanism is a way to sign in.
-type Mechanism func(username, password string) sasl.Mechanism
-
-// Mechanisms has them by name.
-var Mechanisms = map[string]Mechanism{
+// Mechanisms has the ways to sign in, by name.
+var Mechanisms = map[string]func(username, password string) sasl.Mechanism{
 	"plain":         func(u, p string) sasl.Mechanism { return plain.Auth{User: u, Pass: p}.AsMechanism() },
 	"scram-sha-256": func(u, p string) sasl.Mechanism { return scram.Auth{User: u, Pass: p}.AsSha256Mechanism() },
 	"scram-sha-512": func(u, p string) sasl.Mechanism { return scram.Auth{User: u, Pass: p}.AsSha512Mechanism() },
@@ -80,7 +78,7 @@ func (s Security) options(h Host) (options []kgo.Opt, err error) {
 	if s.SASL {
 		username, noUsername := s.Username.reveal(h)
 		password, noPassword := s.Password.reveal(h)
-		options, err = append(options, kgo.SASL(s.Mechanism(username, password))), errors.Join(noUsername, noPassword)
+		options, err = append(options, kgo.SASL(Mechanisms[s.Mechanism](username, password))), errors.Join(noUsername, noPassword)
 	}
 	return options, err
 }

@@ -29,13 +29,11 @@ type Sink struct {
 	pipeline string
 
 	// Join sets these.
-	run        connector.Run
 	batchBytes int
 	newWriter  func() connector.Writer
 	client     *client
-
-	// own is the publisher of this worker's id, between its epochs.
-	own *publisher
+	// own keeps this worker's id from one epoch to the next.
+	own publisher
 }
 
 // NewSink returns a pipeline's, which has not connected yet.
@@ -112,7 +110,8 @@ func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 // Join implements connector.Sink.
 func (s *Sink) Join(ctx context.Context, run connector.Run) (err error) {
 	_ = s.Close() // It never fails.
-	s.run, s.newWriter = run, (&outbox{sink: s, ctx: ctx, staged: map[uint64]*parcel{}}).newWriter
+	s.own = publisher{sink: s, id: s.id(run)}
+	s.newWriter = (&outbox{sink: s, ctx: ctx, first: run.Epoch + 1, staged: map[uint64]*parcel{}}).newWriter
 	err = s.briefly(ctx, func(ctx context.Context, k *client) (err error) {
 		_, s.batchBytes, err = k.prepare(ctx)
 		return err
@@ -143,13 +142,10 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) error {
 			if err != nil {
 				return err
 			}
-			p := &publisher{sink: s, id: r.ID}
-			if r.ID != s.id(s.run) {
+			p := &s.own
+			if r.ID != p.id {
+				p = &publisher{sink: s, id: r.ID}
 				defer p.close()
-			} else if s.own != nil {
-				p = s.own
-			} else {
-				s.own = p
 			}
 			return p.publish(ctx, r)
 		})
@@ -162,9 +158,7 @@ func (s *Sink) Close() error {
 	if s.client != nil {
 		s.client.Close()
 	}
-	if s.own != nil {
-		s.own.close()
-	}
-	s.client, s.own = nil, nil
+	s.own.close()
+	s.client = nil
 	return nil
 }

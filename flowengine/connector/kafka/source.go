@@ -58,6 +58,10 @@ func NewSource(config Config, host Host, reading Reading) *Source {
 func (s *Source) Open(saved map[string][]byte) (splits []connector.Split, err error) {
 	var t topic
 	var starts []int64
+	startup := s.Startup
+	if len(saved) > 0 {
+		startup = Earliest // A partition that has come since the pipeline began is read whole.
+	}
 	err = s.briefly(context.Background(), func(ctx context.Context, k *client) (err error) {
 		if t, err = k.describe(ctx); errors.Is(err, errNoTopic) && len(saved) == 0 {
 			// A topic that was created a moment ago may not have reached this broker.
@@ -66,13 +70,8 @@ func (s *Source) Open(saved map[string][]byte) (splits []connector.Split, err er
 				return fault.Lasting(fmt.Errorf("%w\n  To go on, create it, or check the 'topic'", err))
 			}
 		}
-		if err != nil {
-			return err
-		} else if len(saved) > 0 {
-			// A partition that has come since the pipeline began is read whole, whatever the mode.
-			starts, err = k.offsets(ctx, t, k.admin.ListStartOffsets)
-		} else {
-			starts, err = s.starts(ctx, k, t)
+		if err == nil {
+			starts, err = s.starts(ctx, k, t, startup)
 		}
 		return err
 	})
@@ -91,8 +90,8 @@ func (s *Source) Open(saved map[string][]byte) (splits []connector.Split, err er
 	return splits, nil
 }
 
-func (s *Source) starts(ctx context.Context, k *client, t topic) ([]int64, error) {
-	switch s.Startup {
+func (s *Source) starts(ctx context.Context, k *client, t topic, startup Startup) ([]int64, error) {
+	switch startup {
 	case Latest:
 		return k.offsets(ctx, t, k.admin.ListCommittedOffsets)
 	case FromTimestamp:
@@ -101,7 +100,7 @@ func (s *Source) starts(ctx context.Context, k *client, t topic) ([]int64, error
 		})
 	}
 	starts, err := k.offsets(ctx, t, k.admin.ListStartOffsets)
-	if err != nil || s.Startup == Earliest {
+	if err != nil || startup == Earliest {
 		return starts, err
 	}
 	committed, err := k.groupOffsets(ctx, s.Group)

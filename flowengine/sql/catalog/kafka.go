@@ -14,7 +14,7 @@ import (
 )
 
 var kafkaDefaults = kafka.Config{
-	Security: kafka.Security{Mechanism: kafka.Mechanisms["plain"]}, Compression: kafka.Compressions["none"], TransactionTimeout: time.Minute,
+	Security: kafka.Security{Mechanism: "plain"}, Compression: kafka.Compressions["none"], TransactionTimeout: time.Minute,
 }
 
 var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
@@ -82,7 +82,7 @@ var kafkaOptions = map[string]option{
 	},
 	"sasl.mechanism": {
 		either, "`'plain'`, the default, `'scram-sha-256'` or `'scram-sha-512'`.",
-		func(s *Settings, v string) error { return choose(&s.Kafka.Mechanism, v, kafka.Mechanisms) },
+		func(s *Settings, v string) error { return chooseKey(&s.Kafka.Mechanism, v, kafka.Mechanisms) },
 	},
 	"sasl.username":            textOption("The user's name, or `${NAME}`.", func(c *kafka.Config) *kafka.Secret { return &c.Username }),
 	"sasl.password":            textOption("The password, or `${NAME}`. A secret.", func(c *kafka.Config) *kafka.Secret { return &c.Password }),

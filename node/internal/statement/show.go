@@ -105,7 +105,6 @@ func showTables(tables []*catalog.Table) Answer {
 		text("name", func(t row) string { return t.Name }),
 		text("connector", func(t row) string { return t.Connector }),
 		text("path", func(t row) string { return t.Path }),
-		text("topic", func(t row) string { return t.Kafka.Topic }),
 		text("format", func(t row) string { return t.Format }),
 		number("columns", func(t row) int64 { return int64(len(t.Fields)) }),
 		text("event_time", func(t row) string {
@@ -114,6 +113,7 @@ func showTables(tables []*catalog.Table) Answer {
 			}
 			return t.Fields[t.Time].Name
 		}),
+		text("topic", func(t row) string { return t.Kafka.Topic }),
 	)
 }
 
