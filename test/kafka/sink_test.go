@@ -1,0 +1,170 @@
+//go:build unix
+
+package kafka_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirstream/weir/test/internal/broker"
+	"github.com/weirstream/weir/test/internal/cluster"
+)
+
+func (j *job) writeTo(topic string) { j.out, j.sink["topic"] = topic, topic }
+
+func TestAKeyGoesWhereTheJavaClientPutsIt(t *testing.T) {
+	const partitions, rows = 7, 300
+	for name, c := range map[string]struct{ delivery, key, format string }{
+		"text":            {"exactly_once", "name", `né "%d"`},
+		"a number":        {"at_least_once", "id", "%d"},
+		"several columns": {"exactly_once", "name, id", `{"name":"né \"%[1]d\"","id":%[1]d}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t, 1)
+			j.writeTo(j.NewTopic(partitions))
+			j.sink["delivery"], j.sink["key"] = c.delivery, c.key
+			j.query = `SELECT id, 'né "' || id || '"' AS name FROM events`
+			j.Produce(j.in, 0, ids(0, rows)...)
+			var lines strings.Builder
+			for id := range rows {
+				fmt.Fprintf(&lines, c.format+"|x\n", id)
+			}
+			reference := j.NewTopic(partitions)
+			j.Kcat(lines.String(), "-P", "-t", reference, "-K", "|", "-X", "topic.partitioner=murmur2")
+			want := map[string]int{}
+			for _, record := range j.Await(reference, rows) {
+				want[record.Key] = record.Partition
+			}
+			j.run()
+			for _, record := range j.Await(j.out, rows) {
+				if key := fmt.Sprintf(c.format, idOf(t, record)); record.Key != key || record.Partition != want[key] {
+					t.Fatalf("got %+v, want the key %s in partition %d", record, key, want[key])
+				}
+			}
+		})
+	}
+}
+
+func TestEveryCompressionIsWritten(t *testing.T) {
+	for number, codec := range codecs {
+		t.Run(codec, func(t *testing.T) {
+			j := newJob(t, 1)
+			j.sink["compression"], j.query = codec, "SELECT id, repeat('x', 500) AS pad FROM events"
+			j.Produce(j.in, 0, ids(0, 100)...)
+			j.finish(j.run(), padded(ids(0, 100), 500))
+			fetches := j.broker.Connect(t, kgo.ConsumeTopics(j.out)).Kafka.PollFetches(t.Context())
+			cluster.Must(t, fetches.Err())
+			if got := fetches.Records()[0].Attrs.CompressionType(); int(got) != number {
+				t.Errorf("it wrote %s", codecs[got])
+			}
+		})
+	}
+}
+
+func TestAMissingSinkTopicIsCreated(t *testing.T) {
+	for _, delivery := range []string{"exactly_once", "at_least_once"} {
+		t.Run(delivery, func(t *testing.T) {
+			j := newJob(t, 1)
+			j.writeTo(broker.Unique("missing"))
+			j.sink["delivery"] = delivery
+			j.Produce(j.in, 0, ids(0, 10)...)
+			j.finish(j.run(), ids(0, 10))
+		})
+	}
+}
+
+func TestOnlyAtLeastOnceSendsBeforeACheckpoint(t *testing.T) {
+	eager := newJob(t, 1)
+	exact := newJobOn(t, eager.broker, 1)
+	exact.source["topic"] = eager.in
+	eager.sink["delivery"] = "at_least_once"
+	eager.sink["checkpoint.interval"], exact.sink["checkpoint.interval"] = "1 hour", "1 hour"
+	eager.Produce(eager.in, 0, ids(0, 10)...)
+	exact.run()
+	eager.run()
+	eager.wantOutput(ids(0, 10))
+	if ends := exact.Ends(exact.out); slices.Max(ends) > 0 {
+		t.Errorf("with no checkpoint, the offsets of an exactly_once sink are %v", ends)
+	}
+}
+
+func TestAtLeastOnceCommitsNothingThatKafkaLacks(t *testing.T) {
+	j := newJob(t, 1)
+	j.sink["delivery"] = "at_least_once"
+	hold := j.gate(j.sink).Hold(broker.Point{Key: kmsg.Produce})
+	j.Produce(j.in, 0, ids(0, 10)...)
+	p := j.run()
+	hold.Await()
+	// It says that it waits only after many checkpoints would have been due.
+	p.Until(func() bool { return p.Stderr.String() != "" }).Kill()
+	hold.Drop()
+	j.finish(j.run(), ids(0, 10))
+}
+
+func TestPipelinesOfOneNameDoNotFenceEachOther(t *testing.T) {
+	first := newJob(t, 1)
+	second := newJobOn(t, first.broker, 1)
+	second.name = first.name
+	second.writeTo(first.out)
+	third := newJobOn(t, first.broker, 1)
+	third.name = first.name
+	third.writeTo(first.out)
+
+	// The first has a transaction open while the others start and publish.
+	hold := first.gate(first.sink).Hold(broker.Point{Key: kmsg.EndTxn})
+	first.Produce(first.in, 0, ids(0, 10)...)
+	_, conn := first.deploy()
+	hold.Await()
+	second.group()
+	second.Produce(second.in, 0, ids(10, 20)...)
+	p := second.run()
+	third.group()
+	third.Produce(third.in, 0, ids(20, 30)...)
+	q := third.run()
+	second.awaitGroup(10)
+	third.awaitGroup(10)
+	hold.Release()
+	first.wantOutput(ids(0, 30))
+
+	for i, j := range []*job{first, second, third} {
+		j.Produce(j.in, 0, ids(30+10*i, 40+10*i)...)
+	}
+	first.awaitStatus(conn, cells{"status": "running", "rows_out": "20", "restarts": "0"})
+	second.finish(p, ids(0, 60))
+	interrupt(t, q)
+	if groups := first.markers(); len(groups) != 3 {
+		t.Errorf("the markers are in %v, want a group for each pipeline", groups)
+	}
+}
+
+// markers returns the groups in which the sinks of pipelines with the job's name note their epochs.
+func (j *job) markers() []string {
+	j.t.Helper()
+	groups, err := j.Admin.ListGroups(j.t.Context())
+	cluster.Must(j.t, err)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(groups)), func(name string) bool { return !strings.HasPrefix(name, "weir-"+j.name+"-") })
+}
+
+func TestAResultTooLargeForTheTopicIsABadRow(t *testing.T) {
+	for _, delivery := range []string{"exactly_once", "at_least_once"} {
+		t.Run(delivery, func(t *testing.T) {
+			j := newJob(t, 1)
+			j.writeTo(j.NewTopic(1, "max.message.bytes=10000"))
+			j.sink["delivery"] = delivery
+			// Those that fit do so only one to a batch.
+			j.query = "SELECT id, repeat('x', CASE WHEN id = 5 THEN 10000 ELSE 9000 END) AS pad FROM events"
+			j.Produce(j.in, 0, ids(0, 10)...)
+			j.run().WantFailure("bytes", "'bad_data' = 'reject'")
+
+			j.writeTo(j.NewTopic(1, "max.message.bytes=10000"))
+			j.dir, j.sink["bad_data"] = t.TempDir(), "reject"
+			j.finish(j.run(), padded(slices.Concat(ids(0, 5), ids(6, 10)), 9000), " 1 bad")
+		})
+	}
+}
