@@ -71,7 +71,7 @@ func (w *workspace) runPartly(printed *strings.Builder, share float64, wrap func
 
 type crashingSink struct{ connector.Sink }
 
-func (crashingSink) Publish([][]byte) error { return errCrash }
+func (crashingSink) Publish(context.Context, [][]byte) error { return errCrash }
 
 type stallingSource struct {
 	connector.Source

@@ -3,11 +3,9 @@ package kafka
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -51,52 +49,4 @@ func (c *client) fetch(ctx context.Context, leader int32, wait time.Duration, as
 		}
 	}
 	return answers, nil
-}
-
-// parser lends franz-go the memory for one answer's records, which are most of the garbage otherwise.
-type parser struct {
-	slab []kgo.Record
-	// seen counts the records, with markers and aborted ones.
-	seen int
-}
-
-var (
-	parsers      = sync.Pool{New: func() any { return new(parser) }}
-	decompressor = kgo.DefaultDecompressor()
-)
-
-// GetRecords implements kgo.PoolRecords.
-func (p *parser) GetRecords(n int) []kgo.Record {
-	if len(p.slab)+n > cap(p.slab) {
-		p.slab = make([]kgo.Record, 0, max(n, 2*cap(p.slab)))
-	}
-	from := len(p.slab)
-	p.slab, p.seen = p.slab[:from+n], p.seen+n
-	return p.slab[from:][:n:n]
-}
-
-// PutRecords implements kgo.PoolRecords.
-func (*parser) PutRecords([]kgo.Record) {}
-
-// parsed is an answer's committed records, the offset after it, and how many records it had of any kind.
-type parsed struct {
-	records []*kgo.Record
-	next    int64
-	seen    int
-}
-
-// parse calls use, which must not keep the records, unless the answer is an error.
-func (c *client) parse(a ask, answer *kmsg.FetchResponseTopicPartition, use func(parsed)) error {
-	p, _ := parsers.Get().(*parser)
-	defer func() {
-		clear(p.slab)
-		p.slab, p.seen = p.slab[:0], 0
-		parsers.Put(p)
-	}()
-	options := kgo.ProcessFetchPartitionOpts{Offset: a.from.offset, IsolationLevel: kgo.ReadCommitted(), Topic: c.topic, Partition: a.partition, Pools: []kgo.Pool{p}}
-	result, next := kgo.ProcessFetchPartition(options, answer, decompressor, nil)
-	if result.Err == nil {
-		use(parsed{result.Records, next, p.seen})
-	}
-	return result.Err
 }

@@ -36,7 +36,9 @@ type fetcher struct {
 	// room is signalled when a split may have become ready to fetch, and astray when one has lost its leader.
 	room, astray sync.Cond
 	splits       []*split
-	brokers      map[int32]bool
+	// share is fixed before fetching starts.
+	share   int
+	brokers map[int32]bool
 	// wakes are called once the lock is let go.
 	wakes []func()
 	// fatal ends all splits, once their queues have been read.
@@ -88,7 +90,10 @@ func (f *fetcher) why() error {
 }
 
 func (f *fetcher) add(sp *split) {
-	f.change(func() { sp.fetcher, f.splits = f, append(f.splits, sp) })
+	f.change(func() {
+		sp.fetcher, f.splits = f, append(f.splits, sp)
+		f.share = min(max(queueBytes/len(f.splits), leastShare), mostShare)
+	})
 }
 
 // remove returns how many splits are left.
@@ -161,16 +166,15 @@ func (f *fetcher) hungry(leader int32, round int) (splits []*split, asks []ask, 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for ; f.ctx.Err() == nil; f.room.Wait() {
-		share := min(max(queueBytes/max(len(f.splits), 1), leastShare), mostShare)
 		wait = min(max(f.source.IdleTimeout/2, shortWait), longWait)
 		for i := range f.splits {
-			// Only the first partition with records gets a batch that is larger than its share, so they take turns.
+			// Only the first partition with records gets a batch that is larger than it asks for, so they take turns.
 			switch sp := f.splits[(i+round)%len(f.splits)]; {
 			case sp.leader != leader:
-			case sp.queued >= share, asks != nil && sp.fetched.topic != asks[0].from.topic:
+			case sp.queued >= f.share, asks != nil && sp.fetched.topic != asks[0].from.topic:
 				wait = shortWait
 			default:
-				splits, asks = append(splits, sp), append(asks, ask{sp.partition, int32(share), sp.fetched})
+				splits, asks = append(splits, sp), append(asks, ask{sp.partition, sp.appetite(f.share), sp.fetched})
 			}
 		}
 		if splits != nil {
@@ -185,7 +189,8 @@ func (f *fetcher) take(sp *split, a ask, answer *kmsg.FetchResponseTopicPartitio
 	b := &block{next: a.from}
 	var err error
 	if answer.ErrorCode != 0 || len(answer.RecordBatches) > 0 {
-		err = f.client.parse(a, answer, func(p parsed) {
+		err = f.client.parse(a, answer, 2*f.share, func(p parsed) {
+			sp.learn(p)
 			b = newBlock(sp.name, p.records, position{a.from.topic, p.next}, f.source.Envelopes)
 		})
 	}

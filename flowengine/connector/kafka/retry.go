@@ -58,7 +58,8 @@ func remedyFor(err error) (remedy string, lasting bool) {
 		return remedies[code], true
 	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "give the broker's authority as 'ssl.ca.location', and reach it by a name that its certificate has", true
-	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || strings.Contains(err.Error(), "tls alert record") {
+		// One side speaks TLS. When it is the broker, franz-go says so only in words.
 		return "check the 'security.protocol'", true
 	} else if _, ok := errors.AsType[*kgo.ErrFirstReadEOF](err); ok {
 		return "check the 'security.protocol', unless the broker is restarting", false

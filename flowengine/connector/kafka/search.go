@@ -71,7 +71,7 @@ func (p *publisher) scan(ctx context.Context, partition int32, from, end int64, 
 	for a.from.offset < end && !found {
 		answers, err := p.client.fetch(ctx, p.topic.leaders[partition], longWait, []ask{a})
 		if err == nil {
-			err = p.client.parse(a, answers[0], func(read parsed) {
+			err = p.client.parse(a, answers[0], maxFetchBytes, func(read parsed) {
 				if read.next > a.from.offset {
 					progress()
 				}

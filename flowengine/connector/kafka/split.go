@@ -25,6 +25,9 @@ type split struct {
 	end int64
 	// rowBytes is the mean size of the last records.
 	rowBytes int64
+	// packing is their size as the broker has them over that, and batchBytes their largest batch's. Only the leader's goroutine uses these.
+	packing    float64
+	batchBytes int
 	// heard is when the last record came, or reading began. silent says that a broker has
 	// since confirmed, an idle timeout later, that there is no other.
 	heard  time.Time
@@ -32,7 +35,7 @@ type split struct {
 }
 
 func (s *Source) newSplit(partition int32, at position) *split {
-	return &split{name: splitName(s.Topic, partition), partition: partition, read: at, fetched: at, leader: noLeader, heard: time.Now()}
+	return &split{name: splitName(s.Topic, partition), partition: partition, read: at, fetched: at, leader: noLeader, packing: 1, heard: time.Now()}
 }
 
 func (sp *split) Name() string { return sp.name }
@@ -89,6 +92,17 @@ func (sp *split) head(wake func()) (*block, connector.Chunk, error) {
 	}
 	sp.wake = wake
 	return nil, connector.Chunk{Silent: sp.heard, Unsure: !sp.silent, Away: f.failures[sp] != nil}, f.fatal
+}
+
+func (sp *split) learn(p parsed) {
+	if len(p.records) > 0 {
+		sp.packing, sp.batchBytes = float64(p.packed)/float64(p.unpacked), p.batch
+	}
+}
+
+// appetite returns how much to ask a broker for, to get about so many bytes and at least a batch.
+func (sp *split) appetite(bytes int) int32 {
+	return int32(max(int(float64(bytes)*sp.packing), sp.batchBytes*9/8+batchOverhead))
 }
 
 // push queues a block, with the lock held.
