@@ -12,6 +12,7 @@ import (
 )
 
 func TestLostInputStopsARunUntilTheUserGoesOn(t *testing.T) {
+	t.Parallel()
 	// The first run reads the ids 0 to 9.
 	for name, c := range map[string]struct {
 		lose    func(*job)

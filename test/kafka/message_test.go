@@ -3,6 +3,7 @@
 package kafka_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,8 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirstream/weir/test/internal/broker"
+	"github.com/weirstream/weir/test/internal/cluster"
 )
 
+// codecs are in the order of their numbers in the protocol.
 var codecs = []string{"none", "gzip", "snappy", "lz4", "zstd"}
 
 func TestEveryCompressionIsRead(t *testing.T) {
@@ -21,7 +24,28 @@ func TestEveryCompressionIsRead(t *testing.T) {
 	for i, codec := range codecs {
 		j.Kcat(strings.Join(padded(ids(100*i, 100*i+100), 100), "\n"), "-P", "-t", j.in, "-z", codec)
 	}
+	// A client sends plain batches if it takes a broker not to know a codec.
+	if used := j.codecsIn(j.in, 100*len(codecs)); len(used) != len(codecs) {
+		t.Fatalf("kcat used only %v", used)
+	}
 	j.finish(j.run(), ids(0, 100*len(codecs)))
+}
+
+// codecsIn returns those of a topic that has some number of records.
+func (j *job) codecsIn(topic string, records int) map[string]bool {
+	j.t.Helper()
+	ctx, cancel := context.WithTimeout(j.t.Context(), cluster.Patience)
+	defer cancel()
+	used, consumer := map[string]bool{}, j.broker.Connect(j.t, kgo.ConsumeTopics(topic)).Kafka
+	for records > 0 {
+		fetches := consumer.PollFetches(ctx)
+		cluster.Must(j.t, fetches.Err())
+		for record := range fetches.RecordsAll() {
+			used[codecs[record.Attrs.CompressionType()]] = true
+			records--
+		}
+	}
+	return used
 }
 
 func TestOnlyCommittedRecordsAreRead(t *testing.T) {
@@ -114,6 +138,7 @@ func TestTheTimestampOfAMessageMayBeItsEventTime(t *testing.T) {
 }
 
 func TestAFilterKeepsEachPartitionsOrder(t *testing.T) {
+	t.Parallel()
 	const partitions, rows = 3, 30_000
 	for _, delivery := range []string{"exactly_once", "at_least_once"} {
 		t.Run(delivery, func(t *testing.T) {

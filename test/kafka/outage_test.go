@@ -64,6 +64,7 @@ func TestAnInterruptEndsARunThatWaitsForTheBroker(t *testing.T) {
 }
 
 func TestAWrongAddressOrTopicIsRefusedAtTheStart(t *testing.T) {
+	t.Parallel()
 	// Each spoils a job, and returns what its error must name.
 	for name, spoil := range map[string]func(*job) string{
 		"the source's address": func(j *job) string {

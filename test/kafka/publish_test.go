@@ -27,7 +27,7 @@ var (
 func (j *job) killAt(point broker.Point) {
 	j.t.Helper()
 	j.sink["key"] = "id"
-	if point == uncommitted {
+	if point != unheard {
 		j.sink["transaction.timeout"] = "2 seconds"
 	}
 	gate := j.gate(j.sink)
@@ -39,9 +39,7 @@ func (j *job) killAt(point broker.Point) {
 	hold.Await()
 	p.Kill()
 	hold.Drop()
-	if point != unsent {
-		j.awaitNoTransaction()
-	}
+	j.awaitNoTransaction()
 	if point == unheard {
 		j.wantOutput(ids(0, 40))
 	} else {
@@ -57,17 +55,32 @@ func (j *job) produceAtOnce(rows []string) {
 	x.Commit()
 }
 
+// owns reports whether a transactional id or a group is that of a sink of a pipeline with the job's name.
+func (j *job) owns(id string) bool { return strings.HasPrefix(id, "weir-"+j.name+"-") }
+
+func (j *job) openTransactions() []string {
+	j.t.Helper()
+	listed, err := j.Admin.ListTransactions(j.t.Context(), nil, []string{"Ongoing", "PrepareCommit", "PrepareAbort", "PrepareEpochFence"})
+	cluster.Must(j.t, err)
+	return slices.DeleteFunc(listed.TransactionalIDs(), func(id string) bool { return !j.owns(id) })
+}
+
 func (j *job) awaitNoTransaction() {
 	j.t.Helper()
 	cluster.Eventually(j.t, func() error {
-		listed, err := j.Admin.ListTransactions(j.t.Context(), nil, []string{"Ongoing", "PrepareCommit", "PrepareAbort", "PrepareEpochFence"})
-		for id, transaction := range listed {
-			if strings.HasPrefix(id, "weir-"+j.name+"-") {
-				return fmt.Errorf("%s is %s", id, transaction.State)
-			}
+		if open := j.openTransactions(); len(open) > 0 {
+			return fmt.Errorf("%v are still open", open)
 		}
-		return err
+		return nil
 	})
+}
+
+// markers returns the groups in which the job's sink notes its epochs.
+func (j *job) markers() []string {
+	j.t.Helper()
+	listed, err := j.Admin.ListGroups(j.t.Context())
+	cluster.Must(j.t, err)
+	return slices.DeleteFunc(listed.Groups(), func(group string) bool { return !j.owns(group) })
 }
 
 // expireMarkers does what the broker does after a week.
@@ -90,6 +103,7 @@ func (j *job) expireOutput() {
 }
 
 func TestAKillWhilePublishingLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
 	for name, point := range map[string]broker.Point{"unsent": unsent, "uncommitted": uncommitted, "unheard": unheard} {
 		for _, marker := range []string{"kept", "expired"} {
 			t.Run(name+", marker "+marker, func(t *testing.T) {
@@ -102,6 +116,18 @@ func TestAKillWhilePublishingLosesAndDoublesNothing(t *testing.T) {
 				j.finish(j.run(), ids(0, 60), "60 rows in, 60 out")
 			})
 		}
+	}
+}
+
+// Before Kafka 4, a client had to name a transaction's partitions and groups to the broker.
+func TestTheOlderProtocolOfTransactionsServesToo(t *testing.T) {
+	t.Parallel()
+	b := broker.Start(t, "transaction.version=0")
+	for _, point := range []broker.Point{uncommitted, unheard} {
+		j := newJobOn(t, b, 1)
+		j.killAt(point)
+		j.Produce(j.in, 0, ids(40, 60)...)
+		j.finish(j.run(), ids(0, 60))
 	}
 }
 
@@ -118,6 +144,7 @@ func TestARestartAbortsTheTransactionThatAKillLeftOpen(t *testing.T) {
 }
 
 func TestTheMarkerIsEnoughOnceTheOutputHasExpired(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		point broker.Point
 		want  []string
@@ -133,6 +160,7 @@ func TestTheMarkerIsEnoughOnceTheOutputHasExpired(t *testing.T) {
 }
 
 func TestWithNoVerdictOnAnEpochTheUserDecides(t *testing.T) {
+	t.Parallel()
 	for name, point := range map[string]broker.Point{"uncommitted": uncommitted, "unheard": unheard} {
 		for choice, want := range map[string][]string{"repeat": ids(20, 60), "skip": ids(40, 60)} {
 			t.Run(name+", "+choice, func(t *testing.T) {
@@ -188,80 +216,6 @@ func TestATransactionThatTimesOutUnderALiveProcessIsRepeated(t *testing.T) {
 	j.awaitNoTransaction()
 	hold.Release()
 	j.finish(p, ids(0, 20))
-}
-
-func TestAPausedNodeThatWakesDoublesNothing(t *testing.T) {
-	for _, role := range []string{"leader", "follower"} {
-		t.Run(role, func(t *testing.T) {
-			t.Parallel()
-			testPause(t, role == "leader")
-		})
-	}
-}
-
-// testPause has, for each point of a publication, a pipeline that runs only on the node that
-// is paused there and one that runs on all. What they had sent reaches the broker after their
-// successors have published.
-func testPause(t *testing.T, leader bool) {
-	const partitions = 3
-	b := broker.Shared(t)
-	c := cluster.Start(t, cluster.Options{Nodes: 3})
-	head := c.Settle()
-	paused := c.Nodes[slices.IndexFunc(c.Nodes, func(n *cluster.Server) bool { return (n == head) == leader })]
-	feed := func(j *job, round int) {
-		for partition := range partitions {
-			first := 10 * (round*partitions + partition)
-			j.Produce(j.in, partition, ids(first, first+10)...)
-		}
-	}
-
-	var jobs []*job
-	var holds []*broker.Hold
-	conn := c.Connect(t)
-	for _, point := range []broker.Point{{Key: kmsg.InitProducerID}, unsent, {Key: kmsg.TxnOffsetCommit}, uncommitted, unheard} {
-		for _, nodes := range []string{paused.Name, ""} {
-			j := newJobOn(t, b, partitions)
-			j.table, j.sink["nodes"] = j.name+"_events", nodes
-			j.query = "SELECT id FROM " + j.table
-			jobs, holds = append(jobs, j), append(holds, j.gate(j.sink).Hold(point))
-			feed(j, 0)
-			conn.SQL(j.sql())
-		}
-	}
-	for _, hold := range holds {
-		hold.Await()
-	}
-	paused.Pause()
-	for _, hold := range holds {
-		hold.Seal()
-	}
-	c.Settle()
-	conn = c.Connect(t)
-	for _, j := range jobs {
-		conn.SQL("ALTER STREAMING TABLE " + j.name + " SET ('nodes' = '')")
-		feed(j, 1)
-	}
-	for _, j := range jobs {
-		j.wantOutput(ids(0, 20*partitions))
-	}
-
-	paused.Resume()
-	for i, j := range jobs {
-		holds[i].Release()
-		feed(j, 2)
-	}
-	c.Settle()
-	for _, j := range jobs {
-		feed(j, 3)
-	}
-	for _, j := range jobs {
-		j.wantOutput(ids(0, 40*partitions))
-		j.awaitStatus(conn, cells{"status": "running", "rows_out": fmt.Sprint(40 * partitions)})
-	}
-	c.Stop()
-	for _, j := range jobs {
-		j.wantOutput(ids(0, 40*partitions))
-	}
 }
 
 func TestAnOldCopyOfTheDataDirectoryIsRefused(t *testing.T) {

@@ -69,6 +69,7 @@ func (j *job) showAll() string {
 }
 
 func TestEveryWayToConnectWorksAndShowsNoSecret(t *testing.T) {
+	t.Parallel()
 	ways := map[string]func(*job, broker.Secure) options{
 		"certificates in files": func(_ *job, s broker.Secure) options {
 			return options{
@@ -98,8 +99,8 @@ func TestEveryWayToConnectWorksAndShowsNoSecret(t *testing.T) {
 			j.group()
 			j.Produce(j.in, 0, ids(0, 10)...)
 			p := runScript(t, j.dir, j.sql()+j.showAll(), j.env)
+			j.awaitGroup(10)
 			j.finish(p, ids(0, 10))
-			cluster.Must(t, j.groupHas(10))
 			wantText(t, p.Stdout.String(), "security.protocol")
 			wantNoSecret(t, s, p.Stdout.String()+p.Stderr.String()+contents(t, filepath.Join(j.dir, "state")))
 		})
@@ -107,6 +108,7 @@ func TestEveryWayToConnectWorksAndShowsNoSecret(t *testing.T) {
 }
 
 func TestWrongCredentialsAreRefusedAtTheStartAndNotShown(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		settings func(*testing.T, broker.Secure) options
 		message  string

@@ -4,21 +4,19 @@ package kafka_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirstream/weir/test/internal/broker"
-	"github.com/weirstream/weir/test/internal/cluster"
 )
 
 func (j *job) writeTo(topic string) { j.out, j.sink["topic"] = topic, topic }
 
 func TestAKeyGoesWhereTheJavaClientPutsIt(t *testing.T) {
+	t.Parallel()
 	const partitions, rows = 7, 300
 	for name, c := range map[string]struct{ delivery, key, format string }{
 		"text":            {"exactly_once", "name", `né "%d"`},
@@ -52,22 +50,22 @@ func TestAKeyGoesWhereTheJavaClientPutsIt(t *testing.T) {
 }
 
 func TestEveryCompressionIsWritten(t *testing.T) {
-	for number, codec := range codecs {
+	t.Parallel()
+	for _, codec := range codecs {
 		t.Run(codec, func(t *testing.T) {
 			j := newJob(t, 1)
 			j.sink["compression"], j.query = codec, "SELECT id, repeat('x', 500) AS pad FROM events"
 			j.Produce(j.in, 0, ids(0, 100)...)
 			j.finish(j.run(), padded(ids(0, 100), 500))
-			fetches := j.broker.Connect(t, kgo.ConsumeTopics(j.out)).Kafka.PollFetches(t.Context())
-			cluster.Must(t, fetches.Err())
-			if got := fetches.Records()[0].Attrs.CompressionType(); int(got) != number {
-				t.Errorf("it wrote %s", codecs[got])
+			if used := j.codecsIn(j.out, 100); len(used) != 1 || !used[codec] {
+				t.Errorf("it wrote %v", used)
 			}
 		})
 	}
 }
 
 func TestAMissingSinkTopicIsCreated(t *testing.T) {
+	t.Parallel()
 	for _, delivery := range []string{"exactly_once", "at_least_once"} {
 		t.Run(delivery, func(t *testing.T) {
 			j := newJob(t, 1)
@@ -108,50 +106,43 @@ func TestAtLeastOnceCommitsNothingThatKafkaLacks(t *testing.T) {
 }
 
 func TestPipelinesOfOneNameDoNotFenceEachOther(t *testing.T) {
-	first := newJob(t, 1)
-	second := newJobOn(t, first.broker, 1)
-	second.name = first.name
-	second.writeTo(first.out)
-	third := newJobOn(t, first.broker, 1)
-	third.name = first.name
-	third.writeTo(first.out)
-
-	// The first has a transaction open while the others start and publish.
-	hold := first.gate(first.sink).Hold(broker.Point{Key: kmsg.EndTxn})
-	first.Produce(first.in, 0, ids(0, 10)...)
-	_, conn := first.deploy()
-	hold.Await()
-	second.group()
-	second.Produce(second.in, 0, ids(10, 20)...)
-	p := second.run()
-	third.group()
-	third.Produce(third.in, 0, ids(20, 30)...)
-	q := third.run()
-	second.awaitGroup(10)
-	third.awaitGroup(10)
-	hold.Release()
-	first.wantOutput(ids(0, 30))
-
-	for i, j := range []*job{first, second, third} {
-		j.Produce(j.in, 0, ids(30+10*i, 40+10*i)...)
+	t.Parallel()
+	b := broker.Shared(t)
+	jobs := []*job{newJobOn(t, b, 1), newJobOn(t, b, 1), newJobOn(t, b, 1), newJobOn(t, b, 1)}
+	first := jobs[0]
+	for _, j := range jobs {
+		j.name = first.name
+		j.produceAtOnce(ids(0, 10))
 	}
-	first.awaitStatus(conn, cells{"status": "running", "rows_out": "20", "restarts": "0"})
-	second.finish(p, ids(0, 60))
-	interrupt(t, q)
-	if groups := first.markers(); len(groups) != 3 {
+
+	// The first has a transaction open while another data directory and two clusters publish.
+	hold := first.gate(first.sink).Hold(uncommitted)
+	first.run()
+	hold.Await()
+	jobs[1].run()
+	jobs[2].deploy()
+	jobs[3].deploy()
+	for _, j := range jobs[1:] {
+		j.wantOutput(ids(0, 10))
+	}
+	if open := first.openTransactions(); len(open) == 0 {
+		t.Error("the first's transaction was ended")
+	}
+	hold.Release()
+
+	for _, j := range jobs {
+		j.Produce(j.in, 0, ids(10, 20)...)
+	}
+	for _, j := range jobs {
+		j.wantOutput(ids(0, 20))
+	}
+	if groups := first.markers(); len(groups) != len(jobs) {
 		t.Errorf("the markers are in %v, want a group for each pipeline", groups)
 	}
 }
 
-// markers returns the groups in which the sinks of pipelines with the job's name note their epochs.
-func (j *job) markers() []string {
-	j.t.Helper()
-	groups, err := j.Admin.ListGroups(j.t.Context())
-	cluster.Must(j.t, err)
-	return slices.DeleteFunc(slices.Collect(maps.Keys(groups)), func(name string) bool { return !strings.HasPrefix(name, "weir-"+j.name+"-") })
-}
-
 func TestAResultTooLargeForTheTopicIsABadRow(t *testing.T) {
+	t.Parallel()
 	for _, delivery := range []string{"exactly_once", "at_least_once"} {
 		t.Run(delivery, func(t *testing.T) {
 			j := newJob(t, 1)

@@ -24,6 +24,7 @@ func (j *job) commit(offset int64) {
 }
 
 func TestStartupModesSayWhereOnlyTheFirstRunBegins(t *testing.T) {
+	t.Parallel()
 	// Partition 0 has the ids 0 to 9 an hour apart, and partition 1 has 10 and 11 in the first two hours.
 	for name, c := range map[string]struct {
 		mode, timestamp string

@@ -46,6 +46,7 @@ func TestIdleAdvanceClosesTheLastWindow(t *testing.T) {
 }
 
 func TestAStalledSinkMakesNoSplitIdle(t *testing.T) {
+	t.Parallel()
 	// Each partition has more than a fetch or a queue takes, and the output is more than a sink holds.
 	const partitions, rows = 3, 4000
 	for _, delivery := range []string{"exactly_once", "at_least_once"} {
@@ -120,6 +121,7 @@ func TestABackfillWithOnePartitionHoursAheadTakesLittleMemory(t *testing.T) {
 }
 
 func TestASplitIsCaughtUpHoweverItsLogEnds(t *testing.T) {
+	t.Parallel()
 	// Each fills partition 0, and returns how many rows it leaves there.
 	for name, fill := range map[string]func(*job) int{
 		"in a commit marker": func(j *job) int {

@@ -79,7 +79,7 @@ type apache struct {
 	jars string
 }
 
-func formatApache(t testing.TB, jars, dir, address string) *apache {
+func formatApache(t testing.TB, jars, dir, address string, features []string) *apache {
 	t.Helper()
 	a := &apache{
 		Dir: dir, Plain: address, Controller: cluster.UnusedAddress(t), Secure: newSecure(t, dir),
@@ -91,6 +91,9 @@ func formatApache(t testing.TB, jars, dir, address string) *apache {
 	scram := fmt.Sprintf("=[name=%s,password=%s]", User, Password)
 	format := a.java(t, "kafka.tools.StorageTool", "format", "--config", a.config(), "--cluster-id", clusterID,
 		"--add-scram", "SCRAM-SHA-256"+scram, "--add-scram", "SCRAM-SHA-512"+scram)
+	for _, feature := range features {
+		format.Args = append(format.Args, "--feature", feature)
+	}
 	if output, err := format.CombinedOutput(); err != nil {
 		t.Fatalf("format the broker's directory: %v\n%s", err, output)
 	}

@@ -45,11 +45,12 @@ type Broker struct {
 }
 
 // Start returns a broker of the test's own, which answers, and is killed when the test ends.
-func Start(t testing.TB) *Broker {
+// A real one is held to some features' older levels, such as transaction.version=0.
+func Start(t testing.TB, features ...string) *Broker {
 	t.Helper()
 	b := &Broker{dir: t.TempDir()}
 	t.Cleanup(b.Kill)
-	b.create(t)
+	b.create(t, features)
 	return b
 }
 
@@ -67,7 +68,7 @@ func Shared(t testing.TB) *Broker {
 		var err error
 		shared.broker.dir, err = os.MkdirTemp("", "weir-broker-")
 		cluster.Must(t, err)
-		shared.broker.create(t)
+		shared.broker.create(t, nil)
 		shared.up = true
 	})
 	if !shared.up {
@@ -82,12 +83,12 @@ func StopShared() {
 	_ = os.RemoveAll(shared.broker.dir) // The tests' verdict stands either way.
 }
 
-func (b *Broker) create(t testing.TB) {
+func (b *Broker) create(t testing.TB, features []string) {
 	t.Helper()
 	b.Address = cluster.UnusedAddress(t)
 	jars := os.Getenv(jarsVariable)
 	if found, _ := filepath.Glob(filepath.Join(jars, "kafka_*.jar")); jars != "" && len(found) > 0 { // No match is no jar.
-		b.apache = formatApache(t, jars, b.dir, b.Address)
+		b.apache = formatApache(t, jars, b.dir, b.Address, features)
 	} else if os.Getenv("CI") == "true" {
 		t.Fatalf("%s names no directory with Kafka's jars: test/internal/broker/pom.xml fetches them", jarsVariable)
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os/exec"
+	"sync"
 	"testing"
 	"time"
 
@@ -116,12 +117,18 @@ func (e *Etcd) Client() *clientv3.Client {
 	return client
 }
 
+// givenOut has the addresses that UnusedAddress has returned, whose servers may not be up yet.
+var givenOut sync.Map
+
 // UnusedAddress returns one on loopback at which nothing listens. Its port is below
 // those that the system gives out, so it stays free while its server is down.
 func UnusedAddress(t testing.TB) (address string) {
 	t.Helper()
 	Eventually(t, func() error {
 		address = fmt.Sprint("127.0.0.1:", 12000+rand.N(20000))
+		if _, taken := givenOut.LoadOrStore(address, true); taken {
+			return fmt.Errorf("%s was given out before", address)
+		}
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return err
