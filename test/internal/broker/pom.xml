@@ -11,11 +11,15 @@
   <version>0</version>
   <packaging>pom</packaging>
 
+  <prerequisites>
+    <maven>3.10</maven>
+  </prerequisites>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.1.1</version>
+      <version>4.4.0</version>
     </dependency>
     <!-- The broker's errors go to standard error, for a failed test to show. -->
     <dependency>
@@ -30,7 +34,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
+        <version>3.11.0</version>
       </plugin>
     </plugins>
   </build>
