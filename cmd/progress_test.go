@@ -9,9 +9,9 @@ import (
 )
 
 func TestProgressGivesRateAndTimeLeft(t *testing.T) {
-	running := node.Status{Status: dataflow.Status{Phase: dataflow.Running, BytesRead: 20e6, BytesToRead: 100e6}}
+	running := node.Status{Phase: dataflow.Running, BytesRead: 20e6, BytesToRead: 100e6}
 	running.In, running.Before.In = 5000, 1000
-	failed := node.Status{Status: dataflow.Status{Phase: dataflow.Failed, BytesRead: 20e6, BytesToRead: 900e6}}
+	failed := node.Status{Phase: dataflow.Failed, BytesRead: 20e6, BytesToRead: 900e6}
 	for want, statuses := range map[string][]node.Status{
 		"starting": {{}},
 		" 20%  20 MB of 100 MB  10 MB/s  8s left  4,000 rows committed": {running},
@@ -24,7 +24,7 @@ func TestProgressGivesRateAndTimeLeft(t *testing.T) {
 }
 
 func TestAPipelineThatStopsBesideOthersIsNoticedOnce(t *testing.T) {
-	failed := node.Status{Name: "a", Status: dataflow.Status{Phase: dataflow.Failed, Reason: "a bad row\n  advice"}}
+	failed := node.Status{Name: "a", Phase: dataflow.Failed, Reason: "a bad row\n  advice"}
 	both, told := []node.Status{failed, {Name: "b"}}, map[string]dataflow.Phase{}
 	if first, second := notices(both, told), notices(both, told); first != "a: failed: a bad row\n" || second != "" {
 		t.Errorf("got %q and then %q", first, second)

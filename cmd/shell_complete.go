@@ -74,7 +74,10 @@ func (c *completer) complete(line string, cursor int) (head string, words []stri
 func listTables(server *client.Client) (names []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), completionTimeout)
 	defer cancel()
-	for part := range server.Execute(ctx, "SHOW TABLES; SHOW STREAMING TABLES") {
+	for part, err := range server.Execute(ctx, "SHOW TABLES; SHOW STREAMING TABLES") {
+		if err != nil {
+			break
+		}
 		for line := range bytes.Lines(part.Rows) {
 			var row struct{ Name string }
 			if json.Unmarshal(line, &row) == nil && row.Name != "" {

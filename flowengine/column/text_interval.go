@@ -45,7 +45,7 @@ var intervalUnits = func() map[string]intervalUnit {
 // "1 day 02:00:00", "3 min ago"), where each part has its own sign, or as ISO 8601
 // does ("PT5M"). A number other than 0 needs a unit. The error is a short cause.
 func ParseInterval(text []byte) (Int128, error) {
-	p := intervalParser{cursor: cursor{text: bytes.TrimSpace(text)}}
+	p := intervalParser{text: bytes.TrimSpace(text)}
 	var err error
 	if negative := p.sign(); p.takeWord("p") {
 		err = p.iso()

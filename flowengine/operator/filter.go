@@ -49,7 +49,7 @@ type filter struct {
 
 // NewFilter returns an operator that keeps the rows for which a condition is true.
 func NewFilter(c Condition, env Env) Operator {
-	return &filter{narrower: narrower{Operator: env.Next}, matcher: c.matcher(env)}
+	return &filter{Operator: env.Next, matcher: c.matcher(env)}
 }
 
 func (f *filter) Process(b *Batch) (err error) {

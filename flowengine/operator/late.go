@@ -29,7 +29,7 @@ type late struct {
 // NewLate returns an operator that lets only rows that are on time through. It
 // must stand before any exchange.
 func NewLate(l Lateness, env Env) Operator {
-	return &late{narrower: narrower{Operator: env.Next}, Lateness: l, reject: env.Reject}
+	return &late{Operator: env.Next, Lateness: l, reject: env.Reject}
 }
 
 func (l *late) Process(b *Batch) error {

@@ -17,7 +17,7 @@ type project struct {
 // NewProject returns an operator that computes a column from each expression.
 // The names are for the reasons of the rows that cannot be computed.
 func NewProject(exprs []*expr.Expr, names []string, env Env) Operator {
-	p := &project{narrower: narrower{Operator: env.Next}, reject: env.Reject, names: names}
+	p := &project{Operator: env.Next, reject: env.Reject, names: names}
 	for _, e := range exprs {
 		p.programs = append(p.programs, expr.Compile(e))
 	}

@@ -96,7 +96,7 @@ func (l *Log) seal(operator uint64, header Section) {
 
 // DescribeSegment returns what a manifest would say of a segment.
 func DescribeSegment(s store.Store, name string) (_ Object, err error) {
-	o := openObject{Object: Object{Name: name}}
+	o := openObject{Name: name}
 	if o.file, err = s.Open(name); err != nil {
 		return Object{}, o.unreadable(err)
 	}

@@ -224,6 +224,6 @@ func (c *change) sections(id partition.ID, of *part) []checkpoint.Section {
 	}
 	return []checkpoint.Section{
 		{Address: rowsAt(id), Records: c.rows},
-		{Address: checkpoint.Address{Operator: producersOperator, Partition: id}, Records: producers.Bytes},
+		{Operator: producersOperator, Partition: id, Records: producers.Bytes},
 	}
 }

@@ -152,7 +152,7 @@ func TestEveryAcknowledgedWriteIsReadOnceAndInOrder(t *testing.T) {
 
 func (c *chaos) run() {
 	for i := range 3 {
-		c.senders = append(c.senders, &sender{Write: Write{Producer: fmt.Sprint("p", i)}, acknowledged: true})
+		c.senders = append(c.senders, &sender{Producer: fmt.Sprint("p", i), acknowledged: true})
 		c.owners = append(c.owners, NewAppender(c.log, time.Hour, func(b Batch) error {
 			// The way to the leader fails too.
 			return c.faults.around("", func() error { return c.via.Commit(c.t.Context(), b) })

@@ -74,7 +74,10 @@ func TestTailGoesOnFromItsOffsets(t *testing.T) {
 	var got []string
 	var cursor client.Cursor
 	c := f.dial(t, client.Options{})
-	for rows := range c.Tail(t.Context(), "t", client.TailOptions{Cursor: &cursor}) {
+	for rows, err := range c.Tail(t.Context(), "t", client.TailOptions{Cursor: &cursor}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		got = append(got, string(rows.Lines))
 		break
 	}

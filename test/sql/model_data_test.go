@@ -119,9 +119,9 @@ type table struct {
 func (m *model) newTable(name string, origin int64) table {
 	delay := pick[int64](m, 0, 0, 2, 7)
 	t := table{
-		Table: cases.Table{Name: name, Options: "'bad_data' = 'reject'", Columns: fmt.Sprintf(
-			"(k %s, v INT, s VARCHAR, ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '%d' SECOND)", pick(m, "INT", "BIGINT"), delay)},
-		relation: relation{sql: name, fields: []field{{"k", integer}, {"v", integer}, {"s", text}, {"ts", timestamp}}},
+		Name: name, Options: "'bad_data' = 'reject'", Columns: fmt.Sprintf(
+			"(k %s, v INT, s VARCHAR, ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '%d' SECOND)", pick(m, "INT", "BIGINT"), delay),
+		sql: name, fields: []field{{"k", integer}, {"v", integer}, {"s", text}, {"ts", timestamp}},
 	}
 	// A large table fills batches, and the tables of partial aggregates.
 	lines, keys, pace := 40, int64(4), 1

@@ -178,7 +178,7 @@ func TestTheDocumentedPermissionsAreEnoughAndAMissingOneIsNamed(t *testing.T) {
 	_, config := start(t, kfake.EnableSASL(), kfake.EnableACLs(),
 		kfake.User("PLAIN", "all", "p", needed...), kfake.User("PLAIN", "some", "p", needed[:3]...))
 	publish := func(user kafka.Secret) error {
-		config.Security = kafka.Security{Protocol: kafka.Protocol{SASL: true}, Mechanism: "plain", Username: user, Password: "p"}
+		config.Security = kafka.Security{SASL: true, Mechanism: "plain", Username: user, Password: "p"}
 		sink := join(t, config)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()

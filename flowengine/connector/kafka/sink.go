@@ -38,7 +38,7 @@ type Sink struct {
 
 // NewSink returns a pipeline's, which has not connected yet.
 func NewSink(config Config, host Host, pipeline string) *Sink {
-	return &Sink{cluster: cluster{Config: config, host: host}, pipeline: pipeline}
+	return &Sink{Config: config, host: host, pipeline: pipeline}
 }
 
 // id returns a worker's transactional id. The incarnation keeps pipelines of one name apart.

@@ -51,7 +51,7 @@ type Source struct {
 
 // NewSource returns one that has not connected yet.
 func NewSource(config Config, host Host, reading Reading) *Source {
-	return &Source{cluster: cluster{Config: config, host: host}, Reading: reading}
+	return &Source{Config: config, host: host, Reading: reading}
 }
 
 // Open implements connector.Source. Whether a saved offset is still there shows when it is read.

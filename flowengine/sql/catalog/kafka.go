@@ -14,7 +14,7 @@ import (
 )
 
 var kafkaDefaults = kafka.Config{
-	Security: kafka.Security{Mechanism: "plain"}, Compression: kafka.Compressions["none"], TransactionTimeout: time.Minute,
+	Mechanism: "plain", Compression: kafka.Compressions["none"], TransactionTimeout: time.Minute,
 }
 
 var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)

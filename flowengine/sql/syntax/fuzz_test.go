@@ -43,7 +43,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkSpans(t *testing.T, v reflect.Value, within syntax.Span) {
-	if at, ok := v.Interface().(syntax.Span); ok && (at.From < within.From || at.To < at.From || within.To < at.To) {
+	if at, ok := reflect.TypeAssert[syntax.Span](v); ok && (at.From < within.From || at.To < at.From || within.To < at.To) {
 		t.Fatalf("span %v is not within %v", at, within)
 	}
 	switch v.Kind() {
