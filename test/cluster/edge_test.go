@@ -61,7 +61,7 @@ func testLongResult(t *testing.T, c *cluster.Cluster) {
 CREATE STREAMING TABLE texts WITH ('connector' = 'grpc') AS SELECT repeat('x', n) x FROM lengths`)
 	conn.Submit("lengths", `{"n":1}`, `{"n":34000000}`, `{"n":2}`)
 	failed := conn.Await("texts", func(p *weirv1.Pipeline) bool { return p.Status == "failed" })
-	if !strings.HasPrefix(failed.Error, "lengths/0:2: the result takes") || strings.Contains(failed.Error, "mend") {
+	if !strings.HasPrefix(failed.Error, "lengths/0:2: the result is too large") || strings.Contains(failed.Error, "mend") {
 		t.Errorf("it fails with %s", failed.Error)
 	}
 	conn.SQL(`ALTER TABLE lengths SET ('bad_data' = 'reject')`)

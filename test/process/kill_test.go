@@ -67,14 +67,22 @@ func killAndCompare(w *workspace, seed uint64, size int, midRun map[string]int) 
 	w.remove("state", "out")
 
 	seen := map[string][]string{}
+	spared := func(name string) bool { return midRun[name] < midRunKills && len(seen[name]) < len(want[name]) }
 	for range maxKills {
-		files := len(w.published())
+		files := w.published()
 		p := w.command(resumeArgs...).With(fmt.Sprint("GOMAXPROCS=", 1+random.IntN(5))).Start()
-		// The other kills fall while the job restores, or publishes what the last one committed.
-		if random.IntN(3) > 0 {
-			w.untilPublished(p, files)
+		// A quick pipeline could finish between two random kills every time, so the first are aimed.
+		if i := slices.IndexFunc(shopPipelines, spared); i >= 0 {
+			sink := "out/" + shopPipelines[i] + "/"
+			before := countPrefixed(files, sink)
+			p.Until(func() bool { return countPrefixed(w.published(), sink) > before })
+		} else {
+			// The other kills fall while the job restores, or publishes what the last one committed.
+			if random.IntN(3) > 0 {
+				w.untilPublished(p, len(files))
+			}
+			time.Sleep(time.Duration(random.Float64() * float64(step))) // This picks the moment; it waits for nothing.
 		}
-		time.Sleep(time.Duration(random.Float64() * float64(step))) // This picks the moment; it waits for nothing.
 		if p.Kill().Code() != weir.Killed {
 			p.WantSuccess()
 			break
@@ -95,6 +103,15 @@ func killAndCompare(w *workspace, seed uint64, size int, midRun map[string]int) 
 		w.wantSame(w.setAside(name), setAside[name])
 	}
 	w.wantNothingStaged()
+}
+
+func countPrefixed(names []string, prefix string) (count int) {
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			count++
+		}
+	}
+	return count
 }
 
 // setAside returns a pipeline's late and rejected rows.
