@@ -70,8 +70,9 @@ type Chunk struct {
 	// ago for one that has just caught up with a backlog.
 	Silent time.Time
 	// Unsure says, with no Data, that lines may be on their way, so that the split must not
-	// become idle until it has called wake. With Away, it must not stay idle either.
-	Unsure, Away bool
+	// become idle until it has called wake. Expecting says that there is cause to
+	// think so, and then it must not stay idle either.
+	Unsure, Expecting bool
 	// Messages is set if each line stands for a message. It is valid until the split is closed.
 	Messages Messages
 	// Lost, if set, tells of input that is gone unread, and that the user has chosen to do without.
@@ -116,7 +117,7 @@ type Run struct {
 // Sink is the output of one run of a pipeline. Rows are staged where no one sees
 // them, and published once the epoch that holds their receipts has committed.
 type Sink interface {
-	// Check reports whether the run after the last one may write here. It changes nothing.
+	// Check reports whether the run after the last one may write here. It changes no data.
 	Check(last Run) error
 	// Begin claims the sink, and discards what earlier attempts staged, except for
 	// the receipts that are committed and may not have been published.
@@ -133,8 +134,17 @@ type Sink interface {
 	Close() error
 }
 
-// Limited is a sink that takes no line beyond a size, newline and key included. A longer one is a bad row.
-type Limited interface{ MaxLine() int }
+// Limited is a sink that cannot take every row. The others are bad rows, since one that
+// was committed could never be published.
+type Limited interface{ Limits() Limits }
+
+// Limits says what a sink takes.
+type Limits struct {
+	// MaxLine counts the newline and the key too.
+	MaxLine int
+	// NeedsKey refuses a key that is NULL.
+	NeedsKey bool
+}
 
 // Writer stages one thread's rows.
 type Writer interface {

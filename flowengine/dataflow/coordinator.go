@@ -50,7 +50,7 @@ type ChangedError struct{ Saved, Given string }
 func (*ChangedError) Error() string { return "the query has changed since its state was saved" }
 
 // OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
-// It writes nothing, so a pipeline that it refuses has harmed no data.
+// It writes no data, so a pipeline that it refuses has harmed none.
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
 	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
 	c.held.Store(math.MaxUint64)
@@ -73,10 +73,10 @@ func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) 
 	} else if saved != "" {
 		return nil, &ChangedError{Saved: saved, Given: plan.Signature}
 	}
-	if err := plan.Sink.Check(c.run(last.Attempt)); err != nil {
+	if err := c.listSplits(); err != nil {
 		return nil, err
 	}
-	return c, c.listSplits()
+	return c, plan.Sink.Check(c.run(last.Attempt))
 }
 
 func (c *Coordinator) run(attempt uint64) connector.Run {

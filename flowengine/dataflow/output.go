@@ -3,6 +3,7 @@ package dataflow
 import (
 	"bytes"
 	"fmt"
+	"math"
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/format"
@@ -15,12 +16,17 @@ type output struct {
 	encoder format.Encoder
 	keyer   format.Keyer // nil if the sink takes no keys
 	writer  connector.Writer
+	limits  connector.Limits
 	rows    connector.Rows
 	order   [1]int64
 }
 
 func newOutput(t *thread) *output {
 	o := &output{thread: t, encoder: t.plan.NewEncoder(), writer: t.plan.Sink.NewWriter()}
+	o.limits.MaxLine = math.MaxInt
+	if sink, ok := t.plan.Sink.(connector.Limited); ok {
+		o.limits = sink.Limits()
+	}
 	if t.plan.NewKeyer != nil {
 		o.keyer = t.plan.NewKeyer()
 	}
@@ -34,16 +40,16 @@ func (o *output) Process(b *operator.Batch) error {
 	} else if time := o.thread.plan.Time; time != operator.NoTime {
 		o.rows.Order = b.Cols[time].Ints
 	}
-	size, count := len(o.rows.Lines), b.Len
+	size, count, keyless := len(o.rows.Lines), b.Len, false
 	if o.keyer != nil {
 		o.rows.Keys = o.keyer.Keys(&b.Batch)
 		for _, key := range o.rows.Keys {
-			size += len(key)
+			size, keyless = size+len(key), keyless || key == nil
 		}
 	}
-	if sink, ok := o.thread.plan.Sink.(connector.Limited); ok && size > sink.MaxLine() {
+	if size > o.limits.MaxLine || keyless && o.limits.NeedsKey {
 		var err error
-		if count, err = o.rejectLong(b, sink.MaxLine()); err != nil || count == 0 {
+		if count, err = o.rejectUnfit(b); err != nil || count == 0 {
 			return err
 		}
 	}
@@ -55,22 +61,31 @@ func (o *output) Process(b *operator.Batch) error {
 	return sinkError(err)
 }
 
-// rejectLong takes the rows that are longer than a limit out, and returns how many are left.
-func (o *output) rejectLong(b *operator.Batch, limit int) (count int, err error) {
+// unfit says why the sink cannot take a row, if it cannot.
+func (o *output) unfit(line, key []byte) string {
+	if size := len(line) + len(key); size > o.limits.MaxLine {
+		return fmt.Sprintf("the result is too large for its sink: it takes %d bytes, and may take %d", size, o.limits.MaxLine)
+	} else if key == nil && o.limits.NeedsKey {
+		return "the result's 'key' is NULL, and a compacted topic takes no message without one"
+	}
+	return ""
+}
+
+// rejectUnfit takes out the rows that the sink cannot take, and returns how many are left.
+func (o *output) rejectUnfit(b *operator.Batch) (count int, err error) {
 	all, row := o.rows, 0
 	o.rows = connector.Rows{Order: all.Order[:1]}
 	for line := range bytes.Lines(all.Lines) {
-		size := len(line)
+		var key []byte
 		if all.Keys != nil {
-			size += len(all.Keys[row])
+			key = all.Keys[row]
 		}
-		if size <= limit {
+		if reason := o.unfit(line, key); reason == "" {
 			if o.rows.Lines, count = append(o.rows.Lines, line...), count+1; all.Keys != nil {
-				o.rows.Keys = append(o.rows.Keys, all.Keys[row])
+				o.rows.Keys = append(o.rows.Keys, key)
 			}
 		} else {
-			r := operator.Rejection{Row: string(line[:min(len(line)-1, maxRejectedText+1)])}
-			r.Reason = fmt.Sprintf("the result is too large for its sink: it takes %d bytes, and may take %d", size, limit)
+			r := operator.Rejection{Reason: reason, Row: string(line[:min(len(line)-1, maxRejectedText+1)])}
 			if b.Origin != nil {
 				r.Place, r.Row = b.Origin.Describe(b.Rows[row])
 			}

@@ -21,7 +21,7 @@ type Pipeline struct {
 }
 
 // Open restores a pipeline from its last commit, and checks its sources and sink.
-// It writes nothing, so a pipeline that it refuses has harmed no data.
+// It writes no data, so a pipeline that it refuses has harmed none.
 func Open(plan *Plan, config Config) (*Pipeline, error) {
 	c, err := OpenCoordinator(plan, config.Store, config.Committer)
 	if err != nil {

@@ -55,7 +55,7 @@ func (sp *split) quiet() bool { return !sp.quietSince.IsZero() }
 
 // outcome is what reading a chunk found.
 type outcome struct {
-	empty, end, unsure, away bool
+	empty, end, unsure, expecting bool
 	// silent is since when an empty split has been, if its connector knows.
 	silent      time.Time
 	lines, rows int
@@ -138,7 +138,7 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	} else if !sp.quiet() || sp.unsure {
 		sp.quietSince = cmp.Or(o.silent, now)
 	}
-	if sp.unsure, sp.idle = o.unsure, sp.idle && !o.away; sp.source.Endless {
+	if sp.unsure, sp.idle = o.unsure, sp.idle && !o.expecting; sp.source.Endless {
 		s.lastRank++
 		sp.rank = s.lastRank
 	}

@@ -84,7 +84,7 @@ func (s *sourceThread) read(sp *split, limit int) error {
 		c.Decoded = tooLong(c.Decoded)
 	}
 	result := outcome{
-		empty: len(read.Data) == 0 && read.Lost == "", end: read.End, unsure: read.Unsure, away: read.Away, silent: read.Silent,
+		empty: len(read.Data) == 0 && read.Lost == "", end: read.End, unsure: read.Unsure, expecting: read.Expecting, silent: read.Silent,
 		lines: c.Newlines, rows: c.Len + len(c.Bad),
 	}
 	result.greatest, result.latest = c.scanTimes(&s.report.Future)

@@ -47,9 +47,11 @@ func testPause(t *testing.T, leader bool) {
 			j := newJobOn(t, b, partitions)
 			j.table, j.sink["nodes"] = j.name+"_events", nodes
 			j.query = "SELECT id FROM " + j.table
-			jobs, holds = append(jobs, j), append(holds, j.gate(j.sink).Hold(point))
-			feed(j, 0)
+			gate := j.gate(j.sink)
 			conn.SQL(j.sql())
+			j.awaitStatus(conn, cells{"status": "running"})
+			jobs, holds = append(jobs, j), append(holds, gate.Hold(point))
+			feed(j, 0)
 		}
 	}
 	for _, hold := range holds {

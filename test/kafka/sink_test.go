@@ -159,3 +159,35 @@ func TestAResultTooLargeForTheTopicIsABadRow(t *testing.T) {
 		})
 	}
 }
+
+func TestACompactedTopicGetsNoResultWithoutAKey(t *testing.T) {
+	j := newJob(t, 1)
+	j.writeTo(j.NewTopic(1, "cleanup.policy=compact"))
+	j.Produce(j.in, 0, `{"id":0}`, `{}`, `{"id":1}`)
+	j.run().WantFailure("compacted", "give the streaming table a 'key'")
+	j.sink["key"] = "id"
+	j.run().WantFailure("offset 1", "'key' is NULL", "'bad_data' = 'reject'")
+	j.sink["bad_data"] = "reject"
+	j.finish(j.run(), ids(0, 2), " 1 bad")
+}
+
+func TestASinkTopicThatIsDeletedIsCreatedAgain(t *testing.T) {
+	j := newJob(t, 1)
+	j.Produce(j.in, 0, ids(0, 5)...)
+	_, conn := j.deploy()
+	j.wantOutput(ids(0, 5))
+	j.awaitStatus(conn, cells{"rows_out": "5"})
+	j.DeleteTopic(j.out)
+	j.Produce(j.in, 0, ids(5, 10)...)
+	j.awaitStatus(conn, cells{"rows_out": "10"})
+	j.wantOutput(ids(5, 10))
+}
+
+func TestASinkThatCouldNeverWorkIsRefusedAtTheStart(t *testing.T) {
+	j := newJob(t, 1)
+	j.sink["topic"] = j.in
+	j.run().WantFailure("would read its own results")
+	j.broker.NeedReal(t)
+	j.sink["topic"], j.sink["transaction.timeout"] = j.out, "1 hour"
+	j.run().WantFailure("transaction.max.timeout.ms")
+}

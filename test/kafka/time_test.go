@@ -201,3 +201,17 @@ func TestAnOpenTransactionKeepsItsPartitionFromIdling(t *testing.T) {
 	x.Commit()
 	j.finish(p, counts(2, 0, 1), " 0 late")
 }
+
+func TestATransactionThatOpensWakesAnIdlePartition(t *testing.T) {
+	j := newJob(t, 2).countByMinute(idleTimeout)
+	j.Produce(j.in, 1, events(0, 1)...)
+	_, conn := j.deploy()
+	j.awaitStatus(conn, cells{"rows_out": "1", "idle": "true"})
+	x := j.broker.Begin(t)
+	x.Produce(j.in, 0, events(1)...)
+	j.awaitStatus(conn, cells{"idle": "false", "lag_rows": "1"})
+	j.Produce(j.in, 1, events(2)...)
+	time.Sleep(stall)
+	x.Commit()
+	j.wantOutput(append(counts(1, 0), counts(2, 1)...))
+}

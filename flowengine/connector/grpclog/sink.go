@@ -51,8 +51,8 @@ func (s *Sink) Join(_ context.Context, run connector.Run) error {
 	return nil
 }
 
-// MaxLine implements connector.Limited.
-func (*Sink) MaxLine() int { return maxLine }
+// Limits implements connector.Limited.
+func (*Sink) Limits() connector.Limits { return connector.Limits{MaxLine: maxLine} }
 
 // Close implements connector.Sink.
 func (*Sink) Close() error { return nil }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
@@ -158,13 +159,29 @@ func TestAPublisherThatIsBehindTheMarkerSendsNothing(t *testing.T) {
 	must(t, sink.Publish(t.Context(), stage(t, w, 1)))
 
 	late := kafka.NewSink(config, host(), "p")
-	for _, err := range []error{late.Publish(t.Context(), old), late.Check(connector.Run{Incarnation: "i", Epoch: 1})} {
+	for _, err := range []error{late.Publish(t.Context(), old), late.Check(connector.Run{Incarnation: "i", Attempt: 1, Epoch: 1})} {
 		if !fault.IsLasting(err) || !strings.Contains(err.Error(), "it is an old copy") {
 			t.Errorf("got %v", err)
 		}
 	}
 	must(t, sink.Publish(t.Context(), stage(t, w, 2)))
 	wantNumbers(t, follow(t, config), 30)
+}
+
+func TestAnEpochThatKeepsOutlastingItsTransactionStops(t *testing.T) {
+	brokers, config := start(t)
+	config.TransactionTimeout = time.Millisecond
+	brokers.ControlKey(kmsg.EndTxn.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		brokers.KeepControl()
+		brokers.SleepControl(func() { time.Sleep(2 * config.TransactionTimeout) })
+		response := r.ResponseKind().(*kmsg.EndTxnResponse)
+		response.ErrorCode = kerr.InvalidProducerEpoch.Code
+		return response, nil, true
+	})
+	sink := join(t, config)
+	if err := sink.Publish(t.Context(), stage(t, sink.NewWriter(), 0)); !fault.IsLasting(err) || !strings.Contains(err.Error(), "raise the 'transaction.timeout'") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestTheDocumentedPermissionsAreEnoughAndAMissingOneIsNamed(t *testing.T) {

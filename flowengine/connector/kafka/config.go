@@ -4,6 +4,7 @@
 package kafka
 
 import (
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -26,10 +27,15 @@ type Config struct {
 	SkipLost bool
 
 	// Sinks only.
-	AtLeastOnce        bool
+	Keyed, AtLeastOnce bool
 	Compression        kgo.CompressionCodec
 	TransactionTimeout time.Duration
 	Unconfirmed        Verdict
+}
+
+// SameTopic reports whether two are seen to name one topic of one cluster.
+func (c Config) SameTopic(other Config) bool {
+	return c.Topic == other.Topic && slices.ContainsFunc(c.Servers, func(server string) bool { return slices.Contains(other.Servers, server) })
 }
 
 // Compressions are those that a sink can write, by name.

@@ -166,7 +166,7 @@ func (f *fetcher) hungry(leader int32, round int) (splits []*split, asks []ask, 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for ; f.ctx.Err() == nil; f.room.Wait() {
-		wait = min(max(f.source.IdleTimeout/2, shortWait), longWait)
+		wait = min(max(f.source.IdleTimeout/4, shortWait), longWait)
 		for i := range f.splits {
 			// Only the first partition with records gets a batch that is larger than it asks for, so they take turns.
 			switch sp := f.splits[(i+round)%len(f.splits)]; {
@@ -204,9 +204,10 @@ func (f *fetcher) take(sp *split, a ask, answer *kmsg.FetchResponseTopicPartitio
 			sp.push(b)
 		}
 		// Records in a transaction that is still open are on their way, and so no silence.
-		caughtUp := answer.HighWatermark >= 0 && sp.fetched.offset >= answer.HighWatermark
-		if silent := caughtUp && asOf.Sub(sp.heard) >= f.source.IdleTimeout; silent != sp.silent {
-			sp.silent = silent
+		behind := sp.fetched.offset < answer.HighWatermark
+		silent := !behind && answer.HighWatermark >= 0 && asOf.Sub(sp.heard) >= f.source.IdleTimeout
+		if silent != sp.silent || behind != sp.behind {
+			sp.silent, sp.behind = silent, behind
 			sp.stir()
 		}
 	})

@@ -94,7 +94,7 @@ func (o *outbox) seal(epoch uint64, records []byte) ([]byte, error) {
 	s := o.sink
 	r := receipt{ID: s.own.id, Epoch: epoch, records: records}
 	err := s.persist(o.ctx, func(func()) error {
-		t, err := s.client.describe(o.ctx)
+		t, err := s.client.ensure(o.ctx)
 		if r.Topic = t.id[:]; err == nil {
 			r.Ends, err = s.client.offsets(o.ctx, t, s.client.admin.ListEndOffsets)
 		}

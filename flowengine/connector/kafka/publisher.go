@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"github.com/weirstream/weir/internal/fault"
 )
 
 const (
@@ -16,6 +20,9 @@ const (
 	markerPartition = 0
 	// pieceRecords is how many records are handed to the client at a time.
 	pieceRecords = 1 << 15
+	// maxOverlong is how often an epoch's transaction may time out. An outage explains one or
+	// two, and each try leaves aborted records in the topic.
+	maxOverlong = 3
 )
 
 // publisher produces the receipts of one transactional id, each in a transaction that also
@@ -38,6 +45,7 @@ type publisher struct {
 }
 
 func (p *publisher) publish(ctx context.Context, r receipt) error {
+	overlong := 0
 	return p.sink.persist(ctx, func(progress func()) (err error) {
 		published := false
 		if p.client == nil {
@@ -45,8 +53,13 @@ func (p *publisher) publish(ctx context.Context, r receipt) error {
 				published, err = p.published(ctx, r, progress)
 			}
 		}
-		if err == nil && !published {
-			err = p.transact(ctx, r, progress)
+		if start, limit := time.Now(), p.sink.TransactionTimeout; err == nil && !published {
+			if err = p.transact(ctx, r, progress); err != nil && time.Since(start) > limit {
+				if overlong++; overlong == maxOverlong {
+					err = fault.Lasting(fmt.Errorf("publishing %s took longer than %s, %d times: %w\n  To go on, raise the 'transaction.timeout'",
+						humanize.IBytes(uint64(len(r.records))), limit, overlong, err))
+				}
+			}
 		}
 		if err != nil {
 			p.close()
@@ -69,14 +82,14 @@ func (p *publisher) take(ctx context.Context) error {
 		return err
 	}
 	defer k.Close()
-	var batchBytes int
-	if p.topic, batchBytes, err = k.prepare(ctx); err != nil {
+	d, err := k.prepare(ctx)
+	if p.topic = d.topic; err != nil {
 		return err
 	}
 	if p.implicit, err = k.addsImplicitly(ctx); err != nil {
 		return err
 	}
-	options := s.producing(batchBytes, kgo.TransactionalID(p.id), kgo.TransactionTimeout(s.TransactionTimeout),
+	options := s.producing(d.batchBytes, kgo.TransactionalID(p.id), kgo.TransactionTimeout(s.TransactionTimeout),
 		kgo.ManualFlushing(), kgo.MaxBufferedRecords(2*pieceRecords))
 	if !p.implicit {
 		versions := kversion.Stable()

@@ -32,7 +32,7 @@ var remedies = map[*kerr.Error]string{
 	kerr.ClusterAuthorizationFailed:         "give this user the permission",
 	kerr.InvalidTopicException:              "check the 'topic'",
 	kerr.InvalidTransactionTimeout:          "set a 'transaction.timeout' within the broker's transaction.max.timeout.ms",
-	kerr.InvalidRecord:                      "if the topic is compacted, give the sink a 'key' that is never NULL",
+	kerr.InvalidRecord:                      "if the topic is compacted, set its cleanup.policy to delete until the committed results that have no key are published",
 	kerr.MessageTooLarge:                    "raise the topic's max.message.bytes",
 	kerr.RecordListTooLarge:                 "raise the topic's segment.bytes",
 	kerr.UnsupportedVersion:                 "use Kafka 2.5 or later",
@@ -67,6 +67,9 @@ func remedyFor(err error) (remedy string, lasting bool) {
 		return "check the 'ssl.certificate' and 'ssl.key' options", true
 	} else if ok && failed.Op == "dial" {
 		return "start the broker, or check the 'bootstrap.servers' and the addresses that the brokers advertise", false
+	}
+	if errors.Is(err, kerr.UnknownTopicOrPartition) || errors.Is(err, kerr.UnknownTopicID) {
+		return "see whether the topic has been deleted", fault.IsLasting(err)
 	}
 	return "", fault.IsLasting(err)
 }
@@ -103,6 +106,7 @@ func (c *cluster) persist(ctx context.Context, try func(progress func()) error) 
 	defer func() { over() }()
 	progress := func() {
 		over()
+		last.Store(new(error))
 		over = c.wait(why)
 	}
 	for tries := 1; ; tries++ {

@@ -62,7 +62,7 @@ func (p *publisher) search(ctx context.Context, r receipt, progress func()) (pub
 }
 
 // scan looks for a committed record with a header between two offsets, and counts those
-// offsets that still have a record. It waits for transactions that are open there.
+// offsets that still have a record. It fails while a transaction is open there.
 func (p *publisher) scan(ctx context.Context, partition int32, from, end int64, header kgo.RecordHeader, progress func()) (found bool, seen int64, err error) {
 	hasHeader := func(r *kgo.Record) bool {
 		return slices.ContainsFunc(r.Headers, func(h kgo.RecordHeader) bool { return h.Key == header.Key && bytes.Equal(h.Value, header.Value) })
@@ -70,11 +70,11 @@ func (p *publisher) scan(ctx context.Context, partition int32, from, end int64, 
 	a, gaps := ask{partition, mostShare, position{p.topic.id, from}}, int64(0)
 	for a.from.offset < end && !found {
 		answers, err := p.client.fetch(ctx, p.topic.leaders[partition], longWait, []ask{a})
-		if err == nil {
+		if err == nil && answers[0].ErrorCode == 0 && len(answers[0].RecordBatches) == 0 {
+			err = fmt.Errorf("another producer's transaction is open at offset %d of partition %d, and must end before the first results are published", a.from.offset, partition)
+		} else if err == nil {
 			err = p.client.parse(a, answers[0], maxFetchBytes, func(read parsed) {
-				if read.next > a.from.offset {
-					progress()
-				}
+				progress()
 				found, gaps = slices.ContainsFunc(read.records, hasHeader), gaps+max(read.next-a.from.offset-int64(read.seen), 0)
 				a.from.offset = read.next
 			})

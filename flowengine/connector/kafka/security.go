@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Security says how to reach the brokers and sign in.
@@ -61,7 +63,11 @@ func (p PEM) Given() bool { return p != PEM{} }
 
 func (p PEM) read(h Host) ([]byte, error) {
 	if p.Path != "" {
-		return h.ReadFile(p.Path)
+		data, err := h.ReadFile(p.Path)
+		if err == nil {
+			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		}
+		return data, err
 	}
 	text, err := p.Text.reveal(h)
 	return []byte(text), err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
@@ -17,8 +15,6 @@ import (
 const (
 	// idPrefix begins every transactional id, and so every marker's group.
 	idPrefix = "weir-"
-	// defaultBatchBytes is a broker's message.max.bytes, for a user who may not read the topic's.
-	defaultBatchBytes = 1<<20 + 12
 	// batchOverhead is at least what a batch of one record takes beyond its key and value.
 	batchOverhead = 192
 )
@@ -29,9 +25,9 @@ type Sink struct {
 	pipeline string
 
 	// Join sets these.
-	batchBytes int
-	newWriter  func() connector.Writer
-	client     *client
+	destination destination
+	newWriter   func() connector.Writer
+	client      *client
 	// own keeps this worker's id from one epoch to the next.
 	own publisher
 }
@@ -50,8 +46,17 @@ func (s *Sink) id(run connector.Run) string {
 // next statement can read it.
 func (s *Sink) Check(last connector.Run) error {
 	return s.briefly(context.Background(), func(ctx context.Context, k *client) error {
-		if _, _, err := k.prepare(ctx); err != nil || s.AtLeastOnce {
+		if _, err := s.prepare(ctx, k); err != nil || s.AtLeastOnce {
 			return err
+		}
+		if last.Attempt == 0 {
+			// No one has the id yet, so taking it harms no one, and shows a missing permission before any input is read.
+			p := publisher{sink: s, id: s.id(last)}
+			defer p.close()
+			if err := p.take(ctx); err != nil && isLasting(err) {
+				return err
+			}
+			return nil
 		}
 		// An error says no more than an absent marker: publishing meets it again.
 		fetched, _ := k.admin.FetchOffsets(ctx, s.id(last))
@@ -62,39 +67,17 @@ func (s *Sink) Check(last connector.Run) error {
 	})
 }
 
+func (s *Sink) prepare(ctx context.Context, k *client) (destination, error) {
+	d, err := k.prepare(ctx)
+	if d.compacted && !s.Keyed {
+		return d, fault.Lasting(errors.New("the topic is compacted, and takes no message without a key\n  To go on, give the streaming table a 'key'"))
+	}
+	return d, err
+}
+
 func overtaken(marker, epoch uint64) error {
 	return fault.Lasting(fmt.Errorf("epoch %d has been published, and this checkpoint is of epoch %d: it is an old copy, and would repeat results\n"+
 		"  To go on, use the latest checkpoint, or start afresh", marker, epoch))
-}
-
-// prepare creates the topic if it is missing, and returns it with its largest batch.
-func (c *client) prepare(ctx context.Context) (t topic, batchBytes int, err error) {
-	if t, err = c.describe(ctx); errors.Is(err, errNoTopic) {
-		_, err = c.admin.CreateTopic(ctx, -1, -1, nil, c.topic)
-		if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable && !errors.Is(err, kerr.TopicAlreadyExists) {
-			return t, 0, fault.Lasting(fmt.Errorf("%w, and the broker does not let Weir create it: %s\n  To go on, create it, or check the 'topic'", errNoTopic, err.Error()))
-		}
-		t, err = c.describe(ctx)
-	}
-	if err != nil {
-		return t, 0, err
-	}
-	described, err := c.admin.DescribeTopicConfigs(ctx, c.topic)
-	if errors.Is(err, kerr.TopicAuthorizationFailed) {
-		return t, defaultBatchBytes, nil
-	} else if err != nil {
-		return t, 0, err
-	}
-	batchBytes = defaultBatchBytes
-	for _, resource := range described {
-		for _, config := range resource.Configs {
-			if size, err := strconv.Atoi(config.MaybeValue()); err == nil && config.Key == "max.message.bytes" {
-				batchBytes = min(max(size, 512), connector.MaxLine)
-			}
-		}
-		err = resource.Err
-	}
-	return t, batchBytes, err
 }
 
 // producing returns the options of any producer.
@@ -111,23 +94,30 @@ func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 func (s *Sink) Join(ctx context.Context, run connector.Run) (err error) {
 	_ = s.Close() // It never fails.
 	s.own = publisher{sink: s, id: s.id(run)}
-	s.newWriter = (&outbox{sink: s, ctx: ctx, first: run.Epoch + 1, staged: map[uint64]*parcel{}}).newWriter
+	if s.AtLeastOnce {
+		s.newWriter = func() connector.Writer { return &eagerWriter{sink: s, ctx: ctx, sent: newFlight()} }
+	} else {
+		s.newWriter = (&outbox{sink: s, ctx: ctx, first: run.Epoch + 1, staged: map[uint64]*parcel{}}).newWriter
+	}
 	err = s.briefly(ctx, func(ctx context.Context, k *client) (err error) {
-		_, s.batchBytes, err = k.prepare(ctx)
+		s.destination, err = s.prepare(ctx, k)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if s.AtLeastOnce {
-		s.newWriter = func() connector.Writer { return &eagerWriter{sink: s, ctx: ctx, sent: newFlight()} }
+	var options []kgo.Opt
+	if batchBytes := s.destination.batchBytes; s.AtLeastOnce {
+		options = s.producing(batchBytes, kgo.MaxBufferedRecords(pieceRecords), kgo.MaxBufferedBytes(max(fullBytes, batchBytes)))
 	}
-	s.client, err = s.dial(s.producing(s.batchBytes, kgo.MaxBufferedRecords(pieceRecords), kgo.MaxBufferedBytes(max(fullBytes, s.batchBytes)))...)
+	s.client, err = s.dial(options...)
 	return s.explain(err)
 }
 
-// MaxLine implements connector.Limited.
-func (s *Sink) MaxLine() int { return s.batchBytes - batchOverhead }
+// Limits implements connector.Limited.
+func (s *Sink) Limits() connector.Limits {
+	return connector.Limits{MaxLine: s.destination.batchBytes - batchOverhead, NeedsKey: s.destination.compacted}
+}
 
 // NewWriter implements connector.Sink.
 func (s *Sink) NewWriter() connector.Writer { return s.newWriter() }

@@ -47,6 +47,8 @@ type Source struct {
 	// Only Tend uses these. copied has the offsets that the group was last given.
 	tender *client
 	copied map[int32]int64
+	// lag is the last that could be measured.
+	lag int64
 }
 
 // NewSource returns one that has not connected yet.
@@ -143,6 +145,7 @@ func (s *Source) leave(sp *split) {
 
 // Tend implements connector.Tended. It copies the positions to the group.
 func (s *Source) Tend(ctx context.Context, committed map[string][]byte) (survey connector.Survey, err error) {
+	survey.Lag = s.lag
 	if s.tender == nil {
 		if s.tender, err = s.dial(); err != nil {
 			return survey, s.explain(err)
@@ -153,14 +156,18 @@ func (s *Source) Tend(ctx context.Context, committed map[string][]byte) (survey 
 		return survey, s.explain(err)
 	}
 	survey.Changed = len(t.leaders) != len(committed)
-	ends, err := s.tender.offsets(ctx, t, s.tender.admin.ListCommittedOffsets)
+	ends, err := s.tender.offsets(ctx, t, s.tender.admin.ListEndOffsets)
+	if err != nil {
+		return survey, s.explain(err)
+	}
 	offsets := map[int32]int64{}
+	s.lag = 0
 	for p, end := range ends {
 		if at, err := decodePosition(committed[splitName(s.Topic, int32(p))]); err == nil && !t.recreated(at.topic) {
-			offsets[int32(p)], survey.Lag = at.offset, survey.Lag+max(end-at.offset, 0)
+			offsets[int32(p)], s.lag = at.offset, s.lag+max(end-at.offset, 0)
 		}
 	}
-	if err == nil && s.Group != "" && !s.Peek && !maps.Equal(offsets, s.copied) {
+	if survey.Lag = s.lag; s.Group != "" && !s.Peek && !maps.Equal(offsets, s.copied) {
 		err = s.copyToGroup(ctx, t, offsets)
 	}
 	return survey, s.explain(err)

@@ -32,6 +32,8 @@ type split struct {
 	// since confirmed, an idle timeout later, that there is no other.
 	heard  time.Time
 	silent bool
+	// behind says that there are records past fetched, if only in a transaction that is still open.
+	behind bool
 }
 
 func (s *Source) newSplit(partition int32, at position) *split {
@@ -91,7 +93,7 @@ func (sp *split) head(wake func()) (*block, connector.Chunk, error) {
 		return sp.queue[0], connector.Chunk{}, nil
 	}
 	sp.wake = wake
-	return nil, connector.Chunk{Silent: sp.heard, Unsure: !sp.silent, Away: f.failures[sp] != nil}, f.fatal
+	return nil, connector.Chunk{Silent: sp.heard, Unsure: !sp.silent, Expecting: sp.behind || f.failures[sp] != nil}, f.fatal
 }
 
 func (sp *split) learn(p parsed) {

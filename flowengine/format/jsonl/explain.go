@@ -84,7 +84,9 @@ func explainLine(line []byte, at int, expected expectation) (reason string, othe
 
 // explainEncoding returns "" for a line that is UTF-8 text.
 func explainEncoding(line []byte) string {
-	if at := bytes.IndexByte(line, 0); at >= 0 {
+	if bytes.HasPrefix(line, []byte{0, 0, 0}) {
+		return "the data is binary, as after the header of a schema registry, and Weir reads only plain JSON"
+	} else if at := bytes.IndexByte(line, 0); at >= 0 {
 		return fmt.Sprintf("the line is binary data or UTF-16, not UTF-8 text: character %d is a zero byte", character(line, at))
 	}
 	for at := 0; at < len(line); {

@@ -68,6 +68,22 @@ func TestAKafkaTableIsStoredWholeAndShownWithoutSecrets(t *testing.T) {
 	}
 }
 
+func TestAnErrorHidesNothingButSecrets(t *testing.T) {
+	for _, shown := range []string{
+		"'security.protocol' = 'sasl_plaintext', 'nope' = 1",
+		"'sasl.password' = '${PASSWORD}', 'nope' = 1",
+		"'group.id' = 'secrets', 'nope' = 1",
+	} {
+		if _, err := kafkaTable("a INT", "\n"+shown); err == nil || !strings.Contains(err.Error(), shown) {
+			t.Errorf("%s gives %v", shown, err)
+		}
+	}
+	const columns = `password VARCHAR, "secret" VARCHAR, a.password`
+	if _, err := kafkaTable(columns, place); err == nil || !strings.Contains(err.Error(), columns) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNoErrorShowsASecret(t *testing.T) {
 	for _, options := range []string{
 		"'sasl.password' = 'hunter2', 'nope' = 1",
@@ -81,6 +97,10 @@ func TestNoErrorShowsASecret(t *testing.T) {
 		"'sasl.password' = 2hunter2",
 		"'sasl.password': 'hunter2'",
 		"'sasl.password' = 'hunter2",
+		"'sasl.password' /* live */ = 'hunter2', 'nope' = 1",
+		"'sasl.password' = 'it's hunter2'",
+		"'password'='hunter2'",
+		"'group.id' = 'sasl_plaintext', 'sasl.password' = 'a)9,b hunter2', 'nope' = 1",
 		"'sasl.password' = 'x', 'ssl.key.pem' = '-----\nhunter2', 'nope' = 1",
 	} {
 		if _, err := kafkaTable("a INT", signIn+options); err == nil || strings.Contains(err.Error(), "hunter") {

@@ -79,7 +79,7 @@ var commonOptions = map[string]option{
 	},
 	"key": {
 		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table or a `kafka` sink.",
-		func(*Settings, string) error { return nil }, // It is checked against the columns.
+		func(s *Settings, _ string) error { s.Kafka.Keyed = true; return nil }, // It is checked against the columns.
 	},
 	"retention": {
 		either, "How long a `grpc` table keeps the rows that every pipeline has read. 24 hours by default.",

@@ -20,6 +20,9 @@ func (a *application) checkPaths(before Catalog) error {
 			return p.Script.Errorf(p.Name, "give each its own directory", "the sink of %s and the data directory overlap", p.Name.Text)
 		}
 		for _, t := range p.Tables {
+			if t.Kafka.SameTopic(p.Kafka) {
+				return p.Script.Errorf(p.Name, "write to another topic", "%s would read its own results, from the table %s", p.Name.Text, t.Name)
+			}
 			if files.Reads(t.Path, a.rules.Checkpoints) {
 				return p.Script.Errorf(p.Name, "move it outside "+t.Path, "the table %s would read the data directory", t.Name)
 			}
