@@ -129,6 +129,7 @@ type Sink interface {
 	// NewWriter returns a writer for one thread.
 	NewWriter() Writer
 	// Publish shows some rows of one epoch. After a crash it is called again, maybe elsewhere.
+	// It may reuse the memory of its writers' receipts.
 	Publish(ctx context.Context, receipts [][]byte) error
 	// Close lets go of the sink, and of rows that no commit can have named. It may be called again.
 	Close() error

@@ -151,9 +151,9 @@ func readerPositions(positions map[string]position) map[string][]byte {
 	return saved
 }
 
-// saveReceipts returns the records of one worker's receipts for an epoch.
-func saveReceipts(worker int, receipts [][]byte) checkpoint.Section {
-	var changes checkpoint.Changes
+// saveReceipts returns the records of one worker's receipts for an epoch, in buf's memory if that is large enough.
+func saveReceipts(buf []byte, worker int, receipts [][]byte) checkpoint.Section {
+	changes := checkpoint.Changes{Bytes: buf[:0]}
 	for i, receipt := range receipts {
 		key := []byte(serial(uint64(worker)<<32 | uint64(i)))
 		changes.Add(checkpoint.Record{Op: checkpoint.Put, Table: receiptTable, Key: key, Route: len(key), Value: receipt}, nil)

@@ -139,6 +139,8 @@ type execution struct {
 
 	exchange Exchange
 	reports  chan threadReport
+	// receipts is the buffer in which gather saves them.
+	receipts []byte
 }
 
 func (w *worker) run(l link[notice, order], peers Peers) {

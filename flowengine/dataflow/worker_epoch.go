@@ -120,7 +120,11 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 			receipts = append(receipts, receipt)
 		}
 	}
-	saved := saveReceipts(x.share.Run.Worker, receipts)
+	// The last epoch has committed, so its buffer is free. An epoch with no output lets it go.
+	saved := saveReceipts(x.receipts, x.share.Run.Worker, receipts)
+	if x.receipts = saved.Records; len(receipts) == 0 {
+		x.receipts = nil
+	}
 	r.Sections, r.Receipts = append(r.Sections, saved), int64(len(saved.Records))
 	if x.uploader != nil && checkpoint.Bytes(r.Sections) > checkpoint.InlineBytes {
 		object, err := x.uploader.Write(r.Sections)

@@ -3,23 +3,17 @@ package kafka
 import (
 	"bytes"
 	"fmt"
-	"slices"
-	"sync"
 
-	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirstream/weir/flowengine/connector"
 )
 
-// block is what one fetch gave for a partition, with each value as a line.
+// block is what is left to read of one fetch of a partition.
 type block struct {
-	// lines is in buffer, and ends has where each of them ends.
-	lines  []byte
-	buffer *[]byte
-	ends   []int
-	messages
-	// taken is how many lines have been read.
-	taken int
+	batches []kmsg.RecordBatch
+	// bytes is the size that they had at first.
+	bytes int
 	// next comes after the block, and may be past markers and aborted records.
 	next position
 	// lost tells of a gap before the block.
@@ -28,9 +22,11 @@ type block struct {
 
 // messages implements connector.Messages.
 type messages struct {
-	split     string
-	offsets   []int64
-	envelopes []connector.Envelope // nil unless they were asked for
+	split   string
+	offsets []int64
+	// envelope has what all have in common, and is nil unless envelopes were asked for.
+	envelope  *connector.Envelope
+	envelopes []connector.Envelope
 }
 
 func (m *messages) Place(line int) string {
@@ -39,83 +35,43 @@ func (m *messages) Place(line int) string {
 
 func (m *messages) Envelope(line int) connector.Envelope { return m.envelopes[line] }
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+func (m *messages) add(r *record) {
+	if m.offsets = append(m.offsets, r.offset); m.envelope != nil {
+		e := *m.envelope
+		e.Offset, e.Millis, e.Key, e.Headers = r.offset, r.millis, r.key, r.readHeaders()
+		m.envelopes = append(m.envelopes, e)
+	}
+}
 
-func newBlock(split string, records []*kgo.Record, next position, envelopes bool) *block {
-	b := &block{next: next}
-	if len(records) == 0 {
-		return b
-	}
-	b.split, b.ends, b.offsets = split, make([]int, len(records)), make([]int64, len(records))
-	size := len(records)
-	for _, r := range records {
-		size += len(r.Value)
-	}
-	b.buffer, _ = buffers.Get().(*[]byte)
-	*b.buffer = slices.Grow((*b.buffer)[:0], size)
-	lines := *b.buffer
-	for i, r := range records {
-		lines = append(append(lines, r.Value...), '\n')
-		b.ends[i], b.offsets[i] = len(lines), r.Offset
-	}
-	if b.lines = lines; bytes.Count(lines, []byte("\n")) > len(records) {
-		b.unwrap()
-	}
-	if envelopes {
-		b.envelopes = make([]connector.Envelope, len(records))
-		for i, r := range records {
-			b.envelopes[i] = envelopeOf(r)
+func (b *block) empty() bool { return len(b.batches) == 0 }
+
+// take appends the values from a position on, each as a line, until there are limit bytes.
+// It adds their records to m, and moves the position.
+func (b *block) take(lines []byte, limit int, at *position, m *messages) ([]byte, error) {
+	var r record
+	for !b.empty() && len(lines) < limit {
+		batch := &b.batches[0]
+		if !r.cut(batch) {
+			return nil, fmt.Errorf("%s, offset %d: %w", m.split, at.offset, errMalformed)
+		} else if len(batch.Records) == 0 {
+			b.batches = b.batches[1:]
+		}
+		if r.offset >= at.offset {
+			lines, at.offset = appendLine(lines, r.value), r.offset+1
+			m.add(&r)
 		}
 	}
-	return b
-}
-
-// unwrap makes one line of each value that has several. To JSON a tab is the same as a
-// newline: space between values, and a fault inside a string.
-func (b *block) unwrap() {
-	for i, c := range b.lines {
-		if c == '\n' {
-			b.lines[i] = '\t'
-		}
-	}
-	for _, end := range b.ends {
-		b.lines[end-1] = '\n'
-	}
-}
-
-func envelopeOf(r *kgo.Record) connector.Envelope {
-	e := connector.Envelope{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Millis: r.Timestamp.UnixMilli(), Key: bytes.Clone(r.Key)}
-	for _, h := range r.Headers {
-		e.Headers = append(e.Headers, connector.Header{Name: h.Key, Value: bytes.Clone(h.Value)})
-	}
-	return e
-}
-
-func (b *block) empty() bool { return b.taken == len(b.ends) }
-
-// take appends about limit bytes of lines, and returns what they are and what comes after them.
-func (b *block) take(dst []byte, limit int) (_ []byte, _ connector.Messages, next position) {
 	if b.empty() {
-		return dst, nil, b.next
+		*at = b.next
 	}
-	first, from := b.taken, 0
-	if first > 0 {
-		from = b.ends[first-1]
-	}
-	last, _ := slices.BinarySearch(b.ends[first:len(b.ends)-1], from+limit)
-	b.taken = first + last + 1
-	m := &messages{split: b.split, offsets: b.offsets[first:b.taken]}
-	if b.envelopes != nil {
-		m.envelopes = b.envelopes[first:b.taken]
-	}
-	if next = b.next; !b.empty() {
-		next.offset = b.offsets[b.taken]
-	}
-	return append(dst, b.lines[from:b.ends[b.taken-1]]...), m, next
+	return lines, nil
 }
 
-func (b *block) recycle() {
-	if b.buffer != nil {
-		buffers.Put(b.buffer)
+// appendLine makes one line of a value that has several. To JSON a tab is the same as a
+// newline: space between values, and a fault inside a string.
+func appendLine(lines, value []byte) []byte {
+	if bytes.IndexByte(value, '\n') >= 0 {
+		value = bytes.ReplaceAll(value, []byte("\n"), []byte("\t"))
 	}
+	return append(append(lines, value...), '\n')
 }

@@ -155,7 +155,7 @@ func TestAPublisherThatIsBehindTheMarkerSendsNothing(t *testing.T) {
 	sink := join(t, config)
 	w := sink.NewWriter()
 	old := stage(t, w, 0)
-	must(t, sink.Publish(t.Context(), old))
+	must(t, sink.Publish(t.Context(), [][]byte{slices.Clone(old[0])}))
 	must(t, sink.Publish(t.Context(), stage(t, w, 1)))
 
 	late := kafka.NewSink(config, host(), "p")

@@ -18,6 +18,20 @@ type ask struct {
 	from             position
 }
 
+// detach copies the answers that are a small part of their response, which they would
+// otherwise keep in memory for as long as their split is held back.
+func detach(answers []*kmsg.FetchResponseTopicPartition) {
+	total := 0
+	for _, answer := range answers {
+		total += len(answer.RecordBatches)
+	}
+	for _, answer := range answers {
+		if 4*len(answer.RecordBatches) < total {
+			answer.RecordBatches = append([]byte(nil), answer.RecordBatches...)
+		}
+	}
+}
+
 // fetch asks a partitions' leader for their committed records, and has it wait for some
 // if there are none. Each answer is that of the ask in the same place.
 //
@@ -48,5 +62,6 @@ func (c *client) fetch(ctx context.Context, leader int32, wait time.Duration, as
 			}
 		}
 	}
+	detach(answers)
 	return answers, nil
 }

@@ -186,14 +186,9 @@ func (f *fetcher) hungry(leader int32, round int) (splits []*split, asks []ask, 
 
 // take queues what a broker has answered for a split.
 func (f *fetcher) take(sp *split, a ask, answer *kmsg.FetchResponseTopicPartition, asOf time.Time) {
-	b := &block{next: a.from}
-	var err error
-	if answer.ErrorCode != 0 || len(answer.RecordBatches) > 0 {
-		err = f.client.parse(a, answer, 2*f.share, func(p parsed) {
-			sp.learn(p)
-			b = newBlock(sp.name, p.records, position{a.from.topic, p.next}, f.source.Envelopes)
-		})
-	}
+	p, err := parse(answer, a.from.offset, 2*f.share)
+	b := &block{batches: p.batches, bytes: p.unpacked, next: position{a.from.topic, p.next}}
+	sp.learn(p)
 	f.change(func() {
 		if err != nil {
 			f.fail(sp, fmt.Errorf("partition %d, offset %d: %w", a.partition, a.from.offset, err))

@@ -3,6 +3,7 @@ package kafka
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/weirstream/weir/flowengine/connector"
@@ -23,8 +24,6 @@ type outbox struct {
 	writers int
 	// staged has an entry for each epoch that some threads are in.
 	staged map[uint64]*parcel
-	// lastBytes is the size of the last epoch's records.
-	lastBytes int
 }
 
 // parcel is an epoch's records, and the number of writers that have left the epoch.
@@ -46,6 +45,10 @@ func (o *outbox) newWriter() connector.Writer {
 func (w *stagingWriter) parcel() *parcel {
 	if w.staged[w.epoch] == nil {
 		w.staged[w.epoch] = &parcel{}
+		select {
+		case w.staged[w.epoch].records = <-w.sink.spares: // An epoch with no rows lets it go.
+		default:
+		}
 	}
 	return w.staged[w.epoch]
 }
@@ -67,8 +70,9 @@ func (w *stagingWriter) Write(rows connector.Rows) (full bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p := w.parcel()
-	if p.records == nil {
-		p.records = make([]byte, 0, min(w.lastBytes, fullBytes)*9/8)
+	// Doubling copies far less than append's own growth.
+	if need := len(rows.Lines) * 5 / 4; need > cap(p.records)-len(p.records) {
+		p.records = slices.Grow(p.records, max(need, len(p.records)))
 	}
 	each(rows, func(key, value []byte) { p.records = appendRecord(p.records, key, value) })
 	return len(p.records) >= fullBytes, nil
@@ -83,7 +87,7 @@ func (w *stagingWriter) Stage() (connector.Staged, error) {
 		return nil, nil
 	}
 	delete(w.staged, epoch)
-	if w.lastBytes = len(p.records); len(p.records) == 0 {
+	if len(p.records) == 0 {
 		return nil, nil
 	}
 	return func() ([]byte, error) { return w.seal(epoch, p.records) }, nil

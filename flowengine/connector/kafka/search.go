@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/internal/fault"
 )
 
@@ -64,24 +66,31 @@ func (p *publisher) search(ctx context.Context, r receipt, progress func()) (pub
 // scan looks for a committed record with a header between two offsets, and counts those
 // offsets that still have a record. It fails while a transaction is open there.
 func (p *publisher) scan(ctx context.Context, partition int32, from, end int64, header kgo.RecordHeader, progress func()) (found bool, seen int64, err error) {
-	hasHeader := func(r *kgo.Record) bool {
-		return slices.ContainsFunc(r.Headers, func(h kgo.RecordHeader) bool { return h.Key == header.Key && bytes.Equal(h.Value, header.Value) })
-	}
-	a, gaps := ask{partition, mostShare, position{p.topic.id, from}}, int64(0)
-	for a.from.offset < end && !found {
-		answers, err := p.client.fetch(ctx, p.topic.leaders[partition], longWait, []ask{a})
-		if err == nil && answers[0].ErrorCode == 0 && len(answers[0].RecordBatches) == 0 {
-			err = fmt.Errorf("another producer's transaction is open at offset %d of partition %d, and must end before the first results are published", a.from.offset, partition)
-		} else if err == nil {
-			err = p.client.parse(a, answers[0], maxFetchBytes, func(read parsed) {
-				progress()
-				found, gaps = slices.ContainsFunc(read.records, hasHeader), gaps+max(read.next-a.from.offset-int64(read.seen), 0)
-				a.from.offset = read.next
-			})
-		}
+	gaps := int64(0)
+	for at := from; at < end; progress() {
+		answers, err := p.client.fetch(ctx, p.topic.leaders[partition], longWait, []ask{{partition, mostShare, position{p.topic.id, at}}})
 		if err != nil {
 			return false, 0, err
 		}
+		read, err := parse(answers[0], at, maxFetchBytes)
+		switch {
+		case err != nil:
+			return false, 0, err
+		case read.next == at:
+			return false, 0, fmt.Errorf("another producer's transaction is open at offset %d of partition %d, and must end before the first results are published", at, partition)
+		case slices.ContainsFunc(read.batches, func(b kmsg.RecordBatch) bool { return hasHeader(b, header) }):
+			return true, 0, nil
+		}
+		gaps, at = gaps+max(read.next-at-int64(read.seen), 0), read.next
 	}
-	return found, end - from - gaps, nil
+	return false, end - from - gaps, nil
+}
+
+func hasHeader(b kmsg.RecordBatch, header kgo.RecordHeader) bool {
+	for r := new(record); r.cut(&b); {
+		if slices.ContainsFunc(r.readHeaders(), func(h connector.Header) bool { return h.Name == header.Key && bytes.Equal(h.Value, header.Value) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -28,13 +28,15 @@ type Sink struct {
 	destination destination
 	newWriter   func() connector.Writer
 	client      *client
+	// spares has the memory of a receipt that has been published, for the epoch after next.
+	spares chan []byte
 	// own keeps this worker's id from one epoch to the next.
 	own publisher
 }
 
 // NewSink returns a pipeline's, which has not connected yet.
 func NewSink(config Config, host Host, pipeline string) *Sink {
-	return &Sink{Config: config, host: host, pipeline: pipeline}
+	return &Sink{Config: config, host: host, pipeline: pipeline, spares: make(chan []byte, 1)}
 }
 
 // id returns a worker's transactional id. The incarnation keeps pipelines of one name apart.
@@ -132,12 +134,19 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) error {
 			if err != nil {
 				return err
 			}
-			p := &s.own
-			if r.ID != p.id {
-				p = &publisher{sink: s, id: r.ID}
+			if r.ID != s.own.id {
+				p := publisher{sink: s, id: r.ID}
 				defer p.close()
+				return p.publish(ctx, r)
 			}
-			return p.publish(ctx, r)
+			if err := s.own.publish(ctx, r); err != nil {
+				return err
+			}
+			select {
+			case s.spares <- data[:0]:
+			default:
+			}
+			return nil
 		})
 	}
 	return group.Wait()

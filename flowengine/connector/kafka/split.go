@@ -23,9 +23,10 @@ type split struct {
 	leader int32
 	// end is the offset up to which all transactions were decided, at the last fetch.
 	end int64
-	// rowBytes is the mean size of the last records.
-	rowBytes int64
-	// packing is their size as the broker has them over that, and batchBytes their largest batch's. Only the leader's goroutine uses these.
+	// lineBytes is the mean size of the last lines. Only the reader uses it.
+	lineBytes int
+	// packing is by how much the last records were compressed, and batchBytes is the size of
+	// their largest batch. Only the leader's goroutine uses these.
 	packing    float64
 	batchBytes int
 	// heard is when the last record came, or reading began. silent says that a broker has
@@ -51,7 +52,7 @@ func (sp *split) Remaining() int64 {
 	}
 	sp.fetcher.mu.Lock()
 	defer sp.fetcher.mu.Unlock()
-	return int64(sp.queued) + max(sp.end-sp.fetched.offset, 0)*sp.rowBytes
+	return int64(sp.queued) + max(sp.end-sp.fetched.offset, 0)*int64(sp.lineBytes)
 }
 
 func (sp *split) Close() error {
@@ -64,31 +65,43 @@ func (sp *split) Close() error {
 func (sp *split) Read(buf []byte, limit int, wake func()) (connector.Chunk, error) {
 	f := sp.fetcher
 	f.start()
-	b, chunk, err := sp.head(wake)
-	if chunk.Data = buf[:0]; b == nil {
-		return chunk, err
+	// A block may turn out to have nothing from the position on.
+	for {
+		b, chunk, err := sp.head(wake)
+		if chunk.Data = buf[:0]; b == nil {
+			return chunk, err
+		}
+		// Only the reader touches the first block of the queue, so this needs no lock.
+		m := &messages{split: sp.name, offsets: make([]int64, 0, min(limit, b.bytes)/max(sp.lineBytes, 16)*9/8)}
+		if f.source.Envelopes {
+			m.envelope = &connector.Envelope{Topic: f.source.Topic, Partition: sp.partition}
+		}
+		chunk.Messages, chunk.Lost, b.lost = m, b.lost, ""
+		if chunk.Data, err = b.take(chunk.Data, limit, &sp.read, m); b.empty() {
+			sp.pop()
+		}
+		if len(m.offsets) > 0 {
+			sp.lineBytes = len(chunk.Data) / len(m.offsets)
+		}
+		if err != nil || len(chunk.Data) > 0 || chunk.Lost != "" {
+			return chunk, err
+		}
 	}
-	// Only the reader touches a block that is queued, so the copying needs no lock.
-	chunk.Lost, b.lost = b.lost, ""
-	chunk.Data, chunk.Messages, sp.read = b.take(chunk.Data, limit)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if sp.queued -= len(chunk.Data); b.empty() {
-		sp.queue[0], sp.queue = nil, sp.queue[1:]
-		b.recycle()
-	}
-	f.room.Broadcast()
-	return chunk, nil
 }
 
-// head returns the first block with something to tell, or else how the split stands.
+func (sp *split) pop() {
+	sp.fetcher.mu.Lock()
+	defer sp.fetcher.mu.Unlock()
+	sp.queued -= sp.queue[0].bytes
+	sp.queue[0], sp.queue = nil, sp.queue[1:]
+	sp.fetcher.room.Broadcast()
+}
+
+// head returns the first block, or else how the split stands.
 func (sp *split) head(wake func()) (*block, connector.Chunk, error) {
 	f := sp.fetcher
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for len(sp.queue) > 0 && sp.queue[0].empty() && sp.queue[0].lost == "" {
-		sp.read, sp.queue = sp.queue[0].next, sp.queue[1:]
-	}
 	if len(sp.queue) > 0 {
 		return sp.queue[0], connector.Chunk{}, nil
 	}
@@ -97,8 +110,8 @@ func (sp *split) head(wake func()) (*block, connector.Chunk, error) {
 }
 
 func (sp *split) learn(p parsed) {
-	if len(p.records) > 0 {
-		sp.packing, sp.batchBytes = float64(p.packed)/float64(p.unpacked), p.batch
+	if p.unpacked > 0 {
+		sp.packing, sp.batchBytes = float64(p.packed)/float64(p.unpacked), p.largest
 	}
 }
 
@@ -113,8 +126,8 @@ func (sp *split) push(b *block) {
 		sp.queue[len(sp.queue)-1].next = b.next // Markers must not fill the queue of a split that is held back.
 		return
 	}
-	if sp.queue, sp.queued = append(sp.queue, b), sp.queued+len(b.lines); !b.empty() {
-		sp.rowBytes, sp.heard, sp.silent = int64(len(b.lines)/len(b.ends)), time.Now(), false
+	if sp.queue, sp.queued = append(sp.queue, b), sp.queued+b.bytes; !b.empty() {
+		sp.heard, sp.silent = time.Now(), false
 	}
 	sp.stir()
 }
