@@ -28,6 +28,7 @@ var (
 	rate     = flag.Int("rate", 100_000, "rows in a second")
 	warmUp   = flag.Duration("warm-up", 30*time.Second, "how long the load runs before each measurement")
 	measured = flag.Duration("measure", 30*time.Second, "how long each measurement is")
+	logsIn   = flag.String("broker-dir", os.TempDir(), "where the broker keeps its logs; on Weir's disk, writing them out holds up checkpoints")
 )
 
 const (
@@ -48,7 +49,10 @@ func TestMain(m *testing.M) { weir.Main(m) }
 // BenchmarkLatency times each row from when it was due to be sent until a consumer has it.
 func BenchmarkLatency(b *testing.B) {
 	b.Setenv("WEIR_TEST_KAFKA_JVM", cmp.Or(os.Getenv("WEIR_TEST_KAFKA_JVM"), brokerJVM))
+	temporary := os.TempDir()
+	b.Setenv("TMPDIR", *logsIn)
 	kafka := broker.Start(b)
+	b.Setenv("TMPDIR", temporary)
 	kafka.NeedReal(b)
 
 	// The broker, the load and Weir share the cores, so this is the floor for one of the two hops.
