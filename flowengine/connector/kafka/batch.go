@@ -111,20 +111,45 @@ type record struct {
 
 // cut takes the first record off a batch, and reports whether it was well-formed.
 func (r *record) cut(b *kmsg.RecordBatch) bool {
-	size, n := kbin.Varint(b.Records)
-	if n <= 0 || size < 0 || int(size) > len(b.Records)-n {
+	all := b.Records
+	size, at := varint(all, 0)
+	if size < 0 || size > int64(len(all)-at) {
 		return false
 	}
-	fields := kbin.Reader{Src: b.Records[n:][:size]}
-	b.Records = b.Records[n+int(size):]
-	fields.Int8() // Its attributes are unused.
-	if r.millis = b.FirstTimestamp + fields.Varlong(); b.Attributes&appendTimeBit != 0 {
+	fields := all[:at+int(size)]
+	b.Records = all[len(fields):]
+	millis, at := varint(fields, at+1) // The record's attributes are unused.
+	delta, at := varint(fields, at)
+	r.key, at = sized(fields, at)
+	r.value, at = sized(fields, at)
+	if r.offset, r.millis = b.FirstOffset+delta, b.FirstTimestamp+millis; b.Attributes&appendTimeBit != 0 {
 		r.millis = b.MaxTimestamp
 	}
-	r.offset = b.FirstOffset + int64(fields.Varint())
-	r.key, r.value = fields.VarintBytes(), fields.VarintBytes()
-	r.headers = fields.Src
-	return fields.Ok()
+	r.headers = fields[min(at, len(fields)):]
+	return at <= len(fields)
+}
+
+// varint returns the one at a place in data, and the next place. After a fault, that is past the end.
+func varint(data []byte, at int) (value int64, next int) {
+	var zigzag uint64
+	for shift := 0; at < len(data); shift += 7 {
+		c := data[at]
+		if at, zigzag = at+1, zigzag|uint64(c&0x7f)<<(shift&63); c < 0x80 {
+			return int64(zigzag>>1) ^ -int64(zigzag&1), at
+		}
+	}
+	return 0, len(data) + 1
+}
+
+// sized does the same for bytes that follow their size, and gives nil for a null.
+func sized(data []byte, at int) (value []byte, next int) {
+	size, at := varint(data, at)
+	if size < 0 {
+		return nil, at
+	} else if size > int64(len(data)-at) {
+		return nil, len(data) + 1
+	}
+	return data[at:][:size], at + int(size)
 }
 
 func (r *record) readHeaders() (headers []connector.Header) {
