@@ -101,7 +101,7 @@ def result_topic(broker: Broker, out: Path | None) -> Iterator[str]:
 def flink_jar() -> Path:
     jar = CACHE / f"{FLINK_CONNECTOR}-{FLINK_CONNECTOR_VERSION}.jar"
     if not jar.exists():
-        subprocess.run(["mvn", "-q", "-B", "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy", f"-DoutputDirectory={CACHE}",
+        subprocess.run(["mvn", "-q", "-B", "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy", f"-DoutputDirectory={CACHE}",
                         f"-Dartifact=org.apache.flink:{FLINK_CONNECTOR}:{FLINK_CONNECTOR_VERSION}"], stdout=sys.stderr, check=True)
     return jar
 
