@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/partition/registry"
 )
 
@@ -46,7 +47,7 @@ func (n *node) watchStore(ctx context.Context, member *registry.Member) {
 	// A read cannot be cancelled, and may hang for much longer than checkLimit. So one at a
 	// time is left to end by itself, and counts as a failure at each check until then.
 	var reading chan error
-	for sleep(ctx, checkPace) {
+	for wait.Sleep(ctx, checkPace) {
 		tried, err := time.Now(), errors.New("it does not answer")
 		if reading == nil {
 			reading = make(chan error, 1)
@@ -96,7 +97,7 @@ func (n *node) readMarker() error {
 // watchPeers does the same for the other members.
 func (n *node) watchPeers(ctx context.Context, member *registry.Member) {
 	outages := map[int64]*outage{} // by lease
-	for sleep(ctx, checkPace) {
+	for wait.Sleep(ctx, checkPace) {
 		var mu sync.Mutex
 		var pings sync.WaitGroup
 		var unreachable []string
@@ -128,7 +129,7 @@ func (n *node) watchPeers(ctx context.Context, member *registry.Member) {
 func (n *node) buryDead(ctx context.Context) {
 	// Each process is buried once: one that comes back was behind a firewall.
 	buried := map[string]string{}
-	for sleep(ctx, retryPause) {
+	for wait.Sleep(ctx, retryPause) {
 		for name, other := range n.site.Mirror.View().Nodes {
 			if buried[name] != other.Boot && n.newsOf(other).Silent && refuses(ctx, other.Address) && n.site.Etcd.Evict(ctx, other) == nil {
 				buried[name] = other.Boot

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
@@ -144,13 +145,4 @@ func (n *node) lead(ctx context.Context, term *registry.Term) {
 }
 
 // pause waits before another try, and reports whether ctx outlasted that.
-func pause(ctx context.Context) bool { return sleep(ctx, retryPause) }
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
+func pause(ctx context.Context) bool { return wait.Sleep(ctx, retryPause) }

@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // pausedInterval is how often, at least, a paused pipeline looks for freed memory.
@@ -74,7 +75,7 @@ func (c *Coordinator) awaitBarrier(ctx context.Context, interrupt <-chan struct{
 		case <-timer.C:
 			if crew.asleep() && time.Since(start) < asleepInterval {
 				// On the beat, so that all the pipelines that are asleep wake the process once.
-				timer.Reset(time.Until(time.Now().Truncate(interval).Add(interval)))
+				timer.Reset(wait.UntilBeat(interval))
 				continue
 			}
 		case <-crew.due:

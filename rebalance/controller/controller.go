@@ -16,6 +16,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/rebalance"
 )
 
@@ -207,7 +208,7 @@ func (c *Controller) steer(ctx context.Context, coordinator *dataflow.Coordinato
 			}
 		}
 		select {
-		case <-Tick(pace):
+		case <-time.After(wait.UntilBeat(pace)):
 		case <-changed:
 		case <-stop:
 			return nil
@@ -215,12 +216,6 @@ func (c *Controller) steer(ctx context.Context, coordinator *dataflow.Coordinato
 			return nil
 		}
 	}
-}
-
-// Tick returns a channel that is ready at the next whole multiple of a time. All who
-// wait so wake together, which costs an idle process far less than one by one.
-func Tick(pace time.Duration) <-chan time.Time {
-	return time.After(time.Until(time.Now().Truncate(pace).Add(pace)))
 }
 
 // survey returns the nodes whose incoming partitions are ready, and the epoch of the copy that is furthest behind.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // pollPace is how often the demo looks at what it is waiting for.
@@ -53,7 +55,7 @@ func startChild(dir Dir, name string, args ...string) (*child, error) {
 
 // awaitReady returns the address at which the child serves, once it does.
 func (c *child) awaitReady(ctx context.Context) (address string, err error) {
-	for sleep(ctx, pollPace) {
+	for wait.Sleep(ctx, pollPace) {
 		running := c.running()
 		log, err := os.ReadFile(c.log)
 		if err != nil {

@@ -91,13 +91,3 @@ type narrator struct{ to io.Writer }
 func (n narrator) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(n.to, format+"\n", args...) // The results matter even if nobody reads this.
 }
-
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}

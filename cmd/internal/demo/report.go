@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/client"
 )
@@ -46,7 +47,7 @@ func (r *reporter) run(ctx context.Context) {
 			r.say("* The cluster does not answer: %v", err)
 			r.hint(nil)
 		}
-		if !sleep(ctx, statusPace) {
+		if !wait.Sleep(ctx, statusPace) {
 			return
 		}
 	}

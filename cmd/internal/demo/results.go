@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/router/client"
 )
 
@@ -58,7 +59,7 @@ func showResults(ctx context.Context, server *client.Client, to io.Writer, out n
 			}
 		}()
 	}
-	for turn := 0; sleep(ctx, linePace); turn++ {
+	for turn := 0; wait.Sleep(ctx, linePace); turn++ {
 		if err := feeds[turn%len(feeds)].show(to); err != nil {
 			return err
 		}

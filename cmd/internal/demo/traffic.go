@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/router/client"
 )
 
@@ -39,7 +40,7 @@ func sendTraffic(ctx context.Context, server *client.Client, rate int) error {
 	defer func() { _, _ = clicks.Close(ctx) }() // Likewise.
 
 	source := audience{rate: rate}
-	for at := time.Now().Add(-headStart); sleep(ctx, time.Until(at)); at = at.Add(trafficStep) {
+	for at := time.Now().Add(-headStart); wait.Sleep(ctx, time.Until(at)); at = at.Add(trafficStep) {
 		// After a stall, or a laptop's sleep, the traffic that was missed is left out.
 		if now := time.Now(); now.Round(0).Sub(at) > 2*headStart {
 			at = now

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // keepLocating finds a leader for each split that has none, until the fetcher is closed.
@@ -22,7 +23,7 @@ func (f *fetcher) keepLocating() {
 		}
 		again := len(f.failures) > 0
 		f.mu.Unlock()
-		if f.ctx.Err() != nil || again && !sleep(f.ctx, backoff(tries)) {
+		if f.ctx.Err() != nil || again && !wait.Sleep(f.ctx, backoff(tries)) {
 			return
 		}
 		f.locate()

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // startLimit is how long a pipeline that is starting waits for Kafka.
@@ -116,7 +117,7 @@ func (c *cluster) persist(ctx context.Context, try func(progress func()) error) 
 		} else if ctx.Err() == nil {
 			last.Store(&err)
 		}
-		if !sleep(ctx, backoff(tries)) {
+		if !wait.Sleep(ctx, backoff(tries)) {
 			return c.explain(c.cause(why()))
 		}
 	}
@@ -135,13 +136,3 @@ func (c *cluster) briefly(ctx context.Context, try func(context.Context, *client
 }
 
 func backoff(tries int) time.Duration { return min(10*time.Millisecond<<min(tries, 8), time.Second) }
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // Startup says where a pipeline that has never run begins.
@@ -67,7 +68,7 @@ func (s *Source) Open(saved map[string][]byte) (splits []connector.Split, err er
 	err = s.briefly(context.Background(), func(ctx context.Context, k *client) (err error) {
 		if t, err = k.describe(ctx); errors.Is(err, errNoTopic) && len(saved) == 0 {
 			// A topic that was created a moment ago may not have reached this broker.
-			sleep(ctx, time.Second)
+			wait.Sleep(ctx, time.Second)
 			if t, err = k.describe(ctx); errors.Is(err, errNoTopic) {
 				return fault.Lasting(fmt.Errorf("%w\n  To go on, create it, or check the 'topic'", err))
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 )
@@ -160,7 +161,7 @@ func (l *Leader) settle(ctx context.Context, put []registry.Definition) {
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
 	v, err := l.Mirror.Refresh(ctx)
-	for err == nil && !l.settled(v, put) && sleep(ctx, settlePoll) {
+	for err == nil && !l.settled(v, put) && wait.Sleep(ctx, settlePoll) {
 		v = l.Mirror.View()
 	}
 }

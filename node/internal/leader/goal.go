@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance"
-	"github.com/weirstream/weir/rebalance/controller"
 )
 
 // replanPace is how often a map is planned again though nothing has changed, since time
@@ -101,7 +101,7 @@ func (l *Leader) keepPlaced(ctx context.Context, id string, count int, goal func
 		}
 		select {
 		case <-changed:
-		case <-controller.Tick(replanPace):
+		case <-time.After(wait.UntilBeat(replanPace)):
 		case <-ctx.Done():
 			return nil
 		}

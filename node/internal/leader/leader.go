@@ -173,13 +173,3 @@ func (b *backoff) next() time.Duration {
 	b.tried = time.Now()
 	return b.pause
 }
-
-// sleep waits for a time, and reports whether ctx outlasted it.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

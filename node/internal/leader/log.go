@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance"
@@ -44,7 +45,7 @@ func (g *log) persist(ctx context.Context, duty func(context.Context) error) {
 	for ctx.Err() == nil {
 		if err := duty(ctx); err != nil && ctx.Err() == nil {
 			g.leader.Log.Warn("table recovering", "table", g.name, "error", err)
-			sleep(ctx, pace.next())
+			wait.Sleep(ctx, pace.next())
 		}
 	}
 }
@@ -113,7 +114,7 @@ func (g *log) expire(ctx context.Context) error {
 		return now.Revision == before.Revision
 	})
 	defer release()
-	if !sleep(unaltered, min(max(before.Log.Retention/4, time.Second/4), time.Minute)) {
+	if !wait.Sleep(unaltered, min(max(before.Log.Retention/4, time.Second/4), time.Minute)) {
 		return nil
 	}
 	// A pipeline that was created meanwhile would begin at rows that are about to go.

@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
@@ -96,7 +97,7 @@ func (p *pipeline) run(ctx context.Context) {
 		default:
 			l.Log.Warn("pipeline recovering", "pipeline", p.name, "error", err)
 			same, release := l.whileSameNodes(current, b.view)
-			sleep(same, pace.next())
+			wait.Sleep(same, pace.next())
 			release()
 		}
 		release()
@@ -136,7 +137,7 @@ func (p *pipeline) awaitMemory(ctx context.Context, v *registry.View) {
 func (p *pipeline) lieStill(ctx context.Context) {
 	var pace backoff
 	for count := p.status().Partitions; count > 0; {
-		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !sleep(ctx, pace.next()) {
+		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !wait.Sleep(ctx, pace.next()) {
 			break
 		}
 	}
