@@ -221,6 +221,10 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	c.Settle()
 	wantEqual(t, "the layout once the node is back", balanced(t, conn), four)
 
+	// This is counted before any kill, since a map names a dead node until it is replaced.
+	owned := func() int64 { return sum(conn.Rows("SHOW NODES"), "partitions") }
+	all := owned()
+
 	// In manual mode, what a failure has done stays to be seen.
 	cluster.Must(t, conn.SetMode(t.Context(), weirv1.Mode_MODE_MANUAL))
 	before, first := conn.Rows("SHOW PARTITIONS FROM pairs_warm"), follower(c.Cluster)
@@ -240,8 +244,7 @@ func TestFailuresDoNotCascade(t *testing.T) {
 
 	// Whether or not the first counts with it, this is a third of the nodes.
 	second := c.Nodes[slices.IndexFunc(c.Nodes, func(n *cluster.Server) bool { return n.Running() })]
-	owned := func() int64 { return sum(conn.Rows("SHOW NODES"), "partitions") }
-	all, killed := owned(), time.Now()
+	killed := time.Now()
 	c.kill(second)
 	c.Settle()
 	awaitEqual(t, "the partitions of the nodes that are left", owned, all)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 var race = flag.Bool("weir.race", false, "build the weir binary with the race detector")
@@ -27,6 +29,12 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	defer func() { _ = os.RemoveAll(binaryDir) }() // The tests' verdict stands either way.
+	// Packages of real processes take turns. Side by side they starve each other past any deadline.
+	turn := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("weir-tests-%d.lock", os.Getuid())))
+	if err := turn.Lock(); err != nil {
+		panic(err)
+	}
+	defer func() { _ = turn.Close() }() // So does the end of the process.
 	m.Run()
 }
 
