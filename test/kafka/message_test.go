@@ -21,6 +21,7 @@ var codecs = []string{"none", "gzip", "snappy", "lz4", "zstd"}
 
 func TestEveryCompressionIsRead(t *testing.T) {
 	j := newJob(t, 1)
+	j.broker.NeedReal(t) // kcat takes kfake not to know most of them.
 	for i, codec := range codecs {
 		j.Kcat(strings.Join(padded(ids(100*i, 100*i+100), 100), "\n"), "-P", "-t", j.in, "-z", codec)
 	}
