@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // tendPace is how often a coordinator looks at its tended sources.
@@ -82,7 +83,7 @@ func (c *Coordinator) keepTending(ctx context.Context, due signal) {
 			c.outgrown.Store(true)
 			due.raise()
 		}
-		if _, err := receive(ctx, time.After(tendPace)); err != nil {
+		if !wait.Sleep(ctx, tendPace) {
 			return
 		}
 	}

@@ -96,11 +96,16 @@ func newAborts(all []kmsg.FetchResponseTopicPartitionAbortedTransaction) (a abor
 func (a aborts) hide(b *kmsg.RecordBatch) bool {
 	firsts, marker := a[b.ProducerID], b.Attributes&controlBit != 0
 	aborted := b.Attributes&transactionalBit != 0 && len(firsts) > 0 && firsts[0] <= b.FirstOffset
-	// A marker's key is its version and its type, in two bytes each, and an abort is type 0.
-	if r, ok := (record{}), aborted && marker; ok && r.cut(b) && len(r.key) >= 4 && r.key[2]|r.key[3] == 0 {
+	if aborted && marker && isAbort(*b) {
 		a[b.ProducerID] = firsts[1:]
 	}
 	return aborted || marker
+}
+
+// isAbort reads a marker. Its key is its version and its type, in two bytes each, and an abort is type 0.
+func isAbort(marker kmsg.RecordBatch) bool {
+	var r record
+	return r.cut(&marker) && len(r.key) >= 4 && binary.BigEndian.Uint16(r.key[2:]) == 0
 }
 
 // record points into its batch.

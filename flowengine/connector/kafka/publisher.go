@@ -45,26 +45,30 @@ type publisher struct {
 }
 
 func (p *publisher) publish(ctx context.Context, r receipt) error {
-	overlong := 0
+	overlong, limit := 0, p.sink.TransactionTimeout
 	return p.sink.persist(ctx, func(progress func()) (err error) {
-		published := false
+		defer func() {
+			if err != nil {
+				p.close()
+			}
+		}()
 		if p.client == nil {
-			if err = p.take(ctx); err == nil {
-				published, err = p.published(ctx, r, progress)
+			if err := p.take(ctx); err != nil {
+				return err
+			}
+			if published, err := p.published(ctx, r, progress); published || err != nil {
+				return err
 			}
 		}
-		if start, limit := time.Now(), p.sink.TransactionTimeout; err == nil && !published {
-			if err = p.transact(ctx, r, progress); err != nil && time.Since(start) > limit {
-				if overlong++; overlong == maxOverlong {
-					err = fault.Lasting(fmt.Errorf("publishing %s took longer than %s, %d times: %w\n  To go on, raise the 'transaction.timeout'",
-						humanize.IBytes(uint64(len(r.records))), limit, overlong, err))
-				}
-			}
+		start := time.Now()
+		if err = p.transact(ctx, r, progress); err == nil || time.Since(start) <= limit {
+			return err
 		}
-		if err != nil {
-			p.close()
+		if overlong++; overlong < maxOverlong {
+			return err
 		}
-		return err
+		return fault.Lasting(fmt.Errorf("publishing %s took longer than %s, %d times: %w\n  To go on, raise the 'transaction.timeout'",
+			humanize.IBytes(uint64(len(r.records))), limit, overlong, err))
 	})
 }
 

@@ -23,13 +23,13 @@ const (
 type Sink struct {
 	cluster
 	pipeline string
+	// spares has the memory of a receipt that has been published, for the epoch after next.
+	spares chan []byte
 
 	// Join sets these.
 	destination destination
 	newWriter   func() connector.Writer
 	client      *client
-	// spares has the memory of a receipt that has been published, for the epoch after next.
-	spares chan []byte
 	// own keeps this worker's id from one epoch to the next.
 	own publisher
 }
