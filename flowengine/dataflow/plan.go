@@ -61,6 +61,8 @@ type Keyed struct {
 	ID     uint64
 	Name   string
 	Shapes []state.Shape
+	// Flow says that the operator is an operator.Flow, to which each split's rows come in order.
+	Flow bool
 }
 
 // Source is a table as one pipeline reads it.
@@ -73,6 +75,9 @@ type Source struct {
 	Mendable bool
 	// Endless says that the splits never end, so that those which are level take turns.
 	Endless bool
+	// Inbox says that the rows are a flow's commands. They have no say in the watermark, keep
+	// the pipeline from ever finishing, and are read even while the flow is behind.
+	Inbox bool
 
 	// Time is the event time column, or operator.NoTime if the pipeline needs none.
 	Time int

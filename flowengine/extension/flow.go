@@ -1,0 +1,52 @@
+package extension
+
+import (
+	"context"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/runs"
+)
+
+// FlowSignature is what it takes to plan a flow, on a node that may not have it.
+type FlowSignature struct {
+	// Results are the columns of its table.
+	Results []Column `json:"results"`
+	// Steps has the names of those that can be offered to, and Blocks of those that can be resumed.
+	Steps  []string `json:"steps,omitempty"`
+	Blocks []string `json:"blocks,omitempty"`
+}
+
+// Flow is a flow whose runs are kept as bytes between their turns.
+type Flow struct {
+	FlowSignature
+	// Shape is a hash of the steps and fields that it saves.
+	Shape uint64
+	// Fits says why a run that was saved under another Shape cannot be loaded whole, if it cannot.
+	Fits func(saved []byte) error
+	// Take runs a turn, until the run is at rest or ctx ends. Any goroutine may call it.
+	Take func(ctx context.Context, t Turn) Outcome
+	// Workers is how many turns are worth taking at once.
+	Workers int
+}
+
+// Turn is a run as it was left, and what has come for it since.
+type Turn struct {
+	Key, Run string
+	// Saved is empty for a new run.
+	Saved    []byte
+	Commands []runs.Command
+}
+
+// Outcome is a run after a turn.
+type Outcome struct {
+	// Saved is empty if the run has ended, or if rows feed it and it holds nothing.
+	Saved []byte
+	// Rows has each result as a line of JSON, with the fields of Results.
+	Rows []byte
+	// Parked counts the records at each block that has any.
+	Parked map[string]int
+	// Due is when the run needs a turn though nothing has come; zero if never.
+	Due time.Time
+	// Err is why the run has failed. All else is then empty.
+	Err error
+}
