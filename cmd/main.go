@@ -53,7 +53,7 @@ func newRoot() *cobra.Command {
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return readEnvironment(c.Flags()) },
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(newDemo(), newRun(), withDemo(newNode()), withDemo(newRouter()), newSQL(), newSubmit(), newTail(), newStatus(), newRebalance(), newDrain())
+	root.AddCommand(newDemo(), newRun(), withDemo(newNode()), withDemo(newRouter()), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
 	return root
 }
 
