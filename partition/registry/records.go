@@ -48,6 +48,9 @@ type Definition struct {
 	// Followers and Nodes are a streaming table's options of those names.
 	Followers int      `json:"followers,omitempty"`
 	Nodes     []string `json:"nodes,omitempty"`
+	// Flow is set if it is a flow. That and the Functions that it calls are as they were when it was created.
+	Flow      *FlowSignature               `json:"flow,omitempty"`
+	Functions map[string]FunctionSignature `json:"functions,omitempty"`
 	// Log is set if it has the 'grpc' connector.
 	Log      *Log  `json:"log,omitempty"`
 	Revision int64 `json:"-"`
@@ -149,6 +152,9 @@ type Node struct {
 	// NoStore and Unreachable say that it has for long been unable to reach the store, or those nodes.
 	NoStore     bool     `json:"no_store,omitempty"`
 	Unreachable []string `json:"unreachable,omitempty"`
+	// Flows and Functions are those that its binary adds, by name in lower case.
+	Flows     map[string]FlowSignature     `json:"flows,omitempty"`
+	Functions map[string]FunctionSignature `json:"functions,omitempty"`
 	// Since is the revision at which it took its lease.
 	Since int64 `json:"-"`
 	lease int64
