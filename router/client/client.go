@@ -1,6 +1,6 @@
 // Package client is Weir's Go client: it runs SQL, writes rows to grpc tables exactly
-// once, and follows them. It keeps the maps of tables, but routes by the same code as
-// the servers, and it knows nothing of etcd.
+// once and follows them, and operates the runs of Go flows. It keeps the maps of tables,
+// but routes by the same code as the servers, and it knows nothing of etcd.
 //
 // An error from a server reads as its message alone, and status.Code gives its gRPC code.
 package client
@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -37,8 +39,8 @@ type Options struct {
 	// ThroughServer sends rows to the server that was dialled, and not straight to the
 	// nodes that own them. Set it where those cannot be reached, as behind a load balancer.
 	ThroughServer bool
-	// Patience is how long a Writer retries one request, and Tail one reconnection,
-	// before it fails. Keep it under the hour for which Weir remembers a producer.
+	// Patience is how long a Writer or a flow retries one request, and Tail or Wait one
+	// reconnection, before it fails. Keep it under the hour for which Weir remembers a producer.
 	Patience time.Duration
 }
 
@@ -49,6 +51,13 @@ type Client struct {
 	pool    rpc.Pool
 	conn    *grpc.ClientConn
 	server  weirv1.WeirServiceClient
+	// answered says that a call about a flow has reached the server.
+	answered atomic.Bool
+
+	mu sync.Mutex
+	// outboxes are by flow, and sending has their goroutines.
+	outboxes map[string]*outbox
+	sending  sync.WaitGroup
 }
 
 // Dial returns a client of the router or node at host:port. It connects when it is
@@ -58,7 +67,7 @@ func Dial(address string, options Options) (*Client, error) {
 		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:7070", address)
 	}
 	options.Patience = cmp.Or(options.Patience, DefaultPatience)
-	c := &Client{address: address, options: options}
+	c := &Client{address: address, options: options, outboxes: map[string]*outbox{}}
 	var err error
 	if c.conn, err = c.pool.Conn(address); err != nil {
 		return nil, rpc.Plain(err)
@@ -68,7 +77,10 @@ func Dial(address string, options Options) (*Client, error) {
 }
 
 // Close closes the connections. Close the client's Writers first.
-func (c *Client) Close() error { return c.pool.Close() }
+func (c *Client) Close() error {
+	defer c.sending.Wait()
+	return c.pool.Close()
+}
 
 // explain turns the error of a call to the dialled server into the one that users get.
 func (c *Client) explain(ctx context.Context, err error) error {
@@ -101,4 +113,17 @@ func (c *Client) retry(ctx context.Context, inTouch *bool, try func() error) err
 		return err
 	})
 	return c.explain(ctx, cmp.Or(final, err))
+}
+
+// persist is retry for a call that is one of many, and that can be repeated.
+func (c *Client) persist(ctx context.Context, try func(context.Context) error) error {
+	err := c.retry(ctx, new(c.answered.Load()), func() error {
+		ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
+		defer cancel()
+		return try(ctx)
+	})
+	if err == nil {
+		c.answered.Store(true)
+	}
+	return err
 }

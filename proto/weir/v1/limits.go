@@ -11,6 +11,9 @@ const (
 	MaxProducerBytes = 128
 	// MaxScriptBytes is the size of a script.
 	MaxScriptBytes = 16 << 20
+	// DefaultPageSize and MaxPageSize are numbers of runs in a ListRunsResponse.
+	DefaultPageSize = 100
+	MaxPageSize     = 10_000
 )
 
 // Lines returns the request's rows, in whichever form they came.

@@ -1800,6 +1800,686 @@ func (*DrainResponse) Descriptor() ([]byte, []int) {
 	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
 }
 
+// SendCommandsRequest is some commands for one flow.
+type SendCommandsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The flow's name.
+	Flow string `protobuf:"bytes,1,opt,name=flow,proto3" json:"flow,omitempty"`
+	// Up to 32 MiB, as JSON. Those for one key take effect in this order.
+	Commands []*Command `protobuf:"bytes,2,rep,name=commands,proto3" json:"commands,omitempty"`
+	// As in SubmitRequest. A retry is stored once, and is answered with the same ids.
+	Producer string `protobuf:"bytes,3,opt,name=producer,proto3" json:"producer,omitempty"`
+	// Numbers the producer's requests to this flow, from 1.
+	Sequence      uint64 `protobuf:"varint,4,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendCommandsRequest) Reset() {
+	*x = SendCommandsRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendCommandsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendCommandsRequest) ProtoMessage() {}
+
+func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendCommandsRequest.ProtoReflect.Descriptor instead.
+func (*SendCommandsRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *SendCommandsRequest) GetFlow() string {
+	if x != nil {
+		return x.Flow
+	}
+	return ""
+}
+
+func (x *SendCommandsRequest) GetCommands() []*Command {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
+func (x *SendCommandsRequest) GetProducer() string {
+	if x != nil {
+		return x.Producer
+	}
+	return ""
+}
+
+func (x *SendCommandsRequest) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
+// Command is something for a run to do. Each of its names may have up to 1,024 bytes.
+type Command struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of these:
+	//
+	// "offer" starts a run with the payload's records, and completes it. One for a run
+	// that exists is a repeat, and does nothing.
+	//
+	// "add" gives the payload's records to a run that stays open, and starts it if need be.
+	//
+	// "complete" says that no more will be added.
+	//
+	// "resume" releases the records at a block. It goes to every open run of its key, or to
+	// the one that it names, and waits in each until a record is parked at its block. With
+	// no open run it waits for the key's next, unless it has been seen before. A run takes
+	// equal resumes (the same step, record, payload and id) once, so repeating one is safe.
+	//
+	// "cancel" ends every open run of its key, or the one that it names.
+	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	// Picks the partition. It cannot be empty.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// The run's id within its key. An add and a complete need one, and an offer that has
+	// none is given one. The id "table" is that of the run which the flow's query feeds.
+	Run string `protobuf:"bytes,3,opt,name=run,proto3" json:"run,omitempty"`
+	// For an offer or an add, the named step to begin at, if not the first. For a resume,
+	// the block, which may be left out if the flow has only one.
+	Step string `protobuf:"bytes,4,opt,name=step,proto3" json:"step,omitempty"`
+	// JSON, up to 4 MiB. For an offer or an add, any number of records with white space
+	// between: if they do not decode into the flow's type, that run alone fails. For a
+	// resume, one value or none: if it does not decode, the resume is set aside as a bad
+	// row and the run stays parked.
+	Payload string `protobuf:"bytes,5,opt,name=payload,proto3" json:"payload,omitempty"`
+	// Narrows a resume to the records that have this key at their block.
+	Record string `protobuf:"bytes,6,opt,name=record,proto3" json:"record,omitempty"`
+	// Tells a resume from an equal one before it, to give the same decision twice in a loop.
+	Id            string `protobuf:"bytes,7,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command) Reset() {
+	*x = Command{}
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command) ProtoMessage() {}
+
+func (x *Command) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command.ProtoReflect.Descriptor instead.
+func (*Command) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Command) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Command) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Command) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *Command) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
+func (x *Command) GetPayload() string {
+	if x != nil {
+		return x.Payload
+	}
+	return ""
+}
+
+func (x *Command) GetRecord() string {
+	if x != nil {
+		return x.Record
+	}
+	return ""
+}
+
+func (x *Command) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// SendCommandsResponse says that all the commands are durable.
+type SendCommandsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each command, in order. Past some 50,000, they may outgrow the 4 MiB that a
+	// gRPC client takes by default.
+	Runs          []*RunName `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SendCommandsResponse) Reset() {
+	*x = SendCommandsResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SendCommandsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SendCommandsResponse) ProtoMessage() {}
+
+func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SendCommandsResponse.ProtoReflect.Descriptor instead.
+func (*SendCommandsResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *SendCommandsResponse) GetRuns() []*RunName {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+// RunName identifies a run of a flow.
+type RunName struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The command's key.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// The id within the key; empty for a resume or a cancel that named none.
+	Run           string `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunName) Reset() {
+	*x = RunName{}
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunName) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunName) ProtoMessage() {}
+
+func (x *RunName) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunName.ProtoReflect.Descriptor instead.
+func (*RunName) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *RunName) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *RunName) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+// ListRunsRequest asks for a page of the runs that match.
+type ListRunsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The flow's name.
+	Flow string `protobuf:"bytes,1,opt,name=flow,proto3" json:"flow,omitempty"`
+	// Only this key's runs, which then come with their results.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// Only those with this status.
+	Status string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	// The next_page_token of the page before.
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// The most runs to give: 100 unless set, and never more than 10,000. A page may have
+	// fewer though more follow, so that it stays under 4 MiB.
+	PageSize      uint32 `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRunsRequest) Reset() {
+	*x = ListRunsRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRunsRequest) ProtoMessage() {}
+
+func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
+func (*ListRunsRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListRunsRequest) GetFlow() string {
+	if x != nil {
+		return x.Flow
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+// ListRunsResponse is a page, as of one commit.
+type ListRunsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By key, and then by id.
+	Runs []*Run `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// How many runs match, on all pages.
+	Total         uint64 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRunsResponse) Reset() {
+	*x = ListRunsResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRunsResponse) ProtoMessage() {}
+
+func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
+func (*ListRunsResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ListRunsResponse) GetRuns() []*Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+func (x *ListRunsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListRunsResponse) GetTotal() uint64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+// AwaitRunRequest names a run.
+type AwaitRunRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The flow's name.
+	Flow string `protobuf:"bytes,1,opt,name=flow,proto3" json:"flow,omitempty"`
+	// The run's key.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// Its id within the key.
+	Run string `protobuf:"bytes,3,opt,name=run,proto3" json:"run,omitempty"`
+	// Answer too when the run is at rest: "parked" or "open".
+	AtRest        bool `protobuf:"varint,4,opt,name=at_rest,json=atRest,proto3" json:"at_rest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AwaitRunRequest) Reset() {
+	*x = AwaitRunRequest{}
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AwaitRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AwaitRunRequest) ProtoMessage() {}
+
+func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AwaitRunRequest.ProtoReflect.Descriptor instead.
+func (*AwaitRunRequest) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *AwaitRunRequest) GetFlow() string {
+	if x != nil {
+		return x.Flow
+	}
+	return ""
+}
+
+func (x *AwaitRunRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *AwaitRunRequest) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *AwaitRunRequest) GetAtRest() bool {
+	if x != nil {
+		return x.AtRest
+	}
+	return false
+}
+
+// AwaitRunResponse is the run as it ended, or came to rest.
+type AwaitRunResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With its results.
+	Run           *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AwaitRunResponse) Reset() {
+	*x = AwaitRunResponse{}
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AwaitRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AwaitRunResponse) ProtoMessage() {}
+
+func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AwaitRunResponse.ProtoReflect.Descriptor instead.
+func (*AwaitRunResponse) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *AwaitRunResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+// Run describes one, as of a commit.
+type Run struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its key.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// Its id within the key.
+	Run string `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	// "running"; at rest, "parked" with records at a block or "open" with none; or ended,
+	// as "finished", "failed" or "cancelled".
+	Status string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	// Why it failed.
+	Error string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	// How many records are at each block that has any.
+	Parked map[string]uint64 `protobuf:"bytes,5,rep,name=parked,proto3" json:"parked,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// When it began, in microseconds since 1970.
+	Started int64 `protobuf:"varint,6,opt,name=started,proto3" json:"started,omitempty"`
+	// When it last changed, likewise.
+	Changed int64 `protobuf:"varint,7,opt,name=changed,proto3" json:"changed,omitempty"`
+	// Its first 64 KiB of results, as JSON lines: a struct as itself, and any other type
+	// as {"value": …}.
+	Results string `protobuf:"bytes,8,opt,name=results,proto3" json:"results,omitempty"`
+	// Whether there were more. The flow's table has them all.
+	ResultsCut    bool `protobuf:"varint,9,opt,name=results_cut,json=resultsCut,proto3" json:"results_cut,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Run) Reset() {
+	*x = Run{}
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Run) ProtoMessage() {}
+
+func (x *Run) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Run.ProtoReflect.Descriptor instead.
+func (*Run) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Run) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Run) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *Run) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Run) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *Run) GetParked() map[string]uint64 {
+	if x != nil {
+		return x.Parked
+	}
+	return nil
+}
+
+func (x *Run) GetStarted() int64 {
+	if x != nil {
+		return x.Started
+	}
+	return 0
+}
+
+func (x *Run) GetChanged() int64 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Run) GetResults() string {
+	if x != nil {
+		return x.Results
+	}
+	return ""
+}
+
+func (x *Run) GetResultsCut() bool {
+	if x != nil {
+		return x.ResultsCut
+	}
+	return false
+}
+
 var File_weir_v1_weir_proto protoreflect.FileDescriptor
 
 const file_weir_v1_weir_proto_rawDesc = "" +
@@ -1925,7 +2605,57 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\fDrainRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04undo\x18\x02 \x01(\bR\x04undo\"\x0f\n" +
-	"\rDrainResponse*T\n" +
+	"\rDrainResponse\"\x8f\x01\n" +
+	"\x13SendCommandsRequest\x12\x12\n" +
+	"\x04flow\x18\x01 \x01(\tR\x04flow\x12,\n" +
+	"\bcommands\x18\x02 \x03(\v2\x10.weir.v1.CommandR\bcommands\x12\x1a\n" +
+	"\bproducer\x18\x03 \x01(\tR\bproducer\x12\x1a\n" +
+	"\bsequence\x18\x04 \x01(\x04R\bsequence\"\x9b\x01\n" +
+	"\aCommand\x12\x16\n" +
+	"\x06action\x18\x01 \x01(\tR\x06action\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x10\n" +
+	"\x03run\x18\x03 \x01(\tR\x03run\x12\x12\n" +
+	"\x04step\x18\x04 \x01(\tR\x04step\x12\x18\n" +
+	"\apayload\x18\x05 \x01(\tR\apayload\x12\x16\n" +
+	"\x06record\x18\x06 \x01(\tR\x06record\x12\x0e\n" +
+	"\x02id\x18\a \x01(\tR\x02id\"<\n" +
+	"\x14SendCommandsResponse\x12$\n" +
+	"\x04runs\x18\x01 \x03(\v2\x10.weir.v1.RunNameR\x04runs\"-\n" +
+	"\aRunName\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\tR\x03run\"\x8b\x01\n" +
+	"\x0fListRunsRequest\x12\x12\n" +
+	"\x04flow\x18\x01 \x01(\tR\x04flow\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x1b\n" +
+	"\tpage_size\x18\x05 \x01(\rR\bpageSize\"r\n" +
+	"\x10ListRunsResponse\x12 \n" +
+	"\x04runs\x18\x01 \x03(\v2\f.weir.v1.RunR\x04runs\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +
+	"\x05total\x18\x03 \x01(\x04R\x05total\"b\n" +
+	"\x0fAwaitRunRequest\x12\x12\n" +
+	"\x04flow\x18\x01 \x01(\tR\x04flow\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x10\n" +
+	"\x03run\x18\x03 \x01(\tR\x03run\x12\x17\n" +
+	"\aat_rest\x18\x04 \x01(\bR\x06atRest\"2\n" +
+	"\x10AwaitRunResponse\x12\x1e\n" +
+	"\x03run\x18\x01 \x01(\v2\f.weir.v1.RunR\x03run\"\xb3\x02\n" +
+	"\x03Run\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\tR\x03run\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x14\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\x120\n" +
+	"\x06parked\x18\x05 \x03(\v2\x18.weir.v1.Run.ParkedEntryR\x06parked\x12\x18\n" +
+	"\astarted\x18\x06 \x01(\x03R\astarted\x12\x18\n" +
+	"\achanged\x18\a \x01(\x03R\achanged\x12\x18\n" +
+	"\aresults\x18\b \x01(\tR\aresults\x12\x1f\n" +
+	"\vresults_cut\x18\t \x01(\bR\n" +
+	"resultsCut\x1a9\n" +
+	"\vParkedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01*T\n" +
 	"\x06Scheme\x12\x16\n" +
 	"\x12SCHEME_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSCHEME_HASH\x10\x01\x12\x10\n" +
@@ -1935,7 +2665,7 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\x10MODE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eMODE_AUTOMATIC\x10\x01\x12\x0f\n" +
 	"\vMODE_MANUAL\x10\x02\x12\r\n" +
-	"\tMODE_ONCE\x10\x032\xf2\x03\n" +
+	"\tMODE_ONCE\x10\x032\xc1\x05\n" +
 	"\vWeirService\x12>\n" +
 	"\aExecute\x12\x17.weir.v1.ExecuteRequest\x1a\x18.weir.v1.ExecuteResponse0\x01\x129\n" +
 	"\x06Submit\x12\x16.weir.v1.SubmitRequest\x1a\x17.weir.v1.SubmitResponse\x125\n" +
@@ -1944,7 +2674,10 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\tGetStatus\x12\x19.weir.v1.GetStatusRequest\x1a\x1a.weir.v1.GetStatusResponse\x12<\n" +
 	"\aGetPlan\x12\x17.weir.v1.GetPlanRequest\x1a\x18.weir.v1.GetPlanResponse\x12<\n" +
 	"\aSetMode\x12\x17.weir.v1.SetModeRequest\x1a\x18.weir.v1.SetModeResponse\x126\n" +
-	"\x05Drain\x12\x15.weir.v1.DrainRequest\x1a\x16.weir.v1.DrainResponseB1Z/github.com/weirstream/weir/proto/weir/v1;weirv1b\x06proto3"
+	"\x05Drain\x12\x15.weir.v1.DrainRequest\x1a\x16.weir.v1.DrainResponse\x12K\n" +
+	"\fSendCommands\x12\x1c.weir.v1.SendCommandsRequest\x1a\x1d.weir.v1.SendCommandsResponse\x12?\n" +
+	"\bListRuns\x12\x18.weir.v1.ListRunsRequest\x1a\x19.weir.v1.ListRunsResponse\x12?\n" +
+	"\bAwaitRun\x12\x18.weir.v1.AwaitRunRequest\x1a\x19.weir.v1.AwaitRunResponseB1Z/github.com/weirstream/weir/proto/weir/v1;weirv1b\x06proto3"
 
 var (
 	file_weir_v1_weir_proto_rawDescOnce sync.Once
@@ -1959,40 +2692,50 @@ func file_weir_v1_weir_proto_rawDescGZIP() []byte {
 }
 
 var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_weir_v1_weir_proto_goTypes = []any{
-	(Scheme)(0),               // 0: weir.v1.Scheme
-	(Mode)(0),                 // 1: weir.v1.Mode
-	(*ExecuteRequest)(nil),    // 2: weir.v1.ExecuteRequest
-	(*ExecuteResponse)(nil),   // 3: weir.v1.ExecuteResponse
-	(*Columns)(nil),           // 4: weir.v1.Columns
-	(*Column)(nil),            // 5: weir.v1.Column
-	(*SubmitRequest)(nil),     // 6: weir.v1.SubmitRequest
-	(*SubmitResponse)(nil),    // 7: weir.v1.SubmitResponse
-	(*Refusal)(nil),           // 8: weir.v1.Refusal
-	(*TailRequest)(nil),       // 9: weir.v1.TailRequest
-	(*TailResponse)(nil),      // 10: weir.v1.TailResponse
-	(*GetMapRequest)(nil),     // 11: weir.v1.GetMapRequest
-	(*GetMapResponse)(nil),    // 12: weir.v1.GetMapResponse
-	(*Partition)(nil),         // 13: weir.v1.Partition
-	(*GetStatusRequest)(nil),  // 14: weir.v1.GetStatusRequest
-	(*GetStatusResponse)(nil), // 15: weir.v1.GetStatusResponse
-	(*Node)(nil),              // 16: weir.v1.Node
-	(*Pipeline)(nil),          // 17: weir.v1.Pipeline
-	(*GetPlanRequest)(nil),    // 18: weir.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),   // 19: weir.v1.GetPlanResponse
-	(*Moves)(nil),             // 20: weir.v1.Moves
-	(*SetModeRequest)(nil),    // 21: weir.v1.SetModeRequest
-	(*SetModeResponse)(nil),   // 22: weir.v1.SetModeResponse
-	(*DrainRequest)(nil),      // 23: weir.v1.DrainRequest
-	(*DrainResponse)(nil),     // 24: weir.v1.DrainResponse
-	nil,                       // 25: weir.v1.TailRequest.OffsetsEntry
+	(Scheme)(0),                  // 0: weir.v1.Scheme
+	(Mode)(0),                    // 1: weir.v1.Mode
+	(*ExecuteRequest)(nil),       // 2: weir.v1.ExecuteRequest
+	(*ExecuteResponse)(nil),      // 3: weir.v1.ExecuteResponse
+	(*Columns)(nil),              // 4: weir.v1.Columns
+	(*Column)(nil),               // 5: weir.v1.Column
+	(*SubmitRequest)(nil),        // 6: weir.v1.SubmitRequest
+	(*SubmitResponse)(nil),       // 7: weir.v1.SubmitResponse
+	(*Refusal)(nil),              // 8: weir.v1.Refusal
+	(*TailRequest)(nil),          // 9: weir.v1.TailRequest
+	(*TailResponse)(nil),         // 10: weir.v1.TailResponse
+	(*GetMapRequest)(nil),        // 11: weir.v1.GetMapRequest
+	(*GetMapResponse)(nil),       // 12: weir.v1.GetMapResponse
+	(*Partition)(nil),            // 13: weir.v1.Partition
+	(*GetStatusRequest)(nil),     // 14: weir.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),    // 15: weir.v1.GetStatusResponse
+	(*Node)(nil),                 // 16: weir.v1.Node
+	(*Pipeline)(nil),             // 17: weir.v1.Pipeline
+	(*GetPlanRequest)(nil),       // 18: weir.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),      // 19: weir.v1.GetPlanResponse
+	(*Moves)(nil),                // 20: weir.v1.Moves
+	(*SetModeRequest)(nil),       // 21: weir.v1.SetModeRequest
+	(*SetModeResponse)(nil),      // 22: weir.v1.SetModeResponse
+	(*DrainRequest)(nil),         // 23: weir.v1.DrainRequest
+	(*DrainResponse)(nil),        // 24: weir.v1.DrainResponse
+	(*SendCommandsRequest)(nil),  // 25: weir.v1.SendCommandsRequest
+	(*Command)(nil),              // 26: weir.v1.Command
+	(*SendCommandsResponse)(nil), // 27: weir.v1.SendCommandsResponse
+	(*RunName)(nil),              // 28: weir.v1.RunName
+	(*ListRunsRequest)(nil),      // 29: weir.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),     // 30: weir.v1.ListRunsResponse
+	(*AwaitRunRequest)(nil),      // 31: weir.v1.AwaitRunRequest
+	(*AwaitRunResponse)(nil),     // 32: weir.v1.AwaitRunResponse
+	(*Run)(nil),                  // 33: weir.v1.Run
+	nil,                          // 34: weir.v1.TailRequest.OffsetsEntry
+	nil,                          // 35: weir.v1.Run.ParkedEntry
 }
 var file_weir_v1_weir_proto_depIdxs = []int32{
 	4,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
 	5,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
 	8,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
-	25, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
+	34, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
 	5,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
 	0,  // 5: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
 	13, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
@@ -2001,27 +2744,38 @@ var file_weir_v1_weir_proto_depIdxs = []int32{
 	1,  // 9: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
 	20, // 10: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
 	1,  // 11: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
-	2,  // 12: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
-	6,  // 13: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
-	9,  // 14: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
-	11, // 15: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
-	14, // 16: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
-	18, // 17: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
-	21, // 18: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
-	23, // 19: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
-	3,  // 20: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
-	7,  // 21: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
-	10, // 22: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
-	12, // 23: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
-	15, // 24: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
-	19, // 25: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
-	22, // 26: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
-	24, // 27: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
-	20, // [20:28] is the sub-list for method output_type
-	12, // [12:20] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	26, // 12: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
+	28, // 13: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
+	33, // 14: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
+	33, // 15: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
+	35, // 16: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
+	2,  // 17: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
+	6,  // 18: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
+	9,  // 19: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
+	11, // 20: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
+	14, // 21: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
+	18, // 22: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
+	21, // 23: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
+	23, // 24: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
+	25, // 25: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
+	29, // 26: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
+	31, // 27: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
+	3,  // 28: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
+	7,  // 29: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
+	10, // 30: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
+	12, // 31: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
+	15, // 32: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
+	19, // 33: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
+	22, // 34: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
+	24, // 35: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
+	27, // 36: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
+	30, // 37: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
+	32, // 38: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
+	28, // [28:39] is the sub-list for method output_type
+	17, // [17:28] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_weir_v1_weir_proto_init() }
@@ -2046,7 +2800,7 @@ func file_weir_v1_weir_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_v1_weir_proto_rawDesc), len(file_weir_v1_weir_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   24,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

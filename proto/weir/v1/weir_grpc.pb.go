@@ -22,14 +22,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	WeirService_Execute_FullMethodName   = "/weir.v1.WeirService/Execute"
-	WeirService_Submit_FullMethodName    = "/weir.v1.WeirService/Submit"
-	WeirService_Tail_FullMethodName      = "/weir.v1.WeirService/Tail"
-	WeirService_GetMap_FullMethodName    = "/weir.v1.WeirService/GetMap"
-	WeirService_GetStatus_FullMethodName = "/weir.v1.WeirService/GetStatus"
-	WeirService_GetPlan_FullMethodName   = "/weir.v1.WeirService/GetPlan"
-	WeirService_SetMode_FullMethodName   = "/weir.v1.WeirService/SetMode"
-	WeirService_Drain_FullMethodName     = "/weir.v1.WeirService/Drain"
+	WeirService_Execute_FullMethodName      = "/weir.v1.WeirService/Execute"
+	WeirService_Submit_FullMethodName       = "/weir.v1.WeirService/Submit"
+	WeirService_Tail_FullMethodName         = "/weir.v1.WeirService/Tail"
+	WeirService_GetMap_FullMethodName       = "/weir.v1.WeirService/GetMap"
+	WeirService_GetStatus_FullMethodName    = "/weir.v1.WeirService/GetStatus"
+	WeirService_GetPlan_FullMethodName      = "/weir.v1.WeirService/GetPlan"
+	WeirService_SetMode_FullMethodName      = "/weir.v1.WeirService/SetMode"
+	WeirService_Drain_FullMethodName        = "/weir.v1.WeirService/Drain"
+	WeirService_SendCommands_FullMethodName = "/weir.v1.WeirService/SendCommands"
+	WeirService_ListRuns_FullMethodName     = "/weir.v1.WeirService/ListRuns"
+	WeirService_AwaitRun_FullMethodName     = "/weir.v1.WeirService/AwaitRun"
 )
 
 // WeirServiceClient is the client API for WeirService service.
@@ -61,6 +64,20 @@ type WeirServiceClient interface {
 	SetMode(ctx context.Context, in *SetModeRequest, opts ...grpc.CallOption) (*SetModeResponse, error)
 	// Drain starts to move all work off a node, which is empty once its status is "drained".
 	Drain(ctx context.Context, in *DrainRequest, opts ...grpc.CallOption) (*DrainResponse, error)
+	// SendCommands gives commands to a Go flow's runs, and answers once they are durable,
+	// which is before the flow has acted on them. Its errors mean what Submit's do.
+	//
+	// All are checked first: a wrong one is INVALID_ARGUMENT, with a message that begins
+	// "command N: ", counting from 1. An offer, an add or a resume creates the flow if need
+	// be, as CREATE FLOW IF NOT EXISTS does. If no node has it, the call is NOT_FOUND.
+	SendCommands(ctx context.Context, in *SendCommandsRequest, opts ...grpc.CallOption) (*SendCommandsResponse, error)
+	// ListRuns describes a flow's runs, by key and then by id. Like AwaitRun, it sees every
+	// command that was answered before the call, and is ABORTED, with the reason, if the
+	// flow's pipeline has failed or has been unable to run for ten seconds.
+	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
+	// AwaitRun answers when a run has ended, however long that takes. A run that has
+	// failed is an answer, and one that is not there is NOT_FOUND. After UNAVAILABLE, call again.
+	AwaitRun(ctx context.Context, in *AwaitRunRequest, opts ...grpc.CallOption) (*AwaitRunResponse, error)
 }
 
 type weirServiceClient struct {
@@ -169,6 +186,36 @@ func (c *weirServiceClient) Drain(ctx context.Context, in *DrainRequest, opts ..
 	return out, nil
 }
 
+func (c *weirServiceClient) SendCommands(ctx context.Context, in *SendCommandsRequest, opts ...grpc.CallOption) (*SendCommandsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SendCommandsResponse)
+	err := c.cc.Invoke(ctx, WeirService_SendCommands_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *weirServiceClient) ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRunsResponse)
+	err := c.cc.Invoke(ctx, WeirService_ListRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *weirServiceClient) AwaitRun(ctx context.Context, in *AwaitRunRequest, opts ...grpc.CallOption) (*AwaitRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AwaitRunResponse)
+	err := c.cc.Invoke(ctx, WeirService_AwaitRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WeirServiceServer is the server API for WeirService service.
 // All implementations must embed UnimplementedWeirServiceServer
 // for forward compatibility.
@@ -198,6 +245,20 @@ type WeirServiceServer interface {
 	SetMode(context.Context, *SetModeRequest) (*SetModeResponse, error)
 	// Drain starts to move all work off a node, which is empty once its status is "drained".
 	Drain(context.Context, *DrainRequest) (*DrainResponse, error)
+	// SendCommands gives commands to a Go flow's runs, and answers once they are durable,
+	// which is before the flow has acted on them. Its errors mean what Submit's do.
+	//
+	// All are checked first: a wrong one is INVALID_ARGUMENT, with a message that begins
+	// "command N: ", counting from 1. An offer, an add or a resume creates the flow if need
+	// be, as CREATE FLOW IF NOT EXISTS does. If no node has it, the call is NOT_FOUND.
+	SendCommands(context.Context, *SendCommandsRequest) (*SendCommandsResponse, error)
+	// ListRuns describes a flow's runs, by key and then by id. Like AwaitRun, it sees every
+	// command that was answered before the call, and is ABORTED, with the reason, if the
+	// flow's pipeline has failed or has been unable to run for ten seconds.
+	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
+	// AwaitRun answers when a run has ended, however long that takes. A run that has
+	// failed is an answer, and one that is not there is NOT_FOUND. After UNAVAILABLE, call again.
+	AwaitRun(context.Context, *AwaitRunRequest) (*AwaitRunResponse, error)
 	mustEmbedUnimplementedWeirServiceServer()
 }
 
@@ -231,6 +292,15 @@ func (UnimplementedWeirServiceServer) SetMode(context.Context, *SetModeRequest) 
 }
 func (UnimplementedWeirServiceServer) Drain(context.Context, *DrainRequest) (*DrainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
+}
+func (UnimplementedWeirServiceServer) SendCommands(context.Context, *SendCommandsRequest) (*SendCommandsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SendCommands not implemented")
+}
+func (UnimplementedWeirServiceServer) ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRuns not implemented")
+}
+func (UnimplementedWeirServiceServer) AwaitRun(context.Context, *AwaitRunRequest) (*AwaitRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AwaitRun not implemented")
 }
 func (UnimplementedWeirServiceServer) mustEmbedUnimplementedWeirServiceServer() {}
 func (UnimplementedWeirServiceServer) testEmbeddedByValue()                     {}
@@ -383,6 +453,60 @@ func _WeirService_Drain_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WeirService_SendCommands_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SendCommandsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WeirServiceServer).SendCommands(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WeirService_SendCommands_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WeirServiceServer).SendCommands(ctx, req.(*SendCommandsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WeirService_ListRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WeirServiceServer).ListRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WeirService_ListRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WeirServiceServer).ListRuns(ctx, req.(*ListRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WeirService_AwaitRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AwaitRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WeirServiceServer).AwaitRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WeirService_AwaitRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WeirServiceServer).AwaitRun(ctx, req.(*AwaitRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WeirService_ServiceDesc is the grpc.ServiceDesc for WeirService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -413,6 +537,18 @@ var WeirService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Drain",
 			Handler:    _WeirService_Drain_Handler,
+		},
+		{
+			MethodName: "SendCommands",
+			Handler:    _WeirService_SendCommands_Handler,
+		},
+		{
+			MethodName: "ListRuns",
+			Handler:    _WeirService_ListRuns_Handler,
+		},
+		{
+			MethodName: "AwaitRun",
+			Handler:    _WeirService_AwaitRun_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
