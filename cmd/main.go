@@ -13,12 +13,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/internal/suggest"
+	"github.com/weirstream/weir/node"
 )
 
-// Main runs the command that the process's arguments name, and exits.
-func Main() {
-	err := execute(os.Args[1:])
+// Main runs the command that the process's arguments name, and exits. parts are the flows
+// and SQL functions that the binary adds to Weir.
+func Main(parts ...extension.Part) {
+	err := execute(os.Args[1:], parts)
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	} else if err != nil {
@@ -27,8 +30,12 @@ func Main() {
 	}
 }
 
-func execute(args []string) error {
-	root := newRoot()
+func execute(args []string, parts []extension.Part) error {
+	set, err := node.Register(parts...)
+	if err != nil {
+		return err
+	}
+	root := newRoot(set)
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") && strings.EqualFold(filepath.Ext(args[0]), ".sql") {
 		return fmt.Errorf("%s is not a command: to run it, type weir run %s", args[0], strings.Join(args, " "))
 	}
@@ -41,7 +48,7 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-func newRoot() *cobra.Command {
+func newRoot(set extension.Set) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "weir",
 		Short: "Weir runs streaming SQL, exactly once",
@@ -53,7 +60,7 @@ func newRoot() *cobra.Command {
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return readEnvironment(c.Flags()) },
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(newDemo(), newRun(), withDemo(newNode()), withDemo(newRouter()), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
+	root.AddCommand(newDemo(), newRun(set), withDemo(newNode(set)), withDemo(newRouter()), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
 	return root
 }
 

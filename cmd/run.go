@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/node"
 )
@@ -24,7 +25,7 @@ const maxScript = 16 << 20
 // A shell reports a process that a signal ended as 128 plus the signal's number.
 const signalExit = 128
 
-func newRun() *cobra.Command {
+func newRun(set extension.Set) *cobra.Command {
 	var dataDir string
 	memory := byteSize{least: leastMemory}
 	run := &cobra.Command{
@@ -50,7 +51,7 @@ func newRun() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return runJob(script, node.JobConfig{DataDir: dataDir, StateBytes: stateBytes})
+			return runJob(script, node.JobConfig{DataDir: dataDir, StateBytes: stateBytes, Set: set})
 		},
 	}
 	run.Flags().StringVar(&dataDir, "data-dir", "", "keep checkpoints in this `directory`, and resume from them")

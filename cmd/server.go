@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/node"
 	"github.com/weirstream/weir/router"
 )
@@ -68,9 +69,9 @@ func newLogger(format string) (*slog.Logger, error) {
 // several times over, and more than this would only wait longer.
 func roomFor(stateBytes int64) int64 { return min(stateBytes/8, 256<<20) }
 
-func newNode() *cobra.Command {
+func newNode(set extension.Set) *cobra.Command {
 	var f serverFlags
-	var config node.Config
+	config := node.Config{Set: set}
 	command := &cobra.Command{
 		Use:   "node --name NAME --data-dir DIR [--etcd URLS --store URL]",
 		Short: "Run a worker, or a whole cluster of one",

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector/stdout"
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -30,6 +31,8 @@ type JobConfig struct {
 	StateBytes int64
 	// Stdout takes printed rows and the answers to SHOW and EXPLAIN.
 	Stdout io.Writer
+	// Set is the flows and functions that the script may name, from Register.
+	Set extension.Set
 	// Adjust, if set, may change how each pipeline runs, before it is opened.
 	Adjust func(*dataflow.Plan, *dataflow.Config)
 }
@@ -49,7 +52,7 @@ type Job struct {
 // and sinks. If any of that fails, nothing has run. The caller must Close the job.
 func OpenJob(script *syntax.Script, config JobConfig) (*Job, error) {
 	j := &Job{config: config, dir: dataDir(config.DataDir)}
-	rules := statement.Rules{HasState: j.dir.has}
+	rules := statement.Rules{HasState: j.dir.has, Library: catalog.LibraryOf(config.Set)}
 	if !j.temporary() {
 		rules.DataDir, rules.Checkpoints = config.DataDir, j.dir.pipelines()
 	}
@@ -76,7 +79,7 @@ func (j *Job) open() (err error) {
 	if j.lock, err = j.dir.lock(); err != nil {
 		return err
 	}
-	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout), Variable: variable}
+	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout), Variable: variable, Set: j.config.Set}
 	for _, planned := range j.script.Pipelines {
 		p, plan := &pipeline{name: planned.Name.Text, dir: j.dir}, planned.Dataflow(host)
 		config := dataflow.Config{Store: j.dir.store(p.name), Committer: j.dir.committer(p.name), Budget: budget}

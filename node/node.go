@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/stdout"
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
@@ -51,6 +52,8 @@ type Config struct {
 	Log                   *slog.Logger
 	// Stdout takes the rows of 'stdout' sinks.
 	Stdout io.Writer
+	// Set is the flows and functions that the node can run, from Register.
+	Set extension.Set
 }
 
 // node is a process in a cluster.
@@ -103,9 +106,10 @@ func (n *node) open(ctx context.Context) (err error) {
 	}
 	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), Zone: n.config.Zone, Weight: n.config.Weight}
 	n.site = &site.Site{
-		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log, Variable: n.config.variable,
+		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log, Variable: n.config.variable, Set: n.config.Set,
 		Stdout: stdout.NewSink(n.config.Stdout), Budget: dataflow.NewBudget(n.config.StateBytes),
 	}
+	n.site.Advertise(&n.self)
 	for _, step := range []func() error{n.openFiles, n.openDataDir, n.listen, func() error { return n.openEtcd(ctx) }} {
 		if err := step(); err != nil {
 			return err

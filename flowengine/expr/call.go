@@ -115,10 +115,15 @@ func Call(name string, args ...*Expr) (*Expr, error) {
 	if !ok {
 		return nil, &Error{
 			Message: fmt.Sprintf("no function %q", name),
-			Hint:    suggest.Hint(name, slices.Sorted(maps.Keys(functions)), "docs/sql.md lists the functions"),
+			Hint:    suggest.Hint(name, slices.Sorted(maps.Keys(functions)), "docs/sql.md lists the functions, and says how a binary adds its own"),
 			Unknown: true,
 		}
 	}
+	return f.call(strings.ToLower(name), args)
+}
+
+// call tries the forms of f, which was called by one of its names.
+func (f function) call(name string, args []*Expr) (*Expr, error) {
 	var first error
 	for _, form := range f.forms {
 		if !form.allows(len(args)) || len(form.misfits(args)) > 0 {
@@ -135,7 +140,7 @@ func Call(name string, args ...*Expr) (*Expr, error) {
 		}
 	}
 	if first == nil {
-		first = f.mismatch(strings.ToLower(name), args)
+		first = f.mismatch(name, args)
 	}
 	return nil, first
 }

@@ -9,8 +9,8 @@
 //
 // Kernels run over every row of a batch. A row that cannot be computed becomes a
 // [Fault], and CASE, AND, OR and COALESCE drop the faults of rows that would not
-// have reached the argument at fault. Only the kernels that can swell a text skip
-// those rows, since for them a guard is also what bounds the memory.
+// have reached the argument at fault. Only a user's functions and the kernels that can
+// swell a text skip those rows, since for them a guard is also what bounds the cost.
 package expr
 
 import "github.com/weirstream/weir/flowengine/column"
@@ -38,8 +38,10 @@ const (
 	readsRow traits = 1 << iota
 	readsClock
 	canFail
-	// swells marks a kernel whose result can be far larger than its arguments.
+	// swells marks a kernel whose result, or whose cost, can be far larger than its arguments.
 	swells
+	// foreign marks a user's code, which planning never runs.
+	foreign
 )
 
 func traitsOf(args []*Expr) (all traits) {
@@ -82,7 +84,7 @@ func parameters(args []*Expr) []*Expr {
 // faults is kept, because a guard may yet spare every row from it.
 func newCall(name string, args []*Expr, body *Expr) *Expr {
 	e := &Expr{typ: body.typ, traits: traitsOf(args) | body.traits&^readsRow, name: name, args: args, body: body}
-	if e.traits&(readsRow|readsClock) == 0 {
+	if e.traits&(readsRow|readsClock|foreign) == 0 {
 		if value, faults := Compile(e).Eval(&column.Batch{Len: 1}); len(faults) == 0 {
 			return Constant(value)
 		}

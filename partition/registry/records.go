@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/partition"
@@ -67,12 +68,11 @@ func (d Definition) IDs() (ids []string) {
 	return ids
 }
 
-// Allowed returns the only nodes that may have what has one of those ids, or none if any may.
-func (d Definition) Allowed(id string) []string {
-	if id != d.ID {
-		return nil
+// Allowed returns what tells the nodes that may have what has one of those ids.
+func (d Definition) Allowed(id string) func(Node) bool {
+	return func(n Node) bool {
+		return id != d.ID || (len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name)) && n.Lacks(d) == nil
 	}
-	return d.Nodes
 }
 
 // Log is what it takes to route and keep a grpc table's rows, without reading its SQL.

@@ -12,13 +12,14 @@ import (
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/flowengine/connector/kafka"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/rowlog"
 )
 
-// Host is what connectors need of the process that runs them.
+// Host is what connectors and flows need of the process that runs them.
 type Host struct {
 	Files file.Files
 	// Stdout is the process's one sink that prints.
@@ -28,6 +29,8 @@ type Host struct {
 	Submit func(table string) grpclog.Submit
 	// Variable returns the value of one in the environment, if SQL may have it.
 	Variable func(name string) (string, error)
+	// Set has the code of the flows that this binary adds.
+	Set extension.Set
 	// Troubles is the pipeline's, and Peek says that it must leave no trace in its sources.
 	Troubles *connector.Troubles
 	Peek     bool

@@ -29,8 +29,12 @@ type Log struct {
 
 // Output returns the grpc table that a streaming table with these columns writes, or nil.
 func (s *Streaming) Output(fields []column.Field) (*Table, error) {
+	count := defaultLogPartitions
 	t := &Table{Name: s.Name.Text, Time: operator.NoTime, Settings: s.Settings, script: s.Script}
 	t.create = syntax.CreateTable{Name: s.Name, Options: s.options, Partitioning: s.partitioning}
+	if s.Flow != nil {
+		t.create.Partitioning, count = nil, defaultFlowLogPartitions // The PARTITION BY is its inbox's.
+	}
 	t.RejectBad = false // That option is the pipeline's, and not its readers'.
 	for _, f := range fields {
 		if f.Type.Kind == column.Window || f.Type.Kind == column.Null {
@@ -38,17 +42,22 @@ func (s *Streaming) Output(fields []column.Field) (*Table, error) {
 		}
 		t.Fields = append(t.Fields, f)
 	}
-	if err := t.setLog(); err != nil || t.Log == nil {
+	if err := t.setLog(count); err != nil || t.Log == nil {
 		return nil, err
 	}
 	// A result that is committed must have somewhere to go.
-	if by := s.partitioning; by != nil && !slices.ContainsFunc(t.Log.Scheme.Keys, func(keys [][]byte) bool { return keys == nil }) {
+	if by := t.create.Partitioning; by != nil && !takesAll(t.Log.Scheme) {
 		return nil, s.Script.Errorf(by, "add a MAXVALUE or DEFAULT partition", "some results would have no partition")
 	}
 	return t, nil
 }
 
-func (t *Table) setLog() (err error) {
+// takesAll reports whether every key has a partition.
+func takesAll(s partition.Scheme) bool {
+	return slices.ContainsFunc(s.Keys, func(keys [][]byte) bool { return keys == nil })
+}
+
+func (t *Table) setLog(defaultCount int) (err error) {
 	by, options := t.create.Partitioning, t.create.Options
 	if t.Connector != "grpc" {
 		if by != nil {
@@ -56,7 +65,7 @@ func (t *Table) setLog() (err error) {
 		}
 		return nil
 	}
-	t.Log = &Log{Scheme: partition.Hashed(defaultLogPartitions)}
+	t.Log = &Log{Scheme: partition.Hashed(defaultCount)}
 	key, count := indexOption(options, "key"), indexOption(options, "partitions")
 	// Beside a PARTITION BY that counts them, a streaming table's 'partitions' are only its pipeline's.
 	counted := by != nil && (by.Count != nil || by.Kind != "HASH")

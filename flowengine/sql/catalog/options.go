@@ -33,23 +33,33 @@ type Settings struct {
 	Interval, TTL         time.Duration
 	Partitions, Followers int
 	Nodes                 []string
+
+	// Flows only.
+	RunKey       string
+	RunRetention time.Duration
 }
 
 var defaults = Settings{
 	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
-	Interval: time.Second, Partitions: partition.DefaultCount, Kafka: kafkaDefaults,
+	Interval: time.Second, Partitions: partition.DefaultCount, Kafka: kafkaDefaults, RunRetention: 24 * time.Hour,
 }
 
 const maxFollowers = 3
 
-// role says whether options are a table's or a streaming table's.
+// role says whether options are a table's, a streaming table's or a flow's.
 type role string
 
 const (
 	reading role = "CREATE TABLE"
 	writing role = "CREATE STREAMING TABLE"
+	flowing role = "CREATE FLOW"
 	either  role = ""
 )
+
+// has reports whether a statement of this role takes the options of another.
+func (r role) has(other role) bool {
+	return other == either || other == r || r == flowing && other == writing
+}
 
 // An option's set function returns an error that completes "The value must be …".
 type option struct {
@@ -66,7 +76,7 @@ var options = func() map[string]option {
 
 var commonOptions = map[string]option{
 	"connector": {
-		either, "`'kafka'`, `'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required.",
+		either, "`'kafka'`, `'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required, except of a flow.",
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
@@ -135,6 +145,14 @@ var commonOptions = map[string]option{
 			return nil
 		},
 	},
+	"run.key": {
+		flowing, "The query's column whose value names the run that a row feeds. Required with `AS query`.",
+		func(s *Settings, v string) error { s.RunKey = v; return nil }, // It is checked against the columns.
+	},
+	"run.retention": {
+		flowing, "How long a run is remembered after it has ended. 1 day by default.",
+		func(s *Settings, v string) error { return duration(&s.RunRetention, v, time.Second) },
+	},
 	"partitions": {
 		either, fmt.Sprintf("Into how many parts a pipeline's state is divided (%d by default), and a `grpc` table's rows (%d). Fixed by the first run.",
 			partition.DefaultCount, defaultLogPartitions),
@@ -157,7 +175,7 @@ func OptionReference() []OptionDoc { return describeOptions(commonOptions) }
 func KafkaReference() []OptionDoc { return describeOptions(kafkaOptions) }
 
 func describeOptions(options map[string]option) (docs []OptionDoc) {
-	owners := map[role]string{reading: "Table", writing: "Streaming table", either: "Both"}
+	owners := map[role]string{reading: "Table", writing: "Streaming table", flowing: "Flow", either: "Both"}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		docs = append(docs, OptionDoc{name, owners[options[name].role], options[name].summary})
 	}
@@ -205,12 +223,12 @@ func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option,
 		known, ok := options[strings.ToLower(o.Key.Text)]
 		if !ok {
 			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool {
-				return options[name].role != either && options[name].role != r || s.Connector != "" && !takes(s.Connector, name)
+				return !r.has(options[name].role) || s.Connector != "" && !takes(s.Connector, name)
 			})
 			// Flink has this before the options of Kafka's client.
 			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text)
 		}
-		if known.role != either && known.role != r {
+		if !r.has(known.role) {
 			return s, script.Errorf(o.Key, fmt.Sprintf("move it to %s", known.role), "%q is not an option of %s", o.Key.Text, r)
 		}
 		if err := known.set(&s, o.Value.Text); err != nil {

@@ -11,8 +11,11 @@ import (
 type Streaming struct {
 	Name   syntax.Name
 	Script *syntax.Script
-	Query  *syntax.Query
+	Query  *syntax.Query // nil for a flow that has none
 	Settings
+	// Library is what it is planned against, and Flow is set if a Go flow gives its rows.
+	Library Library
+	Flow    *Flow
 
 	options      []syntax.Option
 	partitioning *syntax.Partitioning
@@ -35,11 +38,24 @@ func Printed(script *syntax.Script, name string, query *syntax.Query) *Streaming
 
 // Altered returns the streaming table with some options changed.
 func (s Streaming) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Streaming, err error) {
-	if s.options, err = altered(script, alter, s.options, s.Settings, writing); err != nil {
+	if s.options, err = altered(script, alter, s.options, s.Settings, s.role()); err != nil {
 		return nil, err
+	}
+	if i := indexOption(alter.Options, "run.key"); i >= 0 {
+		return nil, script.Errorf(alter.Options[i].Key, "drop the flow and create it again", "the 'run.key' of a flow cannot change")
+	}
+	if s.Flow != nil {
+		return &s, s.setFlowOptions(script, alter.Name, alter.Options)
 	}
 	s.Settings, err = parseOptions(s.Script, s.Name, s.options, writing)
 	return &s, err
+}
+
+func (s *Streaming) role() role {
+	if s.Flow != nil {
+		return flowing
+	}
+	return writing
 }
 
 // Keyers returns what makes the keyers of a sink whose messages have a 'key', or else nil.
@@ -59,8 +75,12 @@ func (s *Streaming) Keyers(fields []column.Field) (func() format.Keyer, error) {
 // SQL returns a statement that creates the streaming table as it is now.
 func (s *Streaming) SQL(secrets Secrets) string {
 	name := s.Name.Text
-	if s.Name.Span != s.Query.Span {
+	if s.Query == nil || s.Name.Span != s.Query.Span {
 		name = s.Script.Source(s.Name)
 	}
-	return "CREATE STREAMING TABLE " + name + " " + withClause(s.Script, s.partitioning, s.options, secrets) + " AS\n" + s.Script.Source(s.Query) + ";"
+	text := string(s.role()) + " " + name + " " + withClause(s.Script, s.partitioning, s.options, secrets)
+	if s.Query != nil {
+		text += " AS\n" + s.Script.Source(s.Query)
+	}
+	return text + ";"
 }

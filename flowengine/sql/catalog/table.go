@@ -47,7 +47,7 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 	if t.Settings, err = parseOptions(script, create.Name, create.Options, reading); err != nil {
 		return nil, err
 	}
-	return t, cmp.Or(t.checkMetadata(), t.setLog())
+	return t, cmp.Or(t.checkMetadata(), t.setLog(defaultLogPartitions))
 }
 
 // Fold returns the form of a name under which all its spellings are equal.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -190,9 +191,9 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	bound, err := expr.Call(call.Name.Text, args...)
+	bound, err := n.function(call.Name, args)
 	if e, ok := errors.AsType[*expr.Error](err); ok && e.Unknown {
-		return nil, n.script.Errorf(call.Name, unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message)
+		return nil, n.script.Errorf(call.Name, n.unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message)
 	}
 	if call.Star || call.Distinct || call.Filter != nil {
 		return nil, n.script.Errorf(call, listing("aggregates", aggregateNames), "%s is not an aggregate, so it takes no *, DISTINCT or FILTER", name)
@@ -200,9 +201,9 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	return bound, n.placed(call, err)
 }
 
-func unknownFunctionHint(name, otherwise string) string {
+func (b *binder) unknownFunctionHint(name, otherwise string) string {
 	if kind, part, _ := strings.Cut(name, "_"); windowKinds[kind] != "" {
 		return "name the window, as in " + strings.ToUpper(kind) + "(…) AS w, and write w." + part
 	}
-	return suggest.Hint(name, append([]string{"tumble", "hop", "session"}, aggregateNames...), otherwise)
+	return suggest.Hint(name, slices.Concat(slices.Sorted(maps.Keys(b.library.Functions)), []string{"tumble", "hop", "session"}, aggregateNames), otherwise)
 }

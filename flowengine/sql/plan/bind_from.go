@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -15,7 +16,10 @@ const MaxSteps = 5000
 type binder struct {
 	script *syntax.Script
 	tables Tables
-	ttl    int64
+	// functions gathers those of the library that are called.
+	library   catalog.Library
+	functions map[string]*extension.Function
+	ttl       int64
 	// drift is the longest window so far: state for that much time is kept anyway.
 	drift int64
 }

@@ -38,7 +38,11 @@ func (p *Plan) Explain() string {
 	}
 	e := &explainer{Plan: p, shown: map[*step]bool{}}
 	e.line(0, "write (%s) to %s as %s, appending", strings.Join(fields, ", "), p.Place(), p.Format)
-	e.step(p.root, 1)
+	if p.Flow != nil {
+		e.flow(1)
+	} else {
+		e.step(p.root, 1)
+	}
 	return e.text.String()
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
@@ -24,12 +25,15 @@ type Plan struct {
 	*catalog.Streaming
 	// Fields are the columns of the result.
 	Fields []column.Field
-	// Tables are those that the query reads.
+	// Tables are those that the query reads, and a flow's inbox.
 	Tables []*catalog.Table
 	// Log is the grpc table that the results go to, if they do.
 	Log *catalog.Table
+	// Functions are the registered ones that the query calls.
+	Functions map[string]*extension.Function
 
-	root    *step
+	root    *step // nil for a flow with no query
+	feed    feed
 	keyers  func() format.Keyer
 	time    int
 	horizon horizon
@@ -43,20 +47,37 @@ type Plan struct {
 const minDrift = column.Minute
 
 // New plans a streaming table.
-func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
-	b := &binder{script: s.Script, tables: tables, ttl: s.TTL.Microseconds(), drift: minDrift}
-	r, err := b.query(s.Query, nil)
+func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
+	p = &Plan{Streaming: s, Functions: map[string]*extension.Function{}, time: operator.NoTime, drift: minDrift}
+	p.wanted, p.timed = map[*catalog.Table][]bool{}, map[*catalog.Table]bool{}
+	if s.Query != nil {
+		err = p.addQuery(tables)
+	}
+	if err == nil && s.Flow != nil {
+		err = p.addFlow()
+	}
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Streaming: s, time: operator.NoTime, horizon: r.horizon, drift: b.drift}
-	p.wanted, p.timed = map[*catalog.Table][]bool{}, map[*catalog.Table]bool{}
+	if p.Log, err = s.Output(p.Fields); err == nil {
+		p.keyers, err = s.Keyers(p.Fields)
+	}
+	return p, err
+}
+
+func (p *Plan) addQuery(tables Tables) error {
+	b := &binder{script: p.Script, tables: tables, library: p.Library, functions: p.Functions, ttl: p.TTL.Microseconds(), drift: p.drift}
+	r, err := b.query(p.Query, nil)
+	if err != nil {
+		return err
+	}
+	p.horizon, p.drift = r.horizon, b.drift
 	var outputs []*expr.Expr
 	var names []string
 	seen := map[string]bool{}
 	for i, c := range r.columns {
 		if seen[c.name] {
-			return nil, b.script.Errorf(c.at, "give each its own name with AS", "the result has two columns named %q", c.name)
+			return b.script.Errorf(c.at, "give each its own name with AS", "the result has two columns named %q", c.name)
 		}
 		seen[c.name] = true
 		p.Fields = append(p.Fields, column.Field{Name: c.name, Type: r.step.types[i]})
@@ -69,14 +90,11 @@ func New(s *catalog.Streaming, tables Tables) (*Plan, error) {
 	root := pushDown(newProject(r.step, outputs, names), nil)
 	p.root, _ = p.prune(root, all(len(outputs)))
 	p.root = p.root.merged(map[uint64]*step{})
-	if p.Log, err = s.Output(p.Fields); err == nil {
-		p.keyers, err = s.Keyers(p.Fields)
-	}
-	return p, err
+	return nil
 }
 
 // Keyed reports whether the query has a keyed operator.
-func (p *Plan) Keyed() bool { return !p.root.local }
+func (p *Plan) Keyed() bool { return p.Flow != nil || !p.root.local }
 
 // Dataflow returns the plan in the form that runs.
 func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
@@ -87,7 +105,13 @@ func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
 	}
 	host.Troubles = &flow.Troubles
-	flow.Root, flow.Sink = p.lower(p.root, host, map[*step]*dataflow.Node{}), p.Sink(host)
+	if p.root != nil {
+		flow.Root = p.lower(p.root, host, map[*step]*dataflow.Node{})
+	}
+	if p.Flow != nil {
+		flow.Root = p.lowerFlow(flow.Root, host)
+	}
+	flow.Sink = p.Sink(host)
 	for _, t := range p.Tables {
 		flow.RejectBad = flow.RejectBad || t.RejectBad
 	}

@@ -2,11 +2,13 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 )
 
@@ -43,7 +45,8 @@ func (s *step) merged(seen map[uint64]*step) *step {
 	return seen[id]
 }
 
-// Signature describes all that the results depend on. It has a line for each step, inputs first, and one for the sink.
+// Signature describes all that the results depend on. It has a line for each step, inputs first,
+// and then for each registered function, any flow, and the sink.
 func (p *Plan) Signature() string {
 	var lines []string
 	var order []*step
@@ -63,10 +66,22 @@ func (p *Plan) Signature() string {
 		order, lines = append(order, s), append(lines, line)
 		return len(order)
 	}
-	add(p.root)
-	var names []string
-	for _, f := range p.Fields {
+	if p.root != nil {
+		add(p.root)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Functions)) {
+		lines = append(lines, "call "+name+p.Functions[name].String())
+	}
+	written := fmt.Sprintf("%q", fieldNames(p.Fields))
+	if p.Flow != nil {
+		lines, written = append(lines, p.flowSignature()), "its results"
+	}
+	return strings.Join(append(lines, fmt.Sprintf("write %s to %s as %s", written, p.Place(), p.Format)), "\n")
+}
+
+func fieldNames(fields []column.Field) (names []string) {
+	for _, f := range fields {
 		names = append(names, f.Name)
 	}
-	return strings.Join(append(lines, fmt.Sprintf("write %q to %s as %s", names, p.Place(), p.Format)), "\n")
+	return names
 }

@@ -38,9 +38,10 @@ type (
 		Partitioning *Partitioning
 	}
 
-	// CreateStreamingTable is CREATE STREAMING TABLE.
+	// CreateStreamingTable is CREATE STREAMING TABLE, or CREATE FLOW, whose Query may be nil.
 	CreateStreamingTable struct {
 		Span
+		Flow         bool
 		Name         Name
 		IfNotExists  bool
 		Options      []Option
@@ -48,19 +49,21 @@ type (
 		Query        *Query
 	}
 
-	// Drop is DROP [STREAMING] TABLE.
+	// Drop is DROP [STREAMING] TABLE or DROP FLOW. A Flow is Streaming too, here and below.
 	Drop struct {
 		Span
 		Name      Name
 		Streaming bool
+		Flow      bool
 		IfExists  bool
 	}
 
-	// Alter is ALTER [STREAMING] TABLE … SET.
+	// Alter is ALTER [STREAMING] TABLE … SET, or ALTER FLOW.
 	Alter struct {
 		Span
 		Name      Name
 		Streaming bool
+		Flow      bool
 		Options   []Option
 	}
 
@@ -70,11 +73,12 @@ type (
 		Streaming bool
 	}
 
-	// ShowCreate is SHOW CREATE [STREAMING] TABLE.
+	// ShowCreate is SHOW CREATE [STREAMING] TABLE or SHOW CREATE FLOW.
 	ShowCreate struct {
 		Span
 		Name      Name
 		Streaming bool
+		Flow      bool
 	}
 
 	// ShowRejected is SHOW REJECTED ROWS FROM.

@@ -32,8 +32,8 @@ func (p *parser) statement() Statement {
 	p.refuseAny(refusedStatements)
 	switch {
 	case p.accept("CREATE"):
-		if p.tableWords() {
-			return p.createStreamingTable(from)
+		if streaming, flow := p.tableWords(); streaming {
+			return p.createStreamingTable(from, flow)
 		}
 		return p.createTable(from)
 	case p.accept("DROP"):
@@ -52,11 +52,14 @@ func (p *parser) statement() Statement {
 	}
 }
 
-// tableWords parses [STREAMING] TABLE.
-func (p *parser) tableWords() (streaming bool) {
+// tableWords parses [STREAMING] TABLE, or FLOW.
+func (p *parser) tableWords() (streaming, flow bool) {
+	if p.accept("FLOW") {
+		return true, true
+	}
 	streaming = p.accept("STREAMING")
-	p.expectOr("TABLE", "write TABLE for a source, or STREAMING TABLE for a pipeline")
-	return streaming
+	p.expectOr("TABLE", "write TABLE for a source, STREAMING TABLE for a pipeline, or FLOW for a Go flow")
+	return streaming, false
 }
 
 func (p *parser) tableName() Name {
@@ -78,18 +81,25 @@ func (p *parser) ifWords(keys ...string) bool {
 	return true
 }
 
-func (p *parser) createStreamingTable(from int) *CreateStreamingTable {
-	s := &CreateStreamingTable{IfNotExists: p.ifWords("NOT", "EXISTS")}
+func (p *parser) createStreamingTable(from int, flow bool) *CreateStreamingTable {
+	s := &CreateStreamingTable{Flow: flow, IfNotExists: p.ifWords("NOT", "EXISTS")}
 	s.Name = p.tableName()
 	s.Options, s.Partitioning = p.tableOptions()
-	p.expectOr("AS", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …")
-	s.Query = p.wholeQuery()
+	switch {
+	case !flow:
+		p.expectOr("AS", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …")
+		s.Query = p.wholeQuery()
+	case !p.atStatementEnd():
+		p.expectOr("AS", `write CREATE FLOW name [PARTITION BY …] [WITH (…)] [AS SELECT …], and end it with ";"`)
+		s.Query = p.wholeQuery()
+	}
 	s.Span = p.since(from)
 	return s
 }
 
 func (p *parser) drop(from int) *Drop {
-	s := &Drop{Streaming: p.tableWords()}
+	s := &Drop{}
+	s.Streaming, s.Flow = p.tableWords()
 	s.IfExists = p.ifWords("EXISTS")
 	s.Name = p.tableName()
 	s.Span = p.since(from)
@@ -97,7 +107,8 @@ func (p *parser) drop(from int) *Drop {
 }
 
 func (p *parser) alter(from int) *Alter {
-	s := &Alter{Streaming: p.tableWords()}
+	s := &Alter{}
+	s.Streaming, s.Flow = p.tableWords()
 	s.Name = p.tableName()
 	p.expectOr("SET", "only options can be altered: write SET ('name' = 'value')")
 	s.Options = p.options()
@@ -108,9 +119,9 @@ func (p *parser) alter(from int) *Alter {
 func (p *parser) show(from int) Statement {
 	switch {
 	case p.accept("CREATE"):
-		streaming := p.tableWords()
+		streaming, flow := p.tableWords()
 		name := p.tableName()
-		return &ShowCreate{Span: p.since(from), Name: name, Streaming: streaming}
+		return &ShowCreate{Span: p.since(from), Name: name, Streaming: streaming, Flow: flow}
 	case p.accept("REJECTED"):
 		p.expect("ROWS", "FROM")
 		name := p.tableName()
@@ -135,13 +146,15 @@ func (p *parser) show(from int) Statement {
 }
 
 func (p *parser) explain(from int) *Explain {
-	const hint = "EXPLAIN takes a SELECT or a CREATE STREAMING TABLE"
+	const hint = "EXPLAIN takes a SELECT, a CREATE STREAMING TABLE or a CREATE FLOW"
 	s := &Explain{}
 	switch inner := p.tok.From; {
+	case p.accept("CREATE", "FLOW"):
+		s.Of = p.createStreamingTable(inner, true)
 	case p.accept("CREATE"):
 		p.expectOr("STREAMING", hint)
 		p.expect("TABLE")
-		s.Of = p.createStreamingTable(inner)
+		s.Of = p.createStreamingTable(inner, false)
 	case p.atQuery():
 		s.Of = p.wholeQuery()
 	default:

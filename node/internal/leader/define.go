@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/wait"
+	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 )
@@ -85,7 +86,7 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	if err != nil {
 		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
 	}
-	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved}
+	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved, Library: l.Advertised(c.view)}
 	if c.Outcome, err = before.Apply(script, rules); err != nil {
 		return c, status.Error(codes.InvalidArgument, err.Error())
 	}
@@ -118,6 +119,7 @@ func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 	}
 	if streaming {
 		d.Followers, d.Nodes = c.Pipeline(name).Followers, c.Pipeline(name).Nodes
+		site.Record(&d, c.Pipeline(name))
 	}
 	if d.SQL = c.SQL(name); rows != nil && rows.Log != nil {
 		id := d.ID

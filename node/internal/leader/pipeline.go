@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
@@ -80,6 +81,9 @@ func (p *pipeline) run(ctx context.Context) {
 		if err == nil {
 			err = p.coordinate(ctx, current.Done(), b)
 		}
+		if errors.Is(err, controller.ErrNoNode) {
+			err = p.nowhere(l.Mirror.View())
+		}
 		switch status := p.rest(err); {
 		case staying.Err() != nil:
 		case status.Phase == dataflow.Finished:
@@ -87,8 +91,8 @@ func (p *pipeline) run(ctx context.Context) {
 		case err == nil:
 		case status.Phase == dataflow.Failed:
 			l.Log.Error("pipeline failed", "pipeline", p.name, "error", err)
-			if dataflow.LacksMemory(err) {
-				p.awaitMemory(current, b.view)
+			if d, _ := b.view.Find(p.name); dataflow.LacksMemory(err) || d.NeedsCode() {
+				p.awaitOtherNodes(current, b.view)
 			} else {
 				p.lieStill(current)
 			}
@@ -118,16 +122,35 @@ func (p *pipeline) awaitNode(ctx context.Context) {
 	_, _ = l.Mirror.Until(ctx, func(v *registry.View) bool { // The caller looks at ctx.
 		d, _ := v.Find(p.name)
 		found := roster.Eligible(v, d.Allowed(p.id)) != nil
-		if !found && !warned && roster.Eligible(v, nil) != nil {
-			l.Log.Warn("pipeline waiting", "pipeline", p.name, "error", controller.ErrNoNode)
+		if found {
+			return true
+		}
+		why := p.nowhere(v)
+		if p.rest(why); !warned && roster.Eligible(v, nil) != nil {
+			l.Log.Warn("pipeline waiting", "pipeline", p.name, "error", why)
 			warned = true
 		}
-		return found
+		return false
 	})
 }
 
-// awaitMemory waits for an ALTER, or for other nodes than in a view, which may have the memory that was lacking.
-func (p *pipeline) awaitMemory(ctx context.Context, v *registry.View) {
+// nowhere returns controller.ErrNoNode, with the code that the nearest of the nodes lacks.
+func (p *pipeline) nowhere(v *registry.View) error {
+	d, _ := v.Find(p.name)
+	missing := registry.Node{}.Lacks(d)
+	for _, n := range roster.Eligible(v, func(n registry.Node) bool { return len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name) }) {
+		if lacks := n.Lacks(d); len(lacks) < len(missing) {
+			missing = lacks
+		}
+	}
+	if missing == nil {
+		return controller.ErrNoNode
+	}
+	return fmt.Errorf("%w: it waits for one whose binary has %s", controller.ErrNoNode, strings.Join(missing, " and "))
+}
+
+// awaitOtherNodes waits for an ALTER, or for other nodes than in a view, which may have more memory or mended code.
+func (p *pipeline) awaitOtherNodes(ctx context.Context, v *registry.View) {
 	same, release := p.leader.whileSameNodes(ctx, v)
 	defer release()
 	p.lieStill(same)

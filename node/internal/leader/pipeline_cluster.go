@@ -46,8 +46,12 @@ type fullNode struct {
 func (c cluster) Leases() (map[string]int64, <-chan struct{}) {
 	v, changed := c.leader.Mirror.Watch()
 	leases := map[string]int64{}
+	d, _ := v.Find(c.name)
 	for name, n := range roster.Fit(v) {
-		leases[name] = n.Since
+		// One that has come back without the code cannot even hand its partitions over.
+		if n.Lacks(d) == nil {
+			leases[name] = n.Since
+		}
 	}
 	return leases, changed
 }

@@ -93,14 +93,18 @@ func (l *Leader) Drain(ctx context.Context, request *weirv1.DrainRequest) (*weir
 			return nil
 		}
 		s.Drained = append(s.Drained, name)
-		stranded := func(allowed []string) bool {
+		stranded := func(allowed func(registry.Node) bool) bool {
 			return !slices.ContainsFunc(roster.Eligible(v, allowed), func(n registry.Node) bool { return !slices.Contains(s.Drained, n.Name) })
 		}
 		if stranded(nil) {
 			return status.Errorf(codes.InvalidArgument, "no other node is there to take the work of %s: start one first", name)
 		}
 		for _, d := range v.InOrder() {
-			if slices.Contains(d.Nodes, name) && stranded(d.Nodes) {
+			switch allowed := d.Allowed(d.ID); {
+			case !stranded(allowed):
+			case d.NeedsCode() && allowed(v.Nodes[name]) && stranded(func(n registry.Node) bool { return n.Lacks(d) == nil }):
+				return status.Errorf(codes.InvalidArgument, "no other node has the Go code that %s needs: start one first", d.Name)
+			case slices.Contains(d.Nodes, name) && v.Nodes[name].Lacks(d) == nil:
 				return status.Errorf(codes.InvalidArgument, "%s may run on no other node that is there: first change its 'nodes'", d.Name)
 			}
 		}

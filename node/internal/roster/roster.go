@@ -48,13 +48,13 @@ func worstLinked(nodes map[string]registry.Node, leader string) (worst string) {
 }
 
 // Eligible returns, by name, the nodes that should have work which only some may do, or any
-// if allowed is empty. One that was drained keeps what no other can take.
-func Eligible(v *registry.View, allowed []string) []registry.Node {
+// if allowed is nil. One that was drained keeps what no other can take.
+func Eligible(v *registry.View, allowed func(registry.Node) bool) []registry.Node {
 	var willing, drained []registry.Node
 	fit := Fit(v)
 	for _, name := range slices.Sorted(maps.Keys(fit)) {
 		switch n := fit[name]; {
-		case n.State != registry.Up || len(allowed) > 0 && !slices.Contains(allowed, name):
+		case n.State != registry.Up || allowed != nil && !allowed(n):
 		case slices.Contains(v.Settings.Drained, name):
 			drained = append(drained, n)
 		default:
@@ -75,7 +75,7 @@ func MayLead(v *registry.View, name string) bool {
 
 // Relieved reports whether a node has nothing left that another could take.
 func Relieved(v *registry.View, name string) bool {
-	others := func(allowed []string) bool {
+	others := func(allowed func(registry.Node) bool) bool {
 		return slices.ContainsFunc(Eligible(v, allowed), func(n registry.Node) bool { return n.Name != name })
 	}
 	for _, d := range v.Definitions {

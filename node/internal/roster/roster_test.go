@@ -28,6 +28,8 @@ func viewOf(nodes string) *registry.View {
 				n.NoStore = true
 			case "busy":
 				m.Nodes = append(m.Nodes, n.Name)
+			case "coded":
+				d.Name, d.Flow, n.Flows = "P", &registry.FlowSignature{}, map[string]registry.FlowSignature{"p": {}}
 			case "allowed":
 				d.Nodes = append(d.Nodes, n.Name)
 			default:
@@ -49,6 +51,9 @@ func TestWhoCanWorkShouldWorkAndMayLead(t *testing.T) {
 		{"a:draining b:draining", "ab", "", "ab"},
 		{"a b:allowed c:allowed:drained", "abc", "b", "ab"},
 		{"a b:allowed:drained", "ab", "b", "a"},
+		{"a b:coded c:coded", "abc", "bc", "abc"},
+		{"a:allowed b:coded", "ab", "", "ab"},
+		{"a b:coded:drained", "ab", "b", "a"},
 		{"a:nostore b", "b", "b", "b"},
 		{"a:nostore b:nostore c:joining", "ab", "ab", "ab"},
 		{"a:b b c", "ac", "ac", "ac"},
@@ -59,7 +64,7 @@ func TestWhoCanWorkShouldWorkAndMayLead(t *testing.T) {
 	} {
 		v, got := viewOf(c.nodes), c
 		got.fit, got.eligible, got.mayLead = strings.Join(slices.Sorted(maps.Keys(roster.Fit(v))), ""), "", ""
-		for _, n := range roster.Eligible(v, v.Definitions["p"].Nodes) {
+		for _, n := range roster.Eligible(v, v.Definitions["p"].Allowed("p")) {
 			got.eligible += n.Name
 		}
 		for _, name := range slices.Sorted(maps.Keys(v.Nodes)) {

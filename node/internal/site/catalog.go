@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 )
@@ -27,9 +28,17 @@ func (s *Site) Catalog(v *registry.View) (statement.Catalog, error) {
 	for _, d := range v.InOrder() {
 		sql.WriteString(d.SQL + "\n")
 	}
-	catalog, err := statement.Load(sql.String())
+	catalog, err := s.Load(v, sql.String())
 	if err == nil && v.Catalog > p.revision {
 		p.catalog, p.revision = catalog, v.Catalog
 	}
 	return catalog, err
+}
+
+// Load plans some of a view's definitions, each against the signatures that are stored with it.
+func (s *Site) Load(v *registry.View, sql string) (statement.Catalog, error) {
+	return statement.Load(sql, func(name string) catalog.Library {
+		d, _ := v.Find(name)
+		return s.stored(d)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
@@ -33,8 +34,10 @@ type Site struct {
 	Stdout connector.Sink
 	// Variable returns the value of one in the environment, if SQL may have it.
 	Variable func(name string) (string, error)
-	Budget   *dataflow.Budget
-	Log      *slog.Logger
+	// Set is the flows and functions that this binary adds.
+	Set    extension.Set
+	Budget *dataflow.Budget
+	Log    *slog.Logger
 	// Publish stores a pipeline's results in its log, wherever that is owned.
 	Publish func(ctx context.Context, table, producer string, sequence uint64, lines []byte) error
 
@@ -103,7 +106,7 @@ func (s *Site) WatchCommits(id string, see func(checkpoint.Commit)) (stop func()
 // Host returns what connectors need, for the tables of a view and until ctx ends.
 func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
 	return catalog.Host{
-		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable,
+		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable, Set: s.Set,
 		Reader: func(table string) *rowlog.Reader {
 			d, _ := v.Find(table)
 			return s.Reader(d.Log)

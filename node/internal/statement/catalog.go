@@ -21,8 +21,9 @@ type Catalog struct {
 }
 
 // Load returns the catalog of statements that were checked when they were first given.
-func Load(sql string) (Catalog, error) {
-	outcome, err := Catalog{}.Apply(&syntax.Script{Name: "catalog", Text: sql}, Rules{trusted: true})
+// stored returns what a streaming table was planned against then.
+func Load(sql string, stored func(name string) catalog.Library) (Catalog, error) {
+	outcome, err := Catalog{}.Apply(&syntax.Script{Name: "catalog", Text: sql}, Rules{Cluster: true, stored: stored})
 	return outcome.Catalog, err
 }
 

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
@@ -16,29 +17,42 @@ func (a *application) dropTable(s *syntax.Drop) error {
 		}
 		return err
 	}
+	if err := a.checkNotInbox(s.Name); err != nil {
+		return err
+	}
 	delete(a.tables, catalog.Fold(s.Name.Text))
-	return a.dropped("DROP TABLE", s.Name)
+	a.done("DROP TABLE", s.Name)
+	return a.dropped(s.Name)
 }
 
 func (a *application) dropPipeline(s *syntax.Drop) error {
-	if _, err := a.pipeline(s.Name); err != nil && (a.rules.HasState == nil || !a.rules.HasState(s.Name.Text)) {
-		if s.IfExists {
-			a.done("There is no streaming table named", s.Name)
-			return nil
-		}
+	p, err := a.pipelineOrFlow(s.Name, s.Flow)
+	switch {
+	case err == nil:
+	case a.Pipeline(s.Name.Text) != nil:
+		return err
+	case a.rules.HasState != nil && a.rules.HasState(s.Name.Text):
+	case s.IfExists:
+		a.done("There is no "+strings.ToLower(kindOf(s.Flow))+" named", s.Name)
+		return nil
+	default:
 		return err
 	}
 	a.Pipelines = slices.DeleteFunc(a.Pipelines, named(s.Name.Text))
-	return a.dropped("DROP STREAMING TABLE", s.Name)
+	a.done("DROP "+kindOf(s.Flow), s.Name)
+	if err := a.dropped(s.Name); err != nil || inboxOf(p) == nil {
+		return err
+	}
+	delete(a.tables, p.Flow.Inbox.Name)
+	return a.dropped(syntax.Name{Span: s.Name.Span, Text: p.Flow.Inbox.Name})
 }
 
-func (a *application) dropped(how string, name syntax.Name) error {
+func (a *application) dropped(name syntax.Name) error {
 	if readers := a.Readers(name.Text); readers != nil && a.Table(name.Text) == nil {
 		reader := readers[0].Name.Text
-		return a.script.Errorf(name, "first DROP STREAMING TABLE "+reader, "the table %s is in use by %s", name.Text, reader)
+		return a.script.Errorf(name, "first DROP "+kindOf(readers[0].Flow != nil)+" "+reader, "the table %s is in use by %s", name.Text, reader)
 	}
 	a.Dropped = append(a.Dropped, catalog.Fold(name.Text))
-	a.done(how, name)
 	return nil
 }
 
@@ -62,7 +76,7 @@ func (a *application) alterTable(s *syntax.Alter) error {
 }
 
 func (a *application) alterPipeline(s *syntax.Alter) error {
-	p, err := a.pipeline(s.Name)
+	p, err := a.pipelineOrFlow(s.Name, s.Flow)
 	if err != nil {
 		return err
 	}
@@ -71,7 +85,7 @@ func (a *application) alterPipeline(s *syntax.Alter) error {
 		return err
 	}
 	a.Altered = append(a.Altered, catalog.Fold(s.Name.Text))
-	a.done("ALTER STREAMING TABLE", s.Name)
+	a.done("ALTER "+kindOf(s.Flow), s.Name)
 	if err := a.allow(s.Name, altered.Settings, altered.SQL(catalog.WithSecrets)); err != nil {
 		return err
 	}

@@ -31,8 +31,20 @@ type Rules struct {
 	Reserved map[string]string
 	// HasState reports whether a job's data directory has a streaming table that can be dropped.
 	HasState func(name string) bool
+	// Library has the flows and functions that new statements may name.
+	Library catalog.Library
 
-	trusted bool
+	// stored is set for statements that have been checked before.
+	stored func(name string) catalog.Library
+}
+
+func (r Rules) trusted() bool { return r.stored != nil }
+
+func (r Rules) libraryOf(name syntax.Name) catalog.Library {
+	if r.trusted() {
+		return r.stored(name.Text)
+	}
+	return r.Library
 }
 
 // Outcome is what a script adds up to.
@@ -77,7 +89,7 @@ func (c Catalog) Apply(script *syntax.Script, rules Rules) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	if rules.trusted {
+	if rules.trusted() {
 		return a.Outcome, nil
 	}
 	return a.Outcome, a.checkPaths(c)
@@ -127,7 +139,7 @@ func (a *application) free(name syntax.Name, allowed bool) (bool, error) {
 // allow refuses what this job or cluster cannot run or keep.
 func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) error {
 	switch {
-	case a.rules.trusted:
+	case a.rules.trusted():
 		return nil
 	case !a.rules.Cluster && s.Connector == "grpc":
 		return a.script.Errorf(name, "start one with weir node, and send it this script with weir sql", "%s is a grpc table, which needs a cluster", name.Text)
@@ -166,11 +178,14 @@ func (a *application) createPipeline(s *syntax.CreateStreamingTable) error {
 		return err
 	}
 	p, err := a.plan(s)
+	if err == nil {
+		err = a.createInbox(p)
+	}
 	if err != nil {
 		return err
 	}
 	a.Pipelines = append(a.Pipelines, p)
-	a.done("CREATE STREAMING TABLE", s.Name)
+	a.done("CREATE "+kindOf(s.Flow), s.Name)
 	return a.allow(s.Name, p.Settings, p.SQL(catalog.WithSecrets))
 }
 
@@ -182,6 +197,7 @@ func (a *application) query(s *syntax.Query) error {
 		return err
 	case a.rules.Cluster:
 		a.Steps = append(a.Steps, Step{Query: p})
+		return a.checkRunsHere(s, p)
 	case a.Pipeline(p.Name.Text) != nil:
 		return a.script.Errorf(s, "rename that one", "this query runs as %s, which is already a streaming table", p.Name.Text)
 	default:
@@ -190,16 +206,23 @@ func (a *application) query(s *syntax.Query) error {
 	return nil
 }
 
-// plan plans a CREATE STREAMING TABLE, or a query by itself, whose rows are printed.
+// plan plans a CREATE STREAMING TABLE or FLOW, or a query by itself, whose rows are printed.
 func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error) {
 	var streaming *catalog.Streaming
 	switch s := statement.(type) {
 	case *syntax.CreateStreamingTable:
-		if streaming, err = catalog.NewStreaming(a.script, s); err != nil {
-			return nil, err
+		if library := a.rules.libraryOf(s.Name); s.Flow {
+			streaming, err = catalog.NewFlow(a.script, s, library, a.rules.Cluster)
+		} else {
+			streaming, err = catalog.NewStreaming(a.script, s)
+			streaming.Library = library
 		}
 	case *syntax.Query:
 		streaming = catalog.Printed(a.script, fmt.Sprintf("query_%d", a.queries+1), s)
+		streaming.Library = a.rules.Library
+	}
+	if err != nil {
+		return nil, err
 	}
 	return plan.New(streaming, a.readable)
 }
@@ -223,8 +246,8 @@ func (a *application) readable(name syntax.Name, others []string) (*catalog.Tabl
 }
 
 func (a *application) plainTable(name syntax.Name) (*catalog.Table, error) {
-	if a.Pipeline(name.Text) != nil {
-		return nil, a.script.Errorf(name, "write STREAMING TABLE", "%s is a streaming table", name.Text)
+	if p := a.Pipeline(name.Text); p != nil {
+		return nil, a.script.Errorf(name, "write "+kindOf(p.Flow != nil), "%s is a streaming table", name.Text)
 	}
 	return a.readable(name, nil)
 }
@@ -233,9 +256,20 @@ func (a *application) pipeline(name syntax.Name) (*plan.Plan, error) {
 	if p := a.Pipeline(name.Text); p != nil {
 		return p, nil
 	}
-	hint := suggest.Hint(name.Text, a.pipelineNames(), "create it first, with CREATE STREAMING TABLE")
+	return nil, a.script.Errorf(name, a.pipelineHint(name, false), "no streaming table %q", name.Text)
+}
+
+func (a *application) pipelineHint(name syntax.Name, flow bool) string {
 	if a.Table(name.Text) != nil {
-		hint = "it is a plain table"
+		return "it is a plain table"
 	}
-	return nil, a.script.Errorf(name, hint, "no streaming table %q", name.Text)
+	return suggest.Hint(name.Text, a.pipelineNames(), "create it first, with CREATE "+kindOf(flow))
+}
+
+// kindOf returns what statements call a pipeline.
+func kindOf(flow bool) string {
+	if flow {
+		return "FLOW"
+	}
+	return "STREAMING TABLE"
 }

@@ -86,7 +86,7 @@ func (a *application) needCluster(s syntax.Statement) error {
 
 func (a *application) showCreate(s *syntax.ShowCreate) error {
 	if s.Streaming {
-		p, err := a.pipeline(s.Name)
+		p, err := a.pipelineOrFlow(s.Name, s.Flow)
 		if err == nil {
 			a.Steps = append(a.Steps, Step{Text: p.SQL(catalog.WithoutSecrets) + "\n\n" + p.Explain()})
 		}

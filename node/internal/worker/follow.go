@@ -74,7 +74,7 @@ func (w *Workers) Tend(v *registry.View) {
 	}
 	for _, d := range v.Definitions {
 		m, name := v.Maps[d.ID], w.site.Name
-		if _, hosted := w.hosts.Find(d.ID); hosted || !d.Streaming || m.Followers[name] == nil && m.Incoming[name] == nil {
+		if _, hosted := w.hosts.Find(d.ID); hosted || !d.Streaming || m.Followers[name] == nil && m.Incoming[name] == nil || w.lacks(d) != nil {
 			continue
 		}
 		// A catalog that cannot be planned is for the leader to report.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 
 	"golang.org/x/time/rate"
@@ -20,7 +21,6 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/node/internal/site"
-	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )
@@ -128,18 +128,27 @@ func (w *Workers) plan(ctx context.Context, work *peerv1.Work) (v *registry.View
 			return nil, nil, err
 		}
 	}
-	catalog, err := statement.Load(work.Script)
+	catalog, err := w.site.Load(v, work.Script)
 	if err != nil || len(catalog.Pipelines) == 0 {
 		return nil, nil, errors.Join(errors.New("it cannot plan the query"), err)
 	}
 	planned := catalog.Pipelines[len(catalog.Pipelines)-1]
 	if d, _ := v.Find(planned.Name.Text); d.ID != work.Pipeline {
 		return nil, nil, errors.New("the streaming table has been dropped")
+	} else if missing := w.lacks(d); missing != nil {
+		return nil, nil, fmt.Errorf("its binary lacks %s", strings.Join(missing, " and "))
 	}
 	if string(Signature(planned)) != string(work.Signature) {
 		return nil, nil, errors.New("it plans the query otherwise than the leader: do both run the same version of Weir?")
 	}
 	return v, planned, nil
+}
+
+// lacks asks this binary, since a view may still show the node's last.
+func (w *Workers) lacks(d registry.Definition) []string {
+	var self registry.Node
+	w.site.Advertise(&self)
+	return self.Lacks(d)
 }
 
 func (w *Workers) forget(s *share) {

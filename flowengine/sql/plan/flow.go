@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/format/jsonl"
+	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/partition"
+)
+
+// flowID is that of every flow's state, whatever feeds it. It is stored.
+const flowID = 0x666c6f77
+
+// feed is the rows that a query gives to a flow.
+type feed struct {
+	fields []column.Field
+	key    int
+}
+
+// addFlow puts the flow after the query, if there is one.
+func (p *Plan) addFlow() (err error) {
+	p.feed.fields, p.Fields, p.time = p.Fields, p.Flow.Fields, operator.NoTime
+	if inbox := p.Flow.Inbox; inbox != nil {
+		p.Tables, p.wanted[inbox] = append(p.Tables, inbox), slices.Repeat([]bool{true}, len(inbox.Fields))
+	}
+	if p.root != nil {
+		p.feed.key, err = p.RunKeyIn(p.feed.fields)
+	}
+	return err
+}
+
+// lowerFlow returns the node that gives the flow's results. query is nil if it has none.
+func (p *Plan) lowerFlow(query *dataflow.Node, host catalog.Host) *dataflow.Node {
+	name, wanted := catalog.Fold(p.Name.Text), slices.Repeat([]bool{true}, len(p.Fields))
+	op := operator.Flow{
+		Name: name, Code: host.Set.Flows[name], Scheme: p.Flow.Scheme, Retention: p.RunRetention, Fields: p.feed.fields, Key: p.feed.key,
+		NewDecoder: func() format.Decoder { return jsonl.NewDecoder(p.Fields, wanted, jsonl.Options{}) },
+		NewEncoder: func() format.Encoder { return jsonl.NewEncoder(p.feed.fields) },
+	}
+	n := &dataflow.Node{Operator: op.Final, Keyed: &dataflow.Keyed{ID: flowID, Name: "flow " + name, Shapes: op.Shapes(), Flow: true}}
+	if p.Flow.Inbox != nil {
+		source := p.source(p.Flow.Inbox, host)
+		source.Inbox, source.RejectBad = true, true
+		n.Inputs = append(n.Inputs, after(&dataflow.Node{Source: source}, op.PackCommands))
+	}
+	if query != nil {
+		n.Inputs = append(n.Inputs, after(query, op.PackRows))
+	}
+	return n
+}
+
+// flowSignature leaves out the flow's steps and results, which a new binary may add to.
+func (p *Plan) flowSignature() string {
+	scheme := p.Flow.Scheme
+	text := fmt.Sprintf("run the flow %s over %d partitions by %s", catalog.Fold(p.Name.Text), scheme.Len(), scheme.Kind)
+	if scheme.Kind != partition.ByHash {
+		text += fmt.Sprintf(" %x", scheme.Keys)
+	}
+	if p.root != nil {
+		text += fmt.Sprintf(", fed %q by %q", fieldNames(p.feed.fields), p.feed.fields[p.feed.key].Name)
+	}
+	return text
+}
+
+func (e *explainer) flow(depth int) {
+	e.line(depth, "run the flow %s; state: open runs, and ended ones for %s", catalog.Fold(e.Name.Text), span(e.RunRetention.Microseconds()))
+	if inbox := e.Flow.Inbox; inbox != nil {
+		e.line(depth+1, "exchange commands by key, over %d partitions", e.Partitions)
+		e.line(depth+2, "%s", newScan(inbox).explained())
+	}
+	if e.root != nil {
+		e.line(depth+1, "exchange rows by %s, over %d partitions", e.feed.fields[e.feed.key].Name, e.Partitions)
+		e.step(e.root, depth+2)
+	}
+}
