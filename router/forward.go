@@ -24,6 +24,10 @@ const forwardedHeader = "weir-forwarded"
 
 // Execute implements weirv1.WeirServiceServer.
 func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStreamingServer[weirv1.ExecuteResponse]) error {
+	return r.execute(stream.Context(), request, stream.Send)
+}
+
+func (r *Router) execute(ctx context.Context, request *weirv1.ExecuteRequest, answer func(*weirv1.ExecuteResponse) error) error {
 	if len(request.Sql) > weirv1.MaxScriptBytes {
 		return status.Errorf(codes.InvalidArgument, "the script is larger than the limit of %d MiB", weirv1.MaxScriptBytes>>20)
 	}
@@ -31,10 +35,10 @@ func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStrea
 	begun := false
 	send := func(response *weirv1.ExecuteResponse) error {
 		begun = true
-		return stream.Send(response)
+		return answer(response)
 	}
-	return r.toLeader(stream.Context(), &begun,
-		func(leader Leader) error { return leader.Execute(stream.Context(), request, send) },
+	return r.toLeader(ctx, &begun,
+		func(leader Leader) error { return leader.Execute(ctx, request, send) },
 		func(ctx context.Context, leader weirv1.WeirServiceClient) error {
 			responses, err := leader.Execute(ctx, request)
 			return relay(responses, err, send)
@@ -59,6 +63,16 @@ func (r *Router) SetMode(ctx context.Context, request *weirv1.SetModeRequest) (*
 // Drain implements weirv1.WeirServiceServer.
 func (r *Router) Drain(ctx context.Context, request *weirv1.DrainRequest) (*weirv1.DrainResponse, error) {
 	return ask(ctx, r, request, Leader.Drain, weirv1.WeirServiceClient.Drain)
+}
+
+// ListRuns implements weirv1.WeirServiceServer.
+func (r *Router) ListRuns(ctx context.Context, request *weirv1.ListRunsRequest) (*weirv1.ListRunsResponse, error) {
+	return ask(ctx, r, request, Leader.ListRuns, weirv1.WeirServiceClient.ListRuns)
+}
+
+// AwaitRun implements weirv1.WeirServiceServer.
+func (r *Router) AwaitRun(ctx context.Context, request *weirv1.AwaitRunRequest) (*weirv1.AwaitRunResponse, error) {
+	return ask(ctx, r, request, Leader.AwaitRun, weirv1.WeirServiceClient.AwaitRun)
 }
 
 // ask is toLeader for a call that has one response, and can be repeated.
@@ -97,8 +111,8 @@ func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) e
 	err := rpc.Retry(ctx, patience, func() (err error) {
 		v := r.Mirror.View()
 		if stale {
-			if v, err = r.Mirror.Refresh(ctx); err != nil {
-				return status.Error(codes.Unavailable, err.Error())
+			if v, err = r.refresh(ctx); err != nil {
+				return err
 			}
 		}
 		switch stale = true; {

@@ -46,6 +46,8 @@ type Leader interface {
 	GetPlan(context.Context, *weirv1.GetPlanRequest) (*weirv1.GetPlanResponse, error)
 	SetMode(context.Context, *weirv1.SetModeRequest) (*weirv1.SetModeResponse, error)
 	Drain(context.Context, *weirv1.DrainRequest) (*weirv1.DrainResponse, error)
+	ListRuns(context.Context, *weirv1.ListRunsRequest) (*weirv1.ListRunsResponse, error)
+	AwaitRun(context.Context, *weirv1.AwaitRunRequest) (*weirv1.AwaitRunResponse, error)
 }
 
 // Config is what a router works with.
@@ -93,13 +95,22 @@ func (r *Router) Run(ctx context.Context) {
 	})
 }
 
+// refresh returns a view that has every change made before the call.
+func (r *Router) refresh(ctx context.Context) (*registry.View, error) {
+	v, err := r.Mirror.Refresh(ctx)
+	if err != nil {
+		return v, status.Error(codes.Unavailable, err.Error())
+	}
+	return v, nil
+}
+
 // find returns a grpc table's definition, and the view that it is from. It asks etcd
 // if told that the mirror is stale, and before it says that there is no such table.
 func (r *Router) find(ctx context.Context, name string, stale bool) (d registry.Definition, v *registry.View, err error) {
 	v = r.Mirror.View()
 	if d, _ = v.Find(name); stale || d.Log == nil || len(v.Maps[d.Log.ID].Owners) == 0 {
-		if v, err = r.Mirror.Refresh(ctx); err != nil {
-			return d, v, status.Error(codes.Unavailable, err.Error())
+		if v, err = r.refresh(ctx); err != nil {
+			return d, v, err
 		}
 	}
 	d, ok := v.Find(name)

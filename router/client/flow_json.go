@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding"
 	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"fmt"
 	"reflect"
@@ -27,21 +28,29 @@ func encodePayload[T any](values []T) (string, error) {
 func decodeResults[T any](lines []byte) (results []T, _ error) {
 	bare := isRow(reflect.TypeFor[T]())
 	for line := range bytes.Lines(lines) {
-		var result struct {
-			Value T `json:"value"`
-		}
+		var result T
 		var err error
-		if bare {
-			err = json.Unmarshal(line, &result.Value, jsonOptions)
-		} else {
-			err = json.Unmarshal(line, &result, jsonOptions, json.RejectUnknownMembers(true))
+		value := line
+		if !bare {
+			value, err = unwrap(line)
+		}
+		if err == nil {
+			err = json.Unmarshal(value, &result, jsonOptions)
 		}
 		if err != nil {
 			return results, fmt.Errorf("the result %.200s is not a %s: give client.Flow the type that the flow ends with: %w", bytes.TrimSpace(line), reflect.TypeFor[T](), err)
 		}
-		results = append(results, result.Value)
+		results = append(results, result)
 	}
 	return results, nil
+}
+
+func unwrap(line []byte) (jsontext.Value, error) {
+	var row struct {
+		Value jsontext.Value `json:"value"`
+	}
+	err := json.Unmarshal(line, &row, json.RejectUnknownMembers(true))
+	return row.Value, err
 }
 
 var marshalers = []reflect.Type{reflect.TypeFor[json.Marshaler](), reflect.TypeFor[json.MarshalerTo](), reflect.TypeFor[encoding.TextMarshaler]()}
