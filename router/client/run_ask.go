@@ -55,13 +55,13 @@ func (r Run[In, Out]) await(ctx context.Context, atRest bool) (State[Out], error
 	c := r.flow.client
 	for {
 		response, err := c.server.AwaitRun(ctx, &weirv1.AwaitRunRequest{Flow: r.flow.name, Key: r.Key, Run: r.ID, AtRest: atRest})
-		if err == nil {
+		if ctx.Err() == nil && !c.away(err) {
 			c.answered.Store(true)
+		}
+		if err == nil {
 			return stateOf[Out](response.Run), nil
 		} else if !rpc.Passing(err) || ctx.Err() != nil {
 			return State[Out]{}, c.explain(ctx, err)
-		} else if !c.away(err) {
-			c.answered.Store(true)
 		}
 		// A wait may last for days, so patience is spent only on a question that has a ready answer.
 		if _, err := r.flow.Count(ctx, RunFilter{Key: r.Key}); err != nil {

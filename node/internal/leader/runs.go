@@ -28,7 +28,7 @@ func (l *Leader) AwaitRun(ctx context.Context, request *weirv1.AwaitRunRequest) 
 	if request.Key == "" || request.Run == "" || max(len(request.Key), len(request.Run)) > runs.MaxName {
 		return nil, status.Errorf(codes.InvalidArgument, "give the run's key and its id, each in up to %d bytes", runs.MaxName)
 	}
-	q := runs.Question{Name: runs.Name{Key: request.Key, Run: request.Run}, Limit: 1}
+	q := runs.Question{Key: request.Key, Run: request.Run, Limit: 1}
 	answer, err := l.inquire(ctx, request.Flow, q, func(a runs.Answer) bool {
 		return len(a.Runs) == 0 || a.Runs[0].Status.Ended() || request.AtRest && a.Runs[0].Status != runs.Running
 	})

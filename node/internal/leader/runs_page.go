@@ -43,7 +43,7 @@ func pageQuestion(request *weirv1.ListRunsRequest) (q runs.Question, _ error) {
 	if request.Key != "" {
 		size = min(size, maxWithResults)
 	}
-	return runs.Question{Name: runs.Name{Key: request.Key}, Status: runs.Status(request.Status), After: after, Limit: int(size) + 1}, nil
+	return runs.Question{Key: request.Key, Status: runs.Status(request.Status), After: after, Limit: int(size) + 1}, nil
 }
 
 // page returns the answer to a pageQuestion.

@@ -20,7 +20,7 @@ func TestPagesHaveEachRunOnce(t *testing.T) {
 	} {
 		var all []runs.Run
 		for i := range c.count {
-			all = append(all, runs.Run{Name: runs.Name{Key: "a.\xff", Run: fmt.Sprintf("%06d", i)}, Results: strings.Repeat("x", c.results)})
+			all = append(all, runs.Run{Key: "a.\xff", Run: fmt.Sprintf("%06d", i), Results: strings.Repeat("x", c.results)})
 		}
 		request, pages, got := &weirv1.ListRunsRequest{PageSize: uint32(c.size)}, 0, 0
 		for more := true; more; more = request.PageToken != "" {
