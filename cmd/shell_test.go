@@ -31,7 +31,7 @@ func TestAStatementEndsOutsideQuotesAndComments(t *testing.T) {
 func TestCompletion(t *testing.T) {
 	c := &completer{listTables: func() []string { return []string{"sales", "my table", "seen"} }}
 	for line, want := range map[string][]string{
-		"SEL": {"SELECT"}, "'é' sel": {"select"}, "select * from s": {"sales", "seen"}, "DROP TABLE ": {`"my table"`, "sales", "seen"}, "": {" "},
+		"SEL": {"SELECT"}, "CREATE FL": {"FLOW"}, "drop flow sa": {"sales"}, "'é' sel": {"select"}, "select * from s": {"sales", "seen"}, "DROP TABLE ": {`"my table"`, "sales", "seen"}, "": {" "},
 	} {
 		if _, got, tail := c.complete(line+";", len([]rune(line))); !slices.Equal(got, want) || tail != ";" {
 			t.Errorf("%q: got %q before %q", line, got, tail)
