@@ -29,6 +29,14 @@ type Flow struct {
 	Workers int
 }
 
+// The limits of a run, in bytes of JSON.
+const (
+	// MaxSaved is the most that it may hold at rest.
+	MaxSaved = 64 << 20
+	// MaxTurnRows is the most results that one turn may give.
+	MaxTurnRows = 256 << 20
+)
+
 // Turn is a run as it was left, and what has come for it since.
 type Turn struct {
 	Key, Run string
@@ -47,6 +55,20 @@ type Outcome struct {
 	Parked map[string]int
 	// Due is when the run needs a turn though nothing has come; zero if never.
 	Due time.Time
-	// Err is why the run has failed. All else is then empty.
+	// Refused has the commands that it has set aside.
+	Refused []Refusal
+	// Err is why the run has failed, and then nothing is Saved.
 	Err error
+}
+
+// Then returns the outcome of two turns, one after the other.
+func (o Outcome) Then(next Outcome) Outcome {
+	next.Rows, next.Refused = append(o.Rows, next.Rows...), append(o.Refused, next.Refused...)
+	return next
+}
+
+// Refusal is a command that could not be carried out.
+type Refusal struct {
+	Command runs.Command
+	Reason  string
 }

@@ -2,6 +2,13 @@
 // in its inbox, and the questions that list them. Running them is package operator's job.
 package runs
 
+import (
+	"encoding/json/jsontext"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+)
+
 // Action is what a command does. Its values are stored.
 type Action string
 
@@ -49,6 +56,13 @@ type Command struct {
 	ID string `json:"id,omitempty"`
 	// Origin is the same each time that the command is read. It is no column of the inbox.
 	Origin uint64 `json:"-"`
+}
+
+// Digest is the same for resumes that are equal, whatever their key and run. It is stored.
+func (c Command) Digest() uint64 {
+	value := jsontext.Value(c.Payload)
+	_ = value.Format(jsontext.ReorderRawObjects(true)) // What is not JSON stays as it is.
+	return xxhash.Sum64(fmt.Appendf(nil, "%q %q %q %s", c.Step, c.Record, c.ID, value))
 }
 
 // InboxColumns are those of an inbox, in the order of Command's fields. All are VARCHAR,

@@ -1,0 +1,247 @@
+package flowengine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json/jsontext"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/extension"
+	"github.com/weirstream/weir/flowengine/runs"
+	"github.com/weirstream/weir/internal/gojson"
+)
+
+// take is a run's turn on a cluster: its commands, and then whatever is due.
+//
+// One bad row must not cost its key all that the run holds. So if rows fail together, they
+// are tried one by one from the run as it was saved, and those that fail are set aside.
+func (f *Flow[In, Out]) take(ctx context.Context, t extension.Turn) extension.Outcome {
+	all := f.visit(ctx, t)
+	if all.Err != nil && t.Run == runs.FedRun {
+		failure, commands := all.Err, t.Commands
+		all = extension.Outcome{Saved: t.Saved}
+		for i := 0; i < len(commands) && ctx.Err() == nil && all.Err == nil; i++ {
+			one := extension.Outcome{Err: failure}
+			if t.Saved, t.Commands = all.Saved, commands[i:i+1]; len(commands) > 1 {
+				one = f.visit(ctx, t)
+			}
+			if one.Err != nil && commands[i].Action == runs.Feed {
+				t.Commands = nil
+				refused := extension.Refusal{Command: commands[i], Reason: one.Err.Error()}
+				one = f.visit(ctx, t)
+				one.Refused = append(one.Refused, refused)
+			}
+			all = all.Then(one)
+		}
+		if len(commands) == 0 {
+			all.Err = failure
+		}
+	}
+	if !all.Due.IsZero() && !all.Due.After(time.Now()) {
+		t.Saved, t.Commands = all.Saved, []runs.Command{{Action: expire}}
+		all = all.Then(f.visit(ctx, t))
+	}
+	return all
+}
+
+// expire is the action of a command that no one sends.
+const expire runs.Action = "expire"
+
+// visit loads a run into a session of its own, carries out commands, and saves it once it is at rest.
+func (f *Flow[In, Out]) visit(ctx context.Context, t extension.Turn) extension.Outcome {
+	v := &visit{session: f.engine.open(ctx)}
+	defer v.stop(context.Canceled)
+	v.hosted, v.key, v.id = true, t.Key, t.Run
+	spell := encode[Out]
+	if !gojson.IsRow(reflect.TypeFor[Out]()) {
+		spell = func(result Out) (jsontext.Value, error) { return encode(gojson.Cell[Out]{Value: result}) }
+	}
+	f.collect(v.session, func(results []Out) {
+		if err := guard(func() error {
+			for _, result := range results {
+				line, err := spell(result)
+				if err != nil {
+					return err
+				}
+				if v.Rows = append(append(v.Rows, line...), '\n'); len(v.Rows) > extension.MaxTurnRows {
+					return fmt.Errorf("there are more than %d MiB of them at once: offer less at a time", extension.MaxTurnRows>>20)
+				}
+			}
+			return nil
+		}); err != nil {
+			v.stop(fmt.Errorf("its results cannot be stored: %w", err))
+		}
+	})
+	if err := guard(func() error { return v.run(t) }); err != nil {
+		return extension.Outcome{Err: err}
+	}
+	return v.Outcome
+}
+
+// visit is a session that stands for a saved run, for one turn.
+type visit struct {
+	*session
+	extension.Outcome
+	waiting []savedResume
+	taken   []uint64
+}
+
+func (v *visit) run(t extension.Turn) error {
+	if err := v.load(t.Saved); err != nil {
+		return err
+	}
+	for _, c := range t.Commands {
+		if err := v.carryOut(c); err != nil {
+			return err
+		}
+	}
+	return v.save()
+}
+
+func (v *visit) carryOut(c runs.Command) error {
+	switch c.Action {
+	case runs.Offer, runs.Add, runs.Feed:
+		if err := v.offer(c); err != nil {
+			return err
+		}
+	case runs.Resume:
+		v.resume(c)
+	case expire:
+		v.expire()
+	}
+	if c.Action == runs.Offer || c.Action == runs.Complete {
+		v.complete()
+	}
+	return v.applyResumes()
+}
+
+func (v *visit) offer(c runs.Command) (err error) {
+	s := v.engine.steps[0]
+	if c.Step != "" {
+		if s, err = v.engine.step(c.Step); err != nil {
+			return err
+		}
+	}
+	offer, err := s.port.decode(c)
+	switch {
+	case c.Action != runs.Feed:
+		// A run that rows feed comes and goes with what it holds, so it has no empty end to give a result for.
+		v.root.enter(s)
+	case err != nil:
+		v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
+		return nil
+	default:
+		// The same decision may be due again, for this row.
+		v.taken = nil
+	}
+	if err != nil {
+		return err
+	}
+	return offer(v.session)
+}
+
+// resume adds one to those that wait, unless it is a repeat or cannot be carried out.
+func (v *visit) resume(c runs.Command) {
+	r := savedResume{c.Step, c.Record, c.Payload}
+	if _, err := v.engine.decodeResume(r); err != nil {
+		v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
+	} else if digest := c.Digest(); !slices.Contains(v.taken, digest) {
+		v.waiting, v.taken = append(v.waiting, r), append(v.taken, digest)
+	}
+}
+
+func (e *engine) decodeResume(r savedResume) (resume func(*session) int, err error) {
+	s, err := e.block(r.Block)
+	if err != nil {
+		return nil, err
+	}
+	return s.gate.decode(r.Value, r.Record)
+}
+
+// applyResumes tries those that wait, each on the run at rest, until none releases anything.
+func (v *visit) applyResumes() error {
+	for i := 0; i < len(v.waiting); i++ {
+		resume, err := v.engine.decodeResume(v.waiting[i])
+		if err := cmp.Or(err, v.settle(context.Background())); err != nil {
+			return err
+		}
+		if resume(v.session) > 0 {
+			v.waiting, i = slices.Delete(v.waiting, i, i+1), -1
+		}
+	}
+	return nil
+}
+
+// alone calls a function in a wave that has the session to itself, unless that has ended.
+func (s *session) alone(do func() error) error {
+	s.send(func(w *wave) {
+		if w.awaitAll() {
+			if err := guard(do); err != nil {
+				s.stop(err)
+			}
+		}
+	})
+	return s.settle(context.Background())
+}
+
+func (v *visit) load(data []byte) error {
+	if len(data) == 0 {
+		return nil
+	}
+	saved, err := decodeSaved[savedRun](data)
+	if err == nil && saved.Version != savedVersion {
+		err = fmt.Errorf("it is saved in format version %d, and this Weir reads version %d", saved.Version, savedVersion)
+	}
+	if err == nil {
+		err = v.alone(func() error { return v.root.load(saved.savedScope) })
+	}
+	v.waiting, v.taken = saved.Waiting, saved.Taken
+	v.parkings.Store(saved.Parkings)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.completed = saved.Completed
+	return err
+}
+
+func (v *visit) save() error {
+	if err := v.settle(context.Background()); err != nil {
+		return err
+	}
+	return v.alone(func() (err error) {
+		if v.root.empty() && len(v.waiting) == 0 && v.id == runs.FedRun {
+			return nil
+		}
+		saved := savedRun{Version: savedVersion, Completed: v.completed, Parkings: v.parkings.Load(), Waiting: v.waiting, Taken: v.taken}
+		if saved.savedScope, err = v.root.save(); err == nil {
+			v.Saved, err = encode(saved)
+		}
+		if err == nil && len(v.Saved) > extension.MaxSaved {
+			err = fmt.Errorf("it takes %d MiB, and one run may take %d: spread it over more keys", len(v.Saved)>>20, extension.MaxSaved>>20)
+		}
+		if err != nil {
+			return fmt.Errorf("what the run holds cannot be saved: %w", err)
+		}
+		v.Parked, v.Due = map[string]int{}, v.root.due()
+		v.root.countParked(v.Parked)
+		return nil
+	})
+}
+
+// fits says why a saved run cannot be loaded whole, if it cannot. It calls none of the flow's steps.
+func (e *engine) fits(saved []byte) error {
+	v := &visit{session: e.open(context.Background())}
+	defer v.stop(context.Canceled)
+	v.hosted = true
+	if err := v.load(saved); err != nil {
+		return err
+	}
+	for _, r := range v.waiting {
+		if _, err := e.decodeResume(r); err != nil {
+			return fmt.Errorf("a resume is waiting, and %w", err)
+		}
+	}
+	return nil
+}

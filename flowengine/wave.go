@@ -1,0 +1,150 @@
+package flowengine
+
+import (
+	"math"
+
+	"github.com/weirstream/weir/internal/wait"
+)
+
+// wave is a goroutine that takes one batch, and all that comes of it, through the flow. Steps
+// call each other, so there are no queues between them to fill up.
+//
+// Nothing can deadlock, because a wave holds a permit and a worker only while it is in a
+// user's function, and otherwise waits only for earlier waves of its session.
+type wave struct {
+	session *session
+	work    func(*wave)
+	// queued says that it has a token in the engine's queue.
+	queued bool
+	scope  *scope
+	trail
+	calls calls
+
+	// pins counts the steps up the call stack that may pass on more after the batch in hand.
+	pins int
+	// cleared is the index of a step below which earlier waves are known to have finished.
+	cleared int
+	// permit is the step whose permit it holds, with a worker.
+	permit *step
+	// merge is the Conditions that is gathering its branches' results.
+	merge *merge
+	looping
+
+	// The session's lock guards the rest. The wave will touch no step below reached.
+	reached int
+	// wake is set while it waits for its turn at the step with index wants.
+	wake  chan struct{}
+	wants int
+}
+
+func (w *wave) run() {
+	s := w.session
+	closing := false
+	defer func() { s.leave(w, closing) }()
+	if w.work != nil {
+		w.work(w)
+	}
+	if closing = s.passToClosing(w); closing {
+		w.scope, w.trail = &s.root, trail{}
+		w.close(&s.root)
+	}
+}
+
+// branch returns a wave that works for w in scopes of its own, and so waits for no turn.
+func (w *wave) branch() *wave {
+	return &wave{session: w.session, pins: 1, cleared: math.MaxInt}
+}
+
+func (w *wave) stopped() bool { return w.session.stopped.Load() }
+
+// await waits until earlier waves have finished with a step. It reports whether the session goes on.
+func (w *wave) await(index int) bool {
+	if index >= w.cleared {
+		w.session.awaitTurn(w, index)
+	}
+	return !w.stopped()
+}
+
+// awaitAll waits until the wave has the session to itself, which it then keeps.
+func (w *wave) awaitAll() bool {
+	w.pins++
+	return w.await(len(w.session.engine.steps))
+}
+
+// pass lets later waves have the steps up to s, unless this one may come back to them.
+func (w *wave) pass(s *step) {
+	if w.pins == 0 && s.circuit == nil && s.region.fork == nil {
+		w.session.advance(w, s.index+1)
+	}
+}
+
+// acquire waits for a step's permit and a worker.
+func (w *wave) acquire(s *step) bool {
+	if w.stopped() || !w.session.take(s.permits) {
+		return false
+	}
+	if !w.session.take(w.session.engine.working) {
+		<-s.permits
+		return false
+	}
+	w.permit = s
+	return true
+}
+
+func (w *wave) release() {
+	if w.permit != nil {
+		<-w.session.engine.working
+		<-w.permit.permits
+		w.permit = nil
+	}
+}
+
+// each makes n calls of a user's code in order, within the flow's limits, and deals with
+// those that fail as the step's handler says. It reports whether the session goes on.
+func (w *wave) each(s *step, n int, call func(i int) error) bool {
+	first := w.count(s, n)
+	failed := StepError{Step: s.name}
+	for from := 0; from < n && w.acquire(s); {
+		at, err := w.try(s, first, from, n, call)
+		if err == nil || w.stopped() {
+			break
+		}
+		if at > from {
+			failed.Tries = 0
+		}
+		failed.Tries, failed.Err, from = failed.Tries+1, err, at
+		report := failed
+		switch verdict := s.handler.verdict(&report); {
+		case verdict.skip:
+			failed.Tries, from = 0, at+1
+		case verdict.retry:
+			wait.Sleep(w.session.ctx, verdict.pause)
+		default:
+			w.session.stop(&report)
+		}
+	}
+	return !w.stopped()
+}
+
+// try makes calls until one fails, and then lets go of the permit.
+func (w *wave) try(s *step, first, from, n int, call func(int) error) (at int, err error) {
+	returned := false
+	defer func() {
+		if w.release(); !returned {
+			w.session.stop(&StepError{Step: s.name, Tries: 1, Err: errGoexit})
+		}
+	}()
+	w.calls.step = s
+	err = guard(func() error {
+		stopped := &w.session.stopped
+		for at = from; at < n && !stopped.Load(); at++ {
+			w.calls.number = first + at
+			if err := call(at); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	returned = true
+	return at, err
+}
