@@ -26,7 +26,7 @@ type State[Out any] struct {
 	// Error is why it failed.
 	Error            string
 	Started, Changed time.Time
-	// Lines are its results as JSON, and Cut says that there were more. A list has them only if it is of one key.
+	// Lines are its results as JSON, and Cut says that there were more. RemoteFlow.Runs leaves them out.
 	Lines []byte
 	Cut   bool
 }

@@ -15,12 +15,8 @@ import (
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 )
 
-const (
-	// pageBytes keeps a page within the 4 MiB that a gRPC client takes by default.
-	pageBytes = 3 << 20
-	// maxWithResults bounds what workers send for a page whose runs may each have runs.MaxResults.
-	maxWithResults = 500
-)
+// pageBytes keeps a page within the 4 MiB that a gRPC client takes by default.
+const pageBytes = 3 << 20
 
 var runStatuses = []string{
 	string(runs.Running), string(runs.Parked), string(runs.Open), string(runs.Finished), string(runs.Failed), string(runs.Cancelled),
@@ -40,9 +36,6 @@ func pageQuestion(request *weirv1.ListRunsRequest) (q runs.Question, _ error) {
 		return q, status.Error(codes.InvalidArgument, "that is no page token: give the next_page_token of the page before, or none for the first")
 	}
 	size := min(cmp.Or(request.PageSize, weirv1.DefaultPageSize), weirv1.MaxPageSize)
-	if request.Key != "" {
-		size = min(size, maxWithResults)
-	}
 	return runs.Question{Key: request.Key, Status: runs.Status(request.Status), After: after, Limit: int(size) + 1}, nil
 }
 

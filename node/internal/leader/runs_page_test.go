@@ -15,12 +15,12 @@ import (
 )
 
 func TestPagesHaveEachRunOnce(t *testing.T) {
-	for _, c := range []struct{ count, size, results, pages int }{
-		{0, 0, 0, 1}, {200, 0, 0, 2}, {201, 0, 0, 3}, {3, 1, 0, 3}, {10_001, 1 << 30, 0, 2}, {100, 0, runs.MaxResults, 3},
+	for _, c := range []struct{ count, size, errorBytes, pages int }{
+		{0, 0, 0, 1}, {200, 0, 0, 2}, {201, 0, 0, 3}, {3, 1, 0, 3}, {10_001, 1 << 30, 0, 2}, {100, 0, 64 << 10, 3},
 	} {
 		var all []runs.Run
 		for i := range c.count {
-			all = append(all, runs.Run{Key: "a.\xff", Run: fmt.Sprintf("%06d", i), Results: strings.Repeat("x", c.results)})
+			all = append(all, runs.Run{Key: "a.\xff", Run: fmt.Sprintf("%06d", i), Error: strings.Repeat("x", c.errorBytes)})
 		}
 		request, pages, got := &weirv1.ListRunsRequest{PageSize: uint32(c.size)}, 0, 0
 		for more := true; more; more = request.PageToken != "" {
