@@ -7,48 +7,39 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/internal/gojson"
 )
 
-// take is a run's turn on a cluster: its commands, and then whatever is due.
+// take is a run's turn on a cluster.
 //
 // One bad row must not cost its key all that the run holds. So if rows fail together, they
 // are tried one by one from the run as it was saved, and those that fail are set aside.
 func (f *Flow[In, Out]) take(ctx context.Context, t extension.Turn) extension.Outcome {
-	all := f.visit(ctx, t)
-	if all.Err != nil && t.Run == runs.FedRun {
-		failure, commands := all.Err, t.Commands
-		all = extension.Outcome{Saved: t.Saved}
-		for i := 0; i < len(commands) && ctx.Err() == nil && all.Err == nil; i++ {
-			one := extension.Outcome{Err: failure}
-			if t.Saved, t.Commands = all.Saved, commands[i:i+1]; len(commands) > 1 {
-				one = f.visit(ctx, t)
-			}
-			if one.Err != nil && commands[i].Action == runs.Feed {
-				t.Commands = nil
-				refused := extension.Refusal{Command: commands[i], Reason: one.Err.Error()}
-				one = f.visit(ctx, t)
-				one.Refused = append(one.Refused, refused)
-			}
-			all = all.Then(one)
-		}
-		if len(commands) == 0 {
-			all.Err = failure
-		}
+	together, commands := f.visit(ctx, t), t.Commands
+	if together.Err == nil || t.Run != runs.FedRun {
+		return together
 	}
-	if !all.Due.IsZero() && !all.Due.After(time.Now()) {
-		t.Saved, t.Commands = all.Saved, []runs.Command{{Action: expire}}
-		all = all.Then(f.visit(ctx, t))
+	all := extension.Outcome{Saved: t.Saved}
+	for i := 0; i < len(commands) && all.Err == nil; i++ {
+		one := together
+		if t.Saved, t.Commands = all.Saved, commands[i:i+1]; len(commands) > 1 {
+			one = f.visit(ctx, t)
+		}
+		if one.Err != nil && commands[i].Action == runs.Feed {
+			refused := extension.Outcome{Refused: []extension.Refusal{{Command: commands[i], Reason: one.Err.Error()}}}
+			t.Commands = nil
+			one = refused.Then(f.visit(ctx, t))
+		}
+		all = all.Then(one)
+		if all.Err != nil {
+			all.Untried = len(commands) - i - 1
+		}
 	}
 	return all
 }
-
-// expire is the action of a command that no one sends.
-const expire runs.Action = "expire"
 
 // visit loads a run into a session of its own, carries out commands, and saves it once it is at rest.
 func (f *Flow[In, Out]) visit(ctx context.Context, t extension.Turn) extension.Outcome {
@@ -109,7 +100,7 @@ func (v *visit) carryOut(c runs.Command) error {
 		}
 	case runs.Resume:
 		v.resume(c)
-	case expire:
+	case runs.Expire:
 		v.expire()
 	}
 	if c.Action == runs.Offer || c.Action == runs.Complete {

@@ -34,7 +34,8 @@ type Coordinator struct {
 	// recentKeys has those of each keyed operator, by its id.
 	recentKeys map[uint64]*hotkey.Recent
 	// outgrown says that a source has other splits now, which ends the attempt.
-	outgrown atomic.Bool
+	outgrown  atomic.Bool
+	inquiries inquiries
 
 	mu     sync.Mutex
 	status Status
@@ -54,6 +55,7 @@ func (*ChangedError) Error() string { return "the query has changed since its st
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
 	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
 	c.held.Store(math.MaxUint64)
+	c.inquiries.hurried, c.inquiries.closed = newSignal(), make(chan struct{})
 	if c.log, err = checkpoint.Open(s, committer); err != nil {
 		return nil, err
 	}
@@ -132,6 +134,7 @@ func (c *Coordinator) HandOver() error { return storeError(c.log.HandOver()) }
 
 // Close abandons any work in the background.
 func (c *Coordinator) Close() error {
+	c.inquiries.close()
 	c.log.Close()
 	c.stopTending()
 	return c.plan.Sink.Close()

@@ -25,17 +25,24 @@ const asleepInterval = time.Minute
 func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, crew *crew) error {
 	timer := time.NewTimer(c.plan.Interval)
 	defer timer.Stop()
+	// A flow finishes only once it has been told that the input has ended, and has worked all of it off.
+	mayFinish := !c.graph.flow
 	for number := c.log.Last().Epoch + 1; ; number++ {
 		if err := c.awaitBarrier(ctx, interrupt, crew, timer); err != nil {
 			return err
 		}
 		start := time.Now()
-		e, err := crew.endEpoch(ctx, closed(interrupt) || c.outgrown.Load())
+		asked, questions := c.inquiries.take()
+		e, err := crew.endEpoch(ctx, order{Last: closed(interrupt) || c.outgrown.Load(), Questions: questions}, mayFinish)
 		if err != nil {
 			return err
 		}
+		if e.drained && !e.flow.Working && !c.graph.inbox {
+			mayFinish = true
+			crew.due.raise()
+		}
 		full, hopeless := e.fullness()
-		crew.pause(full != "")
+		crew.pause(full != "", e.flow.Behind)
 		live, err := c.commit(number, e, start)
 		if err != nil {
 			return err
@@ -48,13 +55,14 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 			}
 		}
 		c.noteCommitted()
+		c.reply(asked, e)
 		switch {
-		case e.last && !e.drained && c.handsOver:
+		case e.last && !e.finished && c.handsOver:
 			return crew.require(ctx, crew.members, order{Leave: true, Epoch: c.log.Last().Epoch})
-		case e.last && !e.drained && !closed(interrupt):
+		case e.last && !e.finished && !closed(interrupt):
 			return errOutgrown
 		case e.last:
-			return c.finish(e.drained, live)
+			return c.finish(e.finished, live)
 		case hopeless:
 			return outOfMemory(full)
 		case full != "":
@@ -73,12 +81,13 @@ func (c *Coordinator) awaitBarrier(ctx context.Context, interrupt <-chan struct{
 	for start, interval := time.Now(), c.plan.Interval; ; {
 		select {
 		case <-timer.C:
-			if crew.asleep() && time.Since(start) < asleepInterval {
+			if crew.asleep() && !c.graph.flow && time.Since(start) < asleepInterval {
 				// On the beat, so that all the pipelines that are asleep wake the process once.
 				timer.Reset(wait.UntilBeat(interval))
 				continue
 			}
 		case <-crew.due:
+		case <-c.inquiries.hurried:
 		case <-interrupt:
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -116,7 +125,7 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 	var receipts, lag, state int64
 	sizes, rows := make([]int64, c.log.Last().Partitions), make([]int64, c.log.Last().Partitions)
 	copy(rows, c.Status().Rows)
-	l.progress.Watermarks, l.progress.Finished = maps.Clone(l.progress.Watermarks), e.drained
+	l.progress.Watermarks, l.progress.Finished = maps.Clone(l.progress.Watermarks), e.finished
 	for _, r := range e.reports {
 		l.progress.add(r.Counts)
 		l.progress.Watermark, l.progress.Latest = max(l.progress.Watermark, r.Watermark), max(l.progress.Latest, r.Latest)

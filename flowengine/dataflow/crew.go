@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/weirstream/weir/flowengine/operator"
 )
 
 // crew is a coordinator's workers. It keeps the watermark moving among them, also
@@ -17,11 +19,12 @@ type crew struct {
 	ready    func()
 	troubled func(string)
 
-	mu      sync.Mutex
-	clock   clock
-	all     standing
-	paused  bool
-	unheard int
+	mu    sync.Mutex
+	clock clock
+	all   standing
+	// paused and throttled are as in an order.
+	paused, throttled bool
+	unheard           int
 	// still says that every split was idle at the last barrier, and that no worker has had news since.
 	still bool
 }
@@ -49,7 +52,7 @@ func newCrew(links []link[order, notice], c clock, ready func(), troubled func(s
 
 // post queues an order, with the lock held. Only the latest plain one need wait.
 func (c *crew) post(m *member, o order) {
-	o.Watermark, o.Front, o.Paused = c.clock.watermark, c.clock.front, c.paused
+	o.Watermark, o.Front, o.Paused, o.Throttled = c.clock.watermark, c.clock.front, c.paused, c.throttled
 	if last := len(m.queue) - 1; last >= 0 && !m.queue[last].isDuty() {
 		m.queue = m.queue[:last]
 	}
@@ -142,17 +145,23 @@ func (c *crew) asleep() bool {
 
 // epoch is the workers' reports, and how things stood at their barrier.
 type epoch struct {
-	reports                []*report
-	last, drained, resting bool
+	reports       []*report
+	last, resting bool
+	// drained says that the input has ended, and finished that the pipeline ends with it.
+	drained, finished bool
+	flow              operator.Standing
 }
 
 // endEpoch sends a barrier and waits for the reports. All workers get it before any
 // later watermark, so the epoch's own rests only on rows that are in the epoch.
-func (c *crew) endEpoch(ctx context.Context, last bool) (epoch, error) {
+// It is the last if o says so, or if the input has ended and the pipeline may finish.
+func (c *crew) endEpoch(ctx context.Context, o order, mayFinish bool) (epoch, error) {
 	c.mu.Lock()
 	c.clock.advance(c.all, time.Now())
-	e := epoch{last: last || c.all.Drained, drained: c.all.Drained, resting: c.clock.resting()}
-	c.postAll(order{Barrier: true, Last: e.last})
+	e := epoch{drained: c.all.Drained, finished: c.all.Drained && mayFinish, resting: c.clock.resting()}
+	e.last = o.Last || e.finished
+	o.Barrier, o.Last, o.Drained = true, e.last, e.drained
+	c.postAll(o)
 	c.still = e.resting && c.all.Still
 	c.mu.Unlock()
 	for _, m := range c.members {
@@ -160,7 +169,7 @@ func (c *crew) endEpoch(ctx context.Context, last bool) (epoch, error) {
 		if err != nil {
 			return e, err
 		}
-		e.reports = append(e.reports, n.Report)
+		e.reports, e.flow = append(e.reports, n.Report), e.flow.And(n.Report.Flow, o.Questions)
 	}
 	return e, nil
 }
@@ -192,11 +201,11 @@ func (c *crew) require(ctx context.Context, members []*member, o order) error {
 }
 
 // pause stops or resumes every worker's reading.
-func (c *crew) pause(paused bool) {
+func (c *crew) pause(paused, throttled bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.paused != paused {
-		c.paused = paused
+	if c.paused != paused || c.throttled != throttled {
+		c.paused, c.throttled = paused, throttled
 		c.postAll(order{})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -40,6 +41,9 @@ type Barrier struct {
 	Map partition.Map
 	// Last says that there is no next epoch.
 	Last bool
+	// Drained says that the input has ended, and Questions are for a flow to answer.
+	Drained   bool
+	Questions []runs.Question
 }
 
 // inboxDepth is how many messages may wait for a thread, beyond one for each sender.

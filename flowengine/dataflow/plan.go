@@ -91,7 +91,9 @@ type Source struct {
 type graph struct {
 	sources []*Node
 	keyed   []*Node
-	readers map[*Node][]edge
+	// flow says that one of keyed is a flow, and inbox that it has an inbox.
+	flow, inbox bool
+	readers     map[*Node][]edge
 }
 
 // edge is a node's input.
@@ -114,8 +116,8 @@ func (g *graph) add(n *Node) {
 		g.readers[input] = append(g.readers[input], edge{n, i})
 	}
 	if n.Source != nil {
-		g.sources = append(g.sources, n)
+		g.sources, g.inbox = append(g.sources, n), g.inbox || n.Source.Inbox
 	} else if n.Keyed != nil {
-		g.keyed = append(g.keyed, n)
+		g.keyed, g.flow = append(g.keyed, n), g.flow || n.Keyed.Flow
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/partition"
@@ -51,9 +52,13 @@ type position struct {
 type order struct {
 	Assignment       *assignment
 	Watermark, Front int64
-	Paused           bool
+	// Paused stops all reading, and Throttled all but an inbox's.
+	Paused, Throttled bool
 	// Barrier ends the epoch at exactly this watermark, and Last the attempt with it.
 	Barrier, Last bool
+	// These are the barrier's.
+	Drained   bool
+	Questions []runs.Question
 	// Publish says that the epoch has committed.
 	Publish bool
 	// Leave says that the last epoch has too, and that its state is that of the commit's Epoch.
@@ -97,6 +102,7 @@ type report struct {
 	// Full says why the worker has no room for more state, and Hopeless that waiting will not help.
 	Full     string
 	Hopeless bool
+	Flow     operator.Standing
 }
 
 // failure is why a worker has stopped.

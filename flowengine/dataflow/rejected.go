@@ -35,6 +35,13 @@ func (t *thread) reject(r operator.Rejection) error {
 	return nil
 }
 
+// setAside counts and keeps a bad row, whatever the options say.
+func (t *thread) setAside(r operator.Rejection) {
+	r.Row, r.Reason = shorten(r.Row, maxRejectedText), shorten(r.Reason, maxRejectedText)
+	t.report.Bad++
+	t.keep(r)
+}
+
 func (t *thread) keep(r operator.Rejection) {
 	if len(t.report.rejected) == 2*MaxRejected {
 		t.report.rejected = append(t.report.rejected[:0], t.report.rejected[MaxRejected:]...)

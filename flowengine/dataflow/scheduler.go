@@ -20,14 +20,18 @@ type scheduler struct {
 	mu      sync.Mutex
 	changed sync.Cond
 	splits
-	busy int // chunks in hand that have not had their turn
+	// commands are the splits of an inbox, which are read first and do not count in the standing.
+	commands splits
+	busy     int // chunks in hand that have not had their turn
 	// Each of these stops reading: held until the next cut, full while this worker has
 	// no memory to spare, and paused while the coordinator says that one has none.
 	held, full, paused bool
-	standing           standing
-	hurried            bool
-	unsaved            []*split
-	last               cut
+	// throttled stops all but commands.
+	throttled bool
+	standing  standing
+	hurried   bool
+	unsaved   []*split
+	last      cut
 }
 
 // cut is the end of an epoch's input.
@@ -50,6 +54,7 @@ type task struct {
 func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
 	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: newSignal()}
 	sc.changed.L, sc.front = &sc.mu, s.watermark
+	sc.commands = splits{watermark: operator.NoWatermark, front: operator.NoWatermark, alone: true}
 	for _, sp := range all {
 		sp.wake = func() {
 			sc.change(func() {
@@ -58,10 +63,17 @@ func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
 				}
 			})
 		}
-		sc.add(sp)
+		sc.among(sp).add(sp)
 	}
 	sc.standing = sc.stand()
 	return sc
+}
+
+func (s *scheduler) among(sp *split) *splits {
+	if sp.source.Inbox {
+		return &s.commands
+	}
+	return &s.splits
 }
 
 // restand notes how the splits stand now, with the lock held.
@@ -124,7 +136,10 @@ func (s *scheduler) find(epoch uint64) task {
 	if s.held || s.full || s.paused {
 		return t
 	}
-	if t.split = s.pick(); t.split != nil {
+	if t.split = s.commands.pick(); t.split == nil && !s.throttled {
+		t.split = s.pick()
+	}
+	if t.split != nil {
 		s.busy++
 		// Until it is known where in time a split begins, read as little as will tell.
 		if t.split.source.Time != operator.NoTime && t.split.finished < 4 && t.split.watermark <= s.floor {
@@ -147,7 +162,7 @@ func (s *scheduler) awaitTurn(ctx context.Context, sp *split, turn int) (lines i
 func (s *scheduler) finishTurn(sp *split, o outcome) (before int64) {
 	s.change(func() {
 		s.busy--
-		before = s.finish(sp, o, time.Now())
+		before = s.among(sp).finish(sp, o, time.Now())
 		if s.restand(); !sp.changed {
 			sp.changed, s.unsaved = true, append(s.unsaved, sp)
 		}
@@ -187,7 +202,7 @@ func (s *scheduler) setFull(full bool) { s.change(func() { s.full = full }) }
 // obey takes the clock's news, and whether the pipeline is paused.
 func (s *scheduler) obey(o order) {
 	s.change(func() {
-		s.watermark, s.front, s.paused = max(s.watermark, o.Watermark), max(s.front, o.Front), o.Paused
+		s.watermark, s.front, s.paused, s.throttled = max(s.watermark, o.Watermark), max(s.front, o.Front), o.Paused, o.Throttled
 	})
 }
 
@@ -206,7 +221,7 @@ func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier *Barrier) (*c
 		s.news.raise()
 	}
 	s.restand()
-	c := cut{epoch: epoch, barrier: barrier, watermark: s.watermark, latest: s.latest, remaining: s.remaining()}
+	c := cut{epoch: epoch, barrier: barrier, watermark: s.watermark, latest: s.latest, remaining: s.remaining() + s.commands.remaining()}
 	for _, sp := range s.active {
 		if barrier.Last && sp.idle && !sp.changed {
 			s.unsaved = append(s.unsaved, sp)

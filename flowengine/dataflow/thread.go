@@ -34,6 +34,7 @@ type threadReport struct {
 	sizes     []partitionSize
 	operator  uint64
 	watermark int64
+	flow      operator.Standing
 }
 
 type partitionSize struct {
@@ -50,7 +51,7 @@ func (t *thread) after(n *Node) operator.Operator {
 	var readers fanOut
 	for _, e := range t.graph.readers[n] {
 		if e.to.Keyed == nil {
-			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject, Sampler: t.samplerFor(e.to)}))
+			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject, SetAside: t.setAside, Sampler: t.samplerFor(e.to)}))
 			continue
 		}
 		threads := t.config.Threads

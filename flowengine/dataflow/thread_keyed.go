@@ -1,6 +1,8 @@
 package dataflow
 
 import (
+	"context"
+
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
@@ -23,6 +25,8 @@ type keyedThread struct {
 	inbox *inbox
 	state *state.Keyed
 	head  operator.Operator
+	// background is head, if that works between batches.
+	background operator.Background
 	// charged is the size of the state as the budget knows it.
 	charged int
 	// rows counts each partition's in this epoch.
@@ -32,31 +36,47 @@ type keyedThread struct {
 func newKeyedThread(t thread, stage *keyedStage, in *inbox) *keyedThread {
 	k := &keyedThread{thread: t, stage: stage, inbox: in, state: stage.states[t.number]}
 	k.charged, k.rows = k.state.Bytes(), make([]int64, t.routes.Len())
-	k.head = stage.node.Operator(operator.Env{Next: k.after(stage.node), Reject: k.reject, State: k.state, Watermark: in.watermark})
+	k.head = stage.node.Operator(operator.Env{
+		Next: k.after(stage.node), Reject: k.reject, SetAside: k.setAside, Ask: t.scheduler.ask, Hurry: t.scheduler.hurry,
+		State: k.state, Watermark: in.watermark,
+	})
+	k.background, _ = k.head.(operator.Background)
 	return k
 }
 
 func (k *keyedThread) run() error {
-	for {
+	var woken <-chan struct{}
+	if k.background != nil {
+		defer k.background.Close()
+		if err := k.background.Adopt(); err != nil {
+			return err
+		}
+		woken = k.background.Woken()
+	}
+	for last := false; !last; {
 		if len(k.inbox.queue) == 0 {
 			if err := k.head.Flush(); err != nil {
 				return err
 			}
 		}
-		m, err := receive(k.ctx, k.inbox.queue)
+		var err error
+		select {
+		case m := <-k.inbox.queue:
+			advanced, aligned := k.inbox.note(m)
+			if err = k.take(m.Batch, advanced); err == nil && aligned {
+				last, err = m.Barrier.Last, k.endEpoch(m.Barrier)
+			}
+		case <-woken:
+			err = k.background.Work()
+			k.recharge()
+		case <-k.ctx.Done():
+			err = context.Cause(k.ctx)
+		}
 		if err != nil {
 			return err
 		}
-		advanced, aligned := k.inbox.note(m)
-		if err := k.take(m.Batch, advanced); err != nil {
-			return err
-		}
-		if aligned {
-			if err := k.endEpoch(m.Barrier); err != nil || m.Barrier.Last {
-				return err
-			}
-		}
 	}
+	return nil
 }
 
 func (k *keyedThread) take(b *operator.Batch, advanced bool) error {
@@ -89,6 +109,9 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	if err := k.head.Flush(); err != nil {
 		return err
 	}
+	if k.background != nil {
+		k.report.flow = k.background.Barrier(b.Drained, b.Questions)
+	}
 	k.report.operator, k.report.watermark = k.stage.node.Keyed.ID, k.inbox.watermark
 	for _, p := range k.state.Owned() {
 		if records := p.TakeChanges(); len(records) > 0 {
@@ -107,7 +130,9 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	if err := k.passBarrier(b); err != nil {
 		return err
 	}
-	k.inbox.admitNext()
+	if k.inbox.admitNext(); k.background != nil && !b.Last {
+		return k.background.Adopt()
+	}
 	return nil
 }
 

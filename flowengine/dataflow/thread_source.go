@@ -2,8 +2,11 @@ package dataflow
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
@@ -102,10 +105,11 @@ func (s *sourceThread) read(sp *split, limit int) error {
 		s.report.Skipped += int64(result.lines - result.rows)
 	}
 	if read.Lost != "" {
-		s.report.Bad++
-		s.keep(operator.Rejection{Place: sp.reader.Name(), Reason: read.Lost})
+		s.setAside(operator.Rejection{Place: sp.reader.Name(), Reason: read.Lost})
 	}
-	if s.plan.KeepOrder && s.output != nil {
+	if s.graph.flow {
+		return s.scheduler.inOrder(s.ctx, sp, turn, func() error { return cmp.Or(s.process(), s.all.Flush()) })
+	} else if s.plan.KeepOrder && s.output != nil {
 		return s.scheduler.inOrder(s.ctx, sp, turn, s.process)
 	}
 	return s.process()
@@ -221,6 +225,14 @@ func (c *chunk) Watermarks() []int64 {
 }
 
 func (c *chunk) Describe(row int32) (place, text string) { return c.describe(c.Places[row]) }
+
+func (c *chunk) Identify(row int32) uint64 {
+	line := c.Places[row].Line
+	if c.messages != nil {
+		return xxhash.Sum64String(c.messages.Place(int(line)))
+	}
+	return xxhash.Sum64String(c.split.reader.Name()) + uint64(c.line+int64(line))
+}
 
 func (c *chunk) describe(at format.Place) (place, text string) {
 	line := c.data[at.Offset:]

@@ -25,7 +25,7 @@ func (x *execution) listen(duties chan<- duty) {
 		d := duty{order: o}
 		if o.Barrier {
 			// The cut is made here, so that it comes before any later watermark.
-			d, err = x.cut(epoch, o.Last)
+			d, err = x.cut(epoch, o)
 			epoch++
 		}
 		if err == nil && o.isDuty() {
@@ -34,14 +34,14 @@ func (x *execution) listen(duties chan<- duty) {
 	}
 }
 
-func (x *execution) cut(epoch uint64, last bool) (d duty, err error) {
+func (x *execution) cut(epoch uint64, o order) (d duty, err error) {
 	select {
 	case m := <-x.moves:
 		x.routes, d.moved = x.routes.Moved(m.thread, m.ids...), m.done
 	default:
 	}
 	x.reviewMemory()
-	d.cut, err = x.scheduler.cut(x.ctx, epoch, &Barrier{Map: x.routes, Last: last})
+	d.cut, err = x.scheduler.cut(x.ctx, epoch, &Barrier{Map: x.routes, Last: o.Last, Drained: o.Drained, Questions: o.Questions})
 	return d, err
 }
 
@@ -93,7 +93,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		}
 		r.add(t.Counts)
 		r.Sections, r.Rejected = append(r.Sections, t.delta...), append(r.Rejected, t.rejected...)
-		r.Tallies = append(r.Tallies, t.tallies...)
+		r.Tallies, r.Flow = append(r.Tallies, t.tallies...), r.Flow.And(t.flow, c.barrier.Questions)
 		if t.operator != 0 {
 			r.Watermarks[t.operator] = t.watermark
 		}

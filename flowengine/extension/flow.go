@@ -59,6 +59,8 @@ type Outcome struct {
 	Refused []Refusal
 	// Err is why the run has failed, and then nothing is Saved.
 	Err error
+	// Untried counts the commands, at the end of the turn's, that are left for the key's next run.
+	Untried int
 }
 
 // Then returns the outcome of two turns, one after the other.

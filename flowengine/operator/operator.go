@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/hotkey"
+	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/flowengine/state"
 )
 
@@ -29,12 +30,50 @@ type Operator interface {
 	Flush() error
 }
 
+// Background is a keyed operator that also works between batches. Its thread calls all of these.
+type Background interface {
+	Operator
+	// Adopt comes first, and after each barrier, at which partitions may have come and gone.
+	Adopt() error
+	// Woken says when to call Work.
+	Woken() <-chan struct{}
+	Work() error
+	// Barrier comes before the state's changes are taken. drained says that the input has ended.
+	Barrier(drained bool, questions []runs.Question) Standing
+	// Close abandons the work under way.
+	Close()
+}
+
+// Standing is how a Background stands at a barrier.
+type Standing struct {
+	// Behind asks for no more rows for now, and Working says that results are still to come.
+	Behind, Working bool
+	// Answers has those that are not empty, by their question's index.
+	Answers map[int]runs.Answer
+}
+
+// And returns the standing of both together. It may change s's answers.
+func (s Standing) And(other Standing, questions []runs.Question) Standing {
+	s.Behind, s.Working = s.Behind || other.Behind, s.Working || other.Working
+	for i, answer := range other.Answers {
+		if s.Answers == nil {
+			s.Answers = map[int]runs.Answer{}
+		}
+		s.Answers[i] = s.Answers[i].And(answer, questions[i].Limit)
+	}
+	return s
+}
+
 // Env is what the runtime gives an operator.
 type Env struct {
 	Next Operator
 	// Reject takes a row that the operator leaves out. It returns an error if
 	// that must stop the pipeline.
 	Reject func(Rejection) error
+	// SetAside is Reject for what never stops the pipeline.
+	SetAside func(Rejection)
+	// Ask asks for a barrier now, and Hurry also stops the reading until then. Both are for a Background.
+	Ask, Hurry func()
 	// State is a keyed operator's partitions. They come and go at barriers, so
 	// the operator keeps nothing about them elsewhere.
 	State *state.Keyed
@@ -59,6 +98,8 @@ type Origin interface {
 	Watermarks() []int64
 	// Describe returns where a row is, such as file:line, and its text.
 	Describe(row int32) (place, text string)
+	// Identify returns a hash of where a row is, which is the same each time that it is read.
+	Identify(row int32) uint64
 }
 
 // take makes b the given rows of from.

@@ -24,8 +24,10 @@ const (
 	Resume Action = "resume"
 	// Cancel ends a run.
 	Cancel Action = "cancel"
-	// Feed gives a row of the flow's query to its key's run. It is never in an inbox.
-	Feed Action = "feed"
+	// Feed gives a row of the flow's query to its key's run, and Expire says that a deadline
+	// has come. Neither is ever in an inbox.
+	Feed   Action = "feed"
+	Expire Action = "expire"
 )
 
 // FedRun is the id of each key's run that the flow's query feeds.

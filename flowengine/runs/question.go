@@ -44,7 +44,7 @@ type Run struct {
 	// Error is why it failed.
 	Error            string
 	Started, Changed time.Time
-	// Results are JSON lines, given only to a question that has a Key. Cut says that there were more.
+	// Results are JSON lines, given only to a question that names the Run. Cut says that there were more.
 	Results string
 	Cut     bool
 }

@@ -9,9 +9,9 @@ import (
 
 // Touch marks an entry as changed.
 func (t *Table) Touch(e Entry) {
-	if int(e) < t.saved && t.arena[e+dirtyAt] == 0 {
-		t.arena[e+dirtyAt] = 1
-		t.dirty = append(t.dirty, e)
+	if int(e) < t.saved && t.arena[e+dirtyAt] == clean {
+		t.arena[e+dirtyAt] = dirty
+		t.touched = append(t.touched, e)
 		t.noteChange()
 	}
 }
@@ -49,20 +49,23 @@ func (p *Partition) TakeChanges() []byte {
 func (p *Partition) MarkSaved() {
 	for _, t := range p.changed {
 		t.eachChange(func(e Entry) {
-			t.arena[e+dirtyAt] = 0
+			if t.arena[e+dirtyAt] == dirty {
+				t.arena[e+dirtyAt] = clean
+			}
 			if t.shape.Tail {
 				ref := t.tailRef(e)
 				ref.set(tailSavedAt, ref.get(tailSizeAt))
 			}
 		})
-		t.saved, t.dirty, t.listed = len(t.arena), t.dirty[:0], false
+		t.sweep()
+		t.saved, t.touched, t.listed = len(t.arena), t.touched[:0], false
 	}
 	p.changed, p.dropped = nil, nil
 	p.releaseSpares()
 }
 
 func (t *Table) eachChange(visit func(Entry)) {
-	for _, e := range t.dirty {
+	for _, e := range t.touched {
 		visit(e)
 	}
 	for e := range t.from(Entry(t.saved)) {
@@ -72,8 +75,11 @@ func (t *Table) eachChange(visit func(Entry)) {
 
 // record returns the record of a changed entry, and the end of its value.
 func (t *Table) record(e Entry) (r checkpoint.Record, tail []byte) {
-	r = checkpoint.Record{Op: checkpoint.Put, Table: t.id, Key: t.Key(e), Route: t.Route(e), Value: t.Value(e)}
-	tail = t.Tail(e)
+	r = checkpoint.Record{Op: checkpoint.Delete, Table: t.id, Key: t.Key(e), Route: t.Route(e)}
+	if t.arena[e+dirtyAt] == deleted {
+		return r, nil
+	}
+	r.Op, r.Value, tail = checkpoint.Put, t.Value(e), t.Tail(e)
 	if t.shape == (Shape{Tail: true}) {
 		if saved := t.tailRef(e).get(tailSavedAt); saved > 0 {
 			r.Op, tail = checkpoint.Append, tail[saved:]
@@ -87,7 +93,7 @@ var errMisfit = errors.New("a record does not fit its operator")
 // Apply replays a record. After the last, call MarkSaved.
 func (p *Partition) Apply(r checkpoint.Record) error {
 	space := Space(r.Table.Space)
-	if int(space) >= len(p.spaces) || r.Op == checkpoint.Delete {
+	if int(space) >= len(p.spaces) {
 		return errMisfit
 	}
 	if r.Op == checkpoint.Drop {
@@ -97,6 +103,8 @@ func (p *Partition) Apply(r checkpoint.Record) error {
 	t := p.Table(space, r.Table.Time)
 	e, _ := t.Upsert(partition.Hash(r.Key), r.Key, r.Route)
 	switch width := t.shape.Width; {
+	case r.Op == checkpoint.Delete:
+		t.Delete(e)
 	case r.Op == checkpoint.Append && t.shape.Tail:
 		t.AppendTail(e, r.Value)
 	case r.Op == checkpoint.Put && (len(r.Value) == width || len(r.Value) > width && t.shape.Tail):

@@ -18,6 +18,9 @@ type Partition struct {
 	// Due is the operator's note of the least watermark at which there may be work
 	// here. Adding a table, as a restore also does, puts it back to the least time.
 	Due int64
+	// Notes are what the operator has worked out from the tables, in a type of its own. They
+	// move with the partition, and are not checkpointed: a restored one has none.
+	Notes any
 
 	spaces  []space
 	bytes   int

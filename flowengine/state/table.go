@@ -38,7 +38,7 @@ const (
 
 var le = binary.LittleEndian
 
-// Table maps keys to values. Keys are only added: a table is dropped whole.
+// Table maps keys to values. Most are dropped whole, and never have a key deleted.
 type Table struct {
 	// Queue is for the operator to order entries in. It moves with the table, and
 	// is not checkpointed: a restored table has none.
@@ -50,6 +50,7 @@ type Table struct {
 	count int
 	slots []uint64
 	arena []byte
+	dead  int // bytes of arena in deleted entries
 
 	tails   []byte
 	garbage int // bytes of tails that no entry uses
@@ -57,7 +58,7 @@ type Table struct {
 	owner   *Partition // nil for a scratch table
 	charged int        // bytes that owner has counted
 	saved   int        // the entries in arena[:saved] are in a checkpoint
-	dirty   []Entry    // those of them that have changed
+	touched []Entry    // those of them that have changed
 	listed  bool       // whether it is in owner.changed
 }
 
@@ -138,7 +139,7 @@ func (t *Table) Insert(hash uint64, key []byte, route int) (e Entry, added bool)
 
 	t.slots[slot] = tagOf(hash) | uint64(e+1)
 	if t.count++; 2*t.count > len(t.slots) {
-		t.rehash()
+		t.index(2 * len(t.slots))
 	}
 	t.noteChange()
 	return e, true
@@ -154,8 +155,9 @@ func grown(b []byte, n int) []byte {
 	return append(make([]byte, 0, len(b)+max(n, room)), b...)
 }
 
-func (t *Table) rehash() {
-	t.slots = make([]uint64, 2*len(t.slots))
+// index makes so many slots, and fills them.
+func (t *Table) index(slots int) {
+	t.slots = make([]uint64, slots)
 	mask := len(t.slots) - 1
 	for e := range t.All() {
 		hash := t.Hash(e)
@@ -173,7 +175,7 @@ func (t *Table) All() iter.Seq[Entry] { return t.from(0) }
 
 func (t *Table) from(first Entry) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for e := first; int(e) < len(t.arena) && yield(e); {
+		for e := first; int(e) < len(t.arena) && (t.arena[e+dirtyAt] == deleted || yield(e)); {
 			e += Entry(t.keyAt) + Entry(le.Uint32(t.arena[e+keySizeAt:]))
 		}
 	}
@@ -202,6 +204,6 @@ func (t *Table) Reset() {
 	} else {
 		clear(t.slots)
 	}
-	t.arena, t.tails, t.dirty, t.Queue = t.arena[:0], t.tails[:0], t.dirty[:0], nil
-	t.count, t.garbage, t.saved = 0, 0, 0
+	t.arena, t.tails, t.touched, t.Queue = t.arena[:0], t.tails[:0], t.touched[:0], nil
+	t.count, t.dead, t.garbage, t.saved = 0, 0, 0, 0
 }

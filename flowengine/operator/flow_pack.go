@@ -1,0 +1,113 @@
+package operator
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/runs"
+	"github.com/weirstream/weir/partition"
+)
+
+// router returns what gives an encoded key the hash that the exchange routes it by.
+func (f Flow) router() func(key []byte) uint64 {
+	if f.Scheme.Kind == partition.ByHash {
+		return partition.Hash
+	}
+	locate := f.Scheme.Locator()
+	return func(key []byte) uint64 {
+		// An inbox refuses a key that has no partition, and with a query every key must have one.
+		id, _ := locate(key)
+		// The key's own hash, scaled into that partition's range and kept off its lower edge.
+		hash, _ := bits.Div64(uint64(id), partition.Hash(key)|1<<32, uint64(f.Scheme.Len()))
+		return hash
+	}
+}
+
+// packer turns rows into commands for the exchange.
+type packer struct {
+	Operator
+	env   Env
+	route func([]byte) uint64
+	out   Batch
+	// keys has those of out, as text.
+	keys *column.Vector
+}
+
+func (f Flow) newPacker(env Env) packer {
+	return packer{Operator: env.Next, env: env, route: f.router(), out: NewKeyedBatch(), keys: column.NewVector(column.Of(column.Text))}
+}
+
+// add packs the command that a row stands for.
+func (p *packer) add(b *Batch, row int, c runs.Command) {
+	// A row that a window or a join has made has no place, and is known by what it says.
+	if c.Origin = xxhash.Sum64String(c.Payload); b.Origin != nil {
+		c.Origin = b.Origin.Identify(b.Rows[row])
+	}
+	k := p.out.Keyed()
+	start := len(k.Keys.Bytes)
+	k.Keys.Bytes = partition.AppendText(k.Keys.Bytes, []byte(c.Key))
+	k.Values.Bytes = appendCommand(k.Values.Bytes, c)
+	p.out.endKeyed(p.route(k.Keys.Bytes[start:]), 0, 0)
+	p.keys.AppendText([]byte(c.Key))
+}
+
+func (p *packer) emit() error {
+	hashes := p.out.Keyed().Hashes.Ints
+	p.env.Sampler.Observe([]*column.Vector{p.keys}, p.out.Len, func(row int) (uint64, bool) { return uint64(hashes[row]), true })
+	p.keys.Reset()
+	return p.out.emit(p.env.Next)
+}
+
+// PackCommands turns the rows of the inbox, which has runs.InboxColumns, into Keyed ones.
+func (f Flow) PackCommands(env Env) Operator { return &commandPacker{f.newPacker(env)} }
+
+type commandPacker struct{ packer }
+
+func (p *commandPacker) Process(b *Batch) error {
+	for row := range b.Len {
+		text := func(col int) string { return string(b.Cols[col].Text(row)) }
+		c := runs.Command{Key: text(0), Run: text(1), Action: runs.Action(text(2)), Step: text(3), Payload: text(4), Record: text(5), ID: text(6)}
+		// Anyone may submit to an inbox, past the router's checks.
+		if err := c.Check(); err != nil {
+			p.env.SetAside(b.rejection(int32(row), "", err.Error()))
+		} else if c.Action == runs.Offer && c.Run == "" {
+			c.Run = fmt.Sprintf("%016x", b.Origin.Identify(b.Rows[row]))
+			p.add(b, row, c)
+		} else {
+			p.add(b, row, c)
+		}
+	}
+	return p.emit()
+}
+
+// PackRows turns the rows of the query into Keyed ones.
+func (f Flow) PackRows(env Env) Operator {
+	return &rowPacker{packer: f.newPacker(env), key: f.Key, name: f.Fields[f.Key].Name, encoder: f.NewEncoder()}
+}
+
+type rowPacker struct {
+	packer
+	key     int
+	name    string
+	encoder format.Encoder
+	lines   []byte
+}
+
+func (p *rowPacker) Process(b *Batch) error {
+	p.lines = p.encoder.Encode(p.lines[:0], &b.Batch)
+	row, keys := 0, b.Cols[p.key]
+	for line := range bytes.Lines(p.lines) {
+		if keys.Nulls.Has(row) {
+			p.env.SetAside(b.rejection(int32(row), p.name, "the 'run.key' is NULL, so the row has no run"))
+		} else {
+			p.add(b, row, runs.Command{Key: string(keys.Format(nil, row)), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1])})
+		}
+		row++
+	}
+	return p.emit()
+}
