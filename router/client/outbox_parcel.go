@@ -34,7 +34,7 @@ func sizeOf(c *weirv1.Command) int { return proto.Size(c) + rowOverhead }
 
 // add refuses what it can, since gRPC would refuse some commands along with all that share their request.
 func (p *parcel) add(c *weirv1.Command) error {
-	if err := inbox.Check(c); err != nil {
+	if err := inbox.Row(c).Check(); err != nil {
 		return p.refusal(len(p.commands)+1, err.Error())
 	}
 	p.commands, p.size = append(p.commands, c), p.size+sizeOf(c)

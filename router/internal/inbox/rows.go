@@ -25,13 +25,13 @@ func Rows(request *weirv1.SendCommandsRequest, places Places) (lines []byte, nam
 	var out bytes.Buffer
 	encoder := jsontext.NewEncoder(&out)
 	for i, c := range request.Commands {
-		row := runs.Command{Key: c.Key, Run: c.Run, Action: runs.Action(c.Action), Payload: c.Payload, Record: c.Record, ID: c.Id}
+		row := Row(c)
 		if row.Action == runs.Offer && row.Run == "" {
 			row.Run = runID(seed, i)
 		}
-		err := Check(c)
+		err := row.Check()
 		if err == nil {
-			row.Step, err = places.step(c)
+			row.Step, err = places.step(row)
 		}
 		if err == nil {
 			err = json.MarshalEncode(encoder, &row)
