@@ -16,8 +16,8 @@ import (
 
 // readValues returns the JSON values in some arguments, of which "-" is standard input.
 func readValues(ctx context.Context, args []string) (values []jsonValue, err error) {
-	for i, arg := range args {
-		name, text := fmt.Sprint("value ", i+1), []byte(arg)
+	for _, arg := range args {
+		name, text := fmt.Sprintf("%#.30q", arg), []byte(arg)
 		if arg == "-" {
 			name = "stdin"
 			if text, err = readInput(ctx); err != nil {
