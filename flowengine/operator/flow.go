@@ -40,7 +40,7 @@ type Flow struct {
 func (f Flow) Final(env Env) Operator {
 	o := &flowOperator{Flow: f, env: env, route: f.router(), woken: make(chan struct{}, 1), turns: map[runs.Name]*turn{}}
 	o.ctx, o.stop = context.WithCancel(context.Background())
-	o.timer = time.AfterFunc(0, o.wake)
+	o.timer, o.patientUntil = time.AfterFunc(0, o.wake), time.Now().Add(patience)
 	return o
 }
 
@@ -49,6 +49,8 @@ const (
 	backlogBytes = 4 << 20
 	// watchPace is the least time between barriers that are only for those who await runs.
 	watchPace = 20 * time.Millisecond
+	// patience is how long deadlines wait after a start, for the resumes that were stored in time meanwhile.
+	patience = time.Second
 )
 
 type flowOperator struct {
@@ -64,6 +66,8 @@ type flowOperator struct {
 	stop  context.CancelFunc
 	woken chan struct{}
 	timer *time.Timer
+	// patientUntil is when deadlines begin to count.
+	patientUntil time.Time
 
 	// ready has the runs that may need a turn, in the order in which they came to.
 	ready  []runs.Name
@@ -157,13 +161,15 @@ func (o *flowOperator) Work() error {
 		return err
 	}
 	now := time.Now()
-	next := now.Add(time.Hour).UnixMicro()
-	for _, s := range o.shards {
-		next = min(next, o.expire(s, now.UnixMicro()))
+	wait := o.patientUntil.Sub(now)
+	if wait <= 0 {
+		next := now.Add(time.Hour).UnixMicro()
+		for _, s := range o.shards {
+			next = min(next, o.expire(s, now.UnixMicro()))
+		}
+		wait = time.UnixMicro(next).Sub(now)
 	}
 	o.startTurns()
-
-	wait := time.UnixMicro(next).Sub(now)
 	switch pause := watchPace - now.Sub(o.barrierAt); {
 	case o.asked || !o.changed:
 	case o.behind && o.backlog() < backlogBytes/2, o.drained && o.idle(), o.watched && pause <= 0:

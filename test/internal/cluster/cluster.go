@@ -34,6 +34,8 @@ type Options struct {
 	Files bool
 	// Flags go to every server, and Env, as NAME=value, into its environment.
 	Flags, Env []string
+	// Main is the folder of the servers' main package, if that is not cmd/weir.
+	Main string
 }
 
 // Cluster is some processes, which are killed when their test ends. Only that test's

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"flag"
 	"io"
 	"net/http"
@@ -27,8 +28,9 @@ var showLogs = flag.Bool("weir.logs", false, "show the whole log of each server"
 // Server is a node or a router. Each run of it has new ports and the same data directory.
 type Server struct {
 	Name string
-	// Args may be changed between runs.
-	Args []string
+	// Args and Env may be changed between runs, and so may Main, which is as in Options.
+	Args, Env []string
+	Main      string
 	// Process is the latest run, with its log in Stderr.
 	Process *weir.Process
 
@@ -45,7 +47,7 @@ func (c *Cluster) newServer(name string, args, flags []string) *Server {
 	if c.Etcd != nil && !slices.Contains(flags, "--etcd") {
 		args = append(args, "--etcd", c.Etcd.Address)
 	}
-	return &Server{Name: name, Args: slices.Concat(args, c.options.Flags, flags), cluster: c}
+	return &Server{Name: name, Args: slices.Concat(args, c.options.Flags, flags), Env: c.options.Env, Main: cmp.Or(c.options.Main, "cmd/weir"), cluster: c}
 }
 
 // Start starts the server, for the first time or again, and returns once it is ready.
@@ -61,7 +63,7 @@ var crash = regexp.MustCompile(`(?m)^(panic: |fatal error: |WARNING: DATA RACE)`
 func (s *Server) Launch() *weir.Process {
 	t := s.cluster.t
 	t.Helper()
-	p := weir.Command(t, s.cluster.Dir, s.Args...).With(s.cluster.options.Env...)
+	p := weir.Command(t, s.cluster.Dir, s.Args...).Of(s.Main).With(s.Env...)
 	t.Cleanup(func() {
 		if lines := p.Stderr.Lines(); crash.MatchString(p.Stderr.String()) {
 			t.Errorf("%s went wrong:\n%s", s.Name, &p.Stderr)

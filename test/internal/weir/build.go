@@ -51,10 +51,22 @@ func Root(t testing.TB) string {
 // Binary returns the path of the binary, which the first call builds.
 func Binary(t testing.TB) string {
 	t.Helper()
+	return BinaryOf(t, "cmd/weir")
+}
+
+// BinaryOf is Binary for the main package in a folder of the repository, which calls cmd.Main.
+func BinaryOf(t testing.TB, folder string) string {
+	t.Helper()
 	if binaryDir == "" {
 		t.Fatal("this package needs: func TestMain(m *testing.M) { weir.Main(m) }")
 	}
-	path, err := build()
+	builds.Lock()
+	if builds.byFolder[folder] == nil {
+		builds.byFolder[folder] = sync.OnceValues(func() (string, error) { return build(folder) })
+	}
+	once := builds.byFolder[folder]
+	builds.Unlock()
+	path, err := once()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,21 +78,26 @@ var root = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(goMod))), err
 })
 
-var build = sync.OnceValues(func() (string, error) {
+var builds = struct {
+	sync.Mutex
+	byFolder map[string]func() (string, error)
+}{byFolder: map[string]func() (string, error){}}
+
+func build(folder string) (string, error) {
 	dir, err := root()
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(binaryDir, "weir")
-	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", *race), "-o", path, "./cmd/weir")
+	path := filepath.Join(binaryDir, filepath.Base(folder))
+	command := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", *race), "-o", path, "./"+folder)
 	if command.Dir = dir; !*race {
 		command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
 	if output, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build weir: %w\n%s", err, output)
+		return "", fmt.Errorf("build %s: %w\n%s", folder, err, output)
 	}
 	return path, dependOnSources(dir)
-})
+}
 
 // dependOnSources lists every directory, since go test reuses a result until something
 // that the test itself has opened changes, and it does not see what the build opens.

@@ -37,6 +37,13 @@ func Command(t testing.TB, dir string, args ...string) *Process {
 	return p.With("TMPDIR=" + dir)
 }
 
+// Of makes the process one of another binary, as BinaryOf names it.
+func (p *Process) Of(folder string) *Process {
+	p.t.Helper()
+	p.Cmd.Path = BinaryOf(p.t, folder)
+	return p
+}
+
 // With adds settings, each NAME=value, to the environment.
 func (p *Process) With(settings ...string) *Process {
 	p.Cmd.Env = append(p.Cmd.Env, settings...)
