@@ -88,6 +88,8 @@ func explainJSON(err error) error {
 		return fmt.Errorf("%s is not in the Go type", field)
 	case e.Err != nil:
 		return fmt.Errorf("%s cannot be a %v: %w", field, e.GoType, e.Err)
+	case e.JSONPointer == "":
+		return fmt.Errorf("it is a JSON %s", jsonKinds[e.JSONKind])
 	default:
 		return fmt.Errorf("%s is a JSON %s, and must be a %v", field, jsonKinds[e.JSONKind], e.GoType)
 	}

@@ -66,6 +66,9 @@ func TestChangesRebuildTheState(t *testing.T) {
 					continue
 				}
 				switch table, e := upsert(p, at); {
+				case r.Uint64N(10) < seed%10:
+					table.Delete(e)
+					delete(want, at)
 				case at.space == 0:
 					table.Value(e)[0], want[at] = text[0], text[:1]
 				case at.space == 1, r.IntN(10) == 0:
@@ -103,6 +106,23 @@ func TestADeltaHoldsOnlyWhatChanged(t *testing.T) {
 	upsert(p, place{0, 0, "7"})
 	if delta := p.TakeChanges(); len(delta) > 30 {
 		t.Errorf("two changes took %d bytes", len(delta))
+	}
+}
+
+func TestDeletedEntriesGiveTheirMemoryBack(t *testing.T) {
+	p := state.NewPartition(0, shapes)
+	for i := range 10_000 {
+		table, e := upsert(p, place{2, 0, fmt.Sprint(i)})
+		table.AppendTail(e, []byte("a row"))
+	}
+	p.TakeChanges()
+	full := p.Bytes()
+	for i := range 9_990 {
+		table, e := upsert(p, place{2, 0, fmt.Sprint(i)})
+		table.Delete(e)
+	}
+	if p.TakeChanges(); p.Bytes() > full/100 || len(contents(p)) != 10 {
+		t.Errorf("%d entries take %d bytes, and 10,000 took %d", len(contents(p)), p.Bytes(), full)
 	}
 }
 

@@ -137,9 +137,9 @@ func (p *pipeline) awaitNode(ctx context.Context) {
 // nowhere returns controller.ErrNoNode, with the code that the nearest of the nodes lacks.
 func (p *pipeline) nowhere(v *registry.View) error {
 	d, _ := v.Find(p.name)
-	missing := registry.Node{}.Lacks(d)
+	var missing []string
 	for _, n := range roster.Eligible(v, func(n registry.Node) bool { return len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name) }) {
-		if lacks := n.Lacks(d); len(lacks) < len(missing) {
+		if lacks := n.Lacks(d); missing == nil || len(lacks) < len(missing) {
 			missing = lacks
 		}
 	}
