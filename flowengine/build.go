@@ -183,9 +183,10 @@ func (b *builder) nameSteps() {
 	}
 }
 
-// trace notes that s reaches a step, and all that follow it.
+// trace notes that s reaches a step, and all that follow it. It stops at the end of a fork: a
+// record that a loop brings back there has a new scope.
 func (s *step) trace(to *step) {
-	if s.reaches[to.index] {
+	if s.reaches[to.index] || !to.within(s.region) {
 		return
 	}
 	if s.reaches[to.index] = true; to.seeded && to.region == s.region {
@@ -194,6 +195,11 @@ func (s *step) trace(to *step) {
 	for _, e := range to.next {
 		s.trace(e.step)
 	}
+}
+
+// within reports whether a step is in a region, or in a fork within that.
+func (s *step) within(r *region) bool {
+	return s.region == r || s.region.fork != nil && s.region.fork.within(r)
 }
 
 // names returns those that were given to steps that pass a test, in the flow's order.

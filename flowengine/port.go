@@ -25,10 +25,16 @@ type port[T any] struct {
 func (*port[T]) takes() reflect.Type { return reflect.TypeFor[T]() }
 
 func (p *port[T]) enter(w *wave, batch []T) {
-	if c := p.step.circuit; c != nil && c != w.circuit {
-		w.circle(c, len(batch), func(i int) { p.admit(w, batch[i:i+1]) })
-	} else {
+	switch c := p.step.circuit; c {
+	case nil:
 		p.admit(w, batch)
+	case w.circuit:
+		// One at a time, overlapping loops send records back in the same order however they are batched.
+		for i := range batch {
+			p.admit(w, batch[i:i+1])
+		}
+	default:
+		w.circle(c, len(batch), func(i int) { p.admit(w, batch[i:i+1]) })
 	}
 }
 

@@ -3,7 +3,6 @@ package flowengine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -109,24 +108,31 @@ func (x *index[T, V]) add(p *parked[T, V]) {
 func (x *index[T, V]) find(in *session, keys []string) map[*session][]*parked[T, V] {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	var among []map[*parked[T, V]]struct{}
-	switch {
-	case len(keys) > 0:
-		for _, key := range keys {
-			among = append(among, x.byKey[key])
-		}
-	case in != nil:
-		among = append(among, x.bySession[in])
-	default:
-		among = slices.Collect(maps.Values(x.bySession))
-	}
 	found := map[*session][]*parked[T, V]{}
-	for _, set := range among {
+	take := func(set map[*parked[T, V]]struct{}, test func(*parked[T, V]) bool) {
 		for p := range set {
-			// On a cluster, a resume that was not in the inbox would be lost in a crash.
-			if s := p.lot.scope.session; s == in || in == nil && !s.hosted {
+			if s := p.lot.scope.session; test(p) {
 				found[s] = append(found[s], p)
 			}
+		}
+	}
+	// On a cluster, a resume that was not in the inbox would be lost in a crash.
+	allowed := func(p *parked[T, V]) bool { s := p.lot.scope.session; return s == in || in == nil && !s.hosted }
+	for _, key := range keys {
+		// Any number of other sessions may have the same key.
+		if own := x.bySession[in]; in != nil && len(own) < len(x.byKey[key]) {
+			take(own, func(p *parked[T, V]) bool { return p.Key == key })
+		} else {
+			take(x.byKey[key], allowed)
+		}
+	}
+	switch {
+	case len(keys) > 0:
+	case in != nil:
+		take(x.bySession[in], allowed)
+	default:
+		for _, set := range x.bySession {
+			take(set, allowed)
 		}
 	}
 	return found

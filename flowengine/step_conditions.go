@@ -76,11 +76,9 @@ func (x *conditions[T, U]) addCase(b *builder, c Case[T, U], i int) {
 // skipped is the choice for a record whose test has failed, and that the handler drops.
 const skipped = -1
 
-// process gives each stretch of records that take the same branch to that branch in turn, which keeps their order.
 func (x *conditions[T, U]) process(w *wave, batch []T) {
-	chosen, results := x.choices.get(), x.batches.get()
+	chosen := x.choices.get()
 	defer x.choices.put(chosen)
-	defer x.batches.put(results)
 	*chosen = slices.Grow(*chosen, len(batch))[:len(batch)]
 	choices := *chosen
 	if !w.each(x.step, len(batch), func(i int) error {
@@ -93,7 +91,23 @@ func (x *conditions[T, U]) process(w *wave, batch []T) {
 	}) {
 		return
 	}
+	if x.step.circuit != nil {
+		// In a loop, each result must go on before the next is made.
+		x.route(w, batch, choices)
+		return
+	}
+	results := x.batches.get()
+	defer x.batches.put(results)
 	w.merge = &merge{x.step, w.merge, results}
+	x.route(w, batch, choices)
+	if w.merge = w.merge.outer; x.takesTurns {
+		w.pass(x.last)
+	}
+	x.out.pour(w, *results)
+}
+
+// route gives each stretch of records that take the same branch to that branch in turn, which keeps their order.
+func (x *conditions[T, U]) route(w *wave, batch []T, choices []int) {
 	w.pins++
 	for from, to := 0, 1; from < len(batch) && !w.stopped(); from, to = to, to+1 {
 		for to < len(batch) && choices[to] == choices[from] {
@@ -104,10 +118,6 @@ func (x *conditions[T, U]) process(w *wave, batch []T) {
 		}
 	}
 	w.pins--
-	if w.merge = w.merge.outer; x.takesTurns && x.step.circuit == nil {
-		w.pass(x.last)
-	}
-	x.out.pour(w, *results)
 }
 
 // gather is the end of each branch. Records that were held in one come here with no merge under way.

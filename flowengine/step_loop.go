@@ -21,6 +21,10 @@ func (c Steps[In, T]) Loop(to string, again func(T) bool) Steps[In, T] {
 		s.next = append(s.next, exit{target, "again"})
 		b.encircle(target, s)
 		limit := b.maxTurns
+		var outer []*step
+		b.checks = append(b.checks, func() {
+			outer = slices.DeleteFunc(slices.Clone(b.steps[s.index+1:]), func(s *step) bool { return s.kind != kindLoop })
+		})
 		return transform(s, out, func(w *wave, batch []T, results *[]T) {
 			w.each(s, len(batch), func(i int) error {
 				if !again(batch[i]) {
@@ -28,7 +32,7 @@ func (c Steps[In, T]) Loop(to string, again func(T) bool) Steps[In, T] {
 					return nil
 				}
 				record := []T{batch[i]}
-				turns, count := w.Turns.after(s.name)
+				turns, count := w.Turns.after(s, outer)
 				if count > limit {
 					w.session.stop(&StepError{s.name, 1, fmt.Errorf("%w: the loop to %q has sent it back %d times", ErrEndless, to, limit)})
 				}
@@ -121,11 +125,15 @@ type turn struct {
 }
 
 // after returns the turns once a loop has sent the record back again, and that loop's count.
-// The loops within it begin afresh.
-func (t turns) after(loop string) (turns, int) {
-	count := 1
-	if i := slices.IndexFunc(t, func(t turn) bool { return t.Loop == loop }); i >= 0 {
-		t, count = t[:i], t[i].Count+1
+// The outer loops, which are those written after it, keep theirs. The others begin afresh.
+func (t turns) after(loop *step, outer []*step) (turns, int) {
+	kept, count := make(turns, 0, len(t)+1), 1
+	for _, turn := range t {
+		if turn.Loop == loop.name {
+			count += turn.Count
+		} else if slices.ContainsFunc(outer, func(s *step) bool { return s.name == turn.Loop }) {
+			kept = append(kept, turn)
+		}
 	}
-	return append(slices.Clip(t), turn{loop, count}), count
+	return append(kept, turn{loop.name, count}), count
 }

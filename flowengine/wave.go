@@ -103,10 +103,15 @@ func (w *wave) release() {
 // those that fail as the step's handler says. It reports whether the session goes on.
 func (w *wave) each(s *step, n int, call func(i int) error) bool {
 	first := w.count(s, n)
-	failed := StepError{Step: s.name}
+	failed, returned := StepError{Step: s.name}, false
+	defer func() {
+		if w.release(); !returned {
+			w.session.stop(&StepError{Step: s.name, Tries: 1, Err: errGoexit})
+		}
+	}()
 	for from := 0; from < n && w.acquire(s); {
 		at, err := w.try(s, first, from, n, call)
-		if err == nil || w.stopped() {
+		if w.release(); err == nil || w.stopped() {
 			break
 		}
 		if at > from {
@@ -123,17 +128,12 @@ func (w *wave) each(s *step, n int, call func(i int) error) bool {
 			w.session.stop(&report)
 		}
 	}
+	returned = true
 	return !w.stopped()
 }
 
-// try makes calls until one fails, and then lets go of the permit.
+// try makes calls until one fails.
 func (w *wave) try(s *step, first, from, n int, call func(int) error) (at int, err error) {
-	returned := false
-	defer func() {
-		if w.release(); !returned {
-			w.session.stop(&StepError{Step: s.name, Tries: 1, Err: errGoexit})
-		}
-	}()
 	w.calls.step = s
 	err = guard(func() error {
 		stopped := &w.session.stopped
@@ -145,6 +145,5 @@ func (w *wave) try(s *step, first, from, n int, call func(int) error) (at int, e
 		}
 		return nil
 	})
-	returned = true
 	return at, err
 }
