@@ -33,6 +33,7 @@ type (
 		Name         Name
 		IfNotExists  bool
 		Columns      []ColumnDef
+		PrimaryKey   *PrimaryKey
 		Watermark    *Watermark
 		Options      []Option
 		Partitioning *Partitioning
@@ -102,7 +103,7 @@ type (
 		Name Name
 	}
 
-	// Explain is EXPLAIN of a *Query or a *CreateStreamingTable.
+	// Explain is EXPLAIN of a *Query, *CreateStreamingTable, *Insert, *Update, *Delete or *Copy.
 	Explain struct {
 		Span
 		Of Statement
@@ -116,6 +117,13 @@ type ColumnDef struct {
 	NotNull bool
 	// Metadata names the part of a message that the column takes, unless it is nil.
 	Metadata *Name
+	Default  Expr // nil without DEFAULT
+}
+
+// PrimaryKey is PRIMARY KEY, after a column or with a list of them.
+type PrimaryKey struct {
+	Span
+	Columns []Name
 }
 
 // Watermark is WATERMARK FOR Column [AS Expr].
@@ -161,6 +169,19 @@ type Query struct {
 	// GroupByAll is GROUP BY ALL.
 	GroupByAll bool
 	Having     Expr
+	OrderBy    []OrderKey
+	// Limit is nil for LIMIT ALL too. FETCH FIRST is a Limit.
+	Limit, Offset Expr
+	// Ending is the first words of ORDER BY, LIMIT, OFFSET or FETCH, if there is any.
+	Ending Span
+}
+
+// OrderKey is one key of ORDER BY.
+type OrderKey struct {
+	Expr       Expr
+	Descending bool
+	// NullsFirst is the same as Descending, unless NULLS was written.
+	NullsFirst bool
 }
 
 // CTE is one Name [(Columns)] AS (Query) of a WITH.
@@ -211,7 +232,7 @@ type (
 	}
 )
 
-// Expr is a *Ref, a *Field, a *Literal, a *Cast or a *Call.
+// Expr is a *Ref, a *Field, a *Literal, a *Param, a *Cast or a *Call.
 type Expr interface {
 	Node
 	expr()
@@ -237,6 +258,12 @@ type (
 		Kind LiteralKind
 		// Text is a number as written, a string's content, or "true" or "false".
 		Text string
+	}
+
+	// Param is $Number, which counts from 1.
+	Param struct {
+		Span
+		Number int
 	}
 
 	// Cast is CAST, TRY_CAST, :: or a typed literal: DATE '2026-03-01' is a cast of
@@ -309,5 +336,6 @@ func (*Join) table()      {}
 func (*Ref) expr()     {}
 func (*Field) expr()   {}
 func (*Literal) expr() {}
+func (*Param) expr()   {}
 func (*Cast) expr()    {}
 func (*Call) expr()    {}

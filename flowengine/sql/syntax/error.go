@@ -1,11 +1,15 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // Error is a fault at a place in a script.
@@ -16,11 +20,36 @@ type Error struct {
 	Message string
 	// Hint says what to write instead. It may be empty.
 	Hint string
+	// Code may be empty.
+	Code sqlstate.Code
 }
 
 // Errorf returns an error that points at a node.
 func (s *Script) Errorf(at Node, hint, format string, args ...any) *Error {
 	return &Error{Script: s, Span: s.clamp(at.At()), Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+// Coded sets the error's code, and returns the error.
+func (e *Error) Coded(code sqlstate.Code) *Error {
+	e.Code = code
+	return e
+}
+
+// SQLState returns the code, or that of its whole class if none was set.
+func (e *Error) SQLState() sqlstate.Code { return cmp.Or(e.Code, sqlstate.SyntaxOrAccessViolation) }
+
+// Position returns the fault's place as PostgreSQL gives it: in characters, counting from 1.
+func (e *Error) Position() int {
+	return utf8.RuneCountInString(e.Script.Text[:e.Script.clamp(e.Span).From]) + 1
+}
+
+// Summary returns the message, less any secret that it quotes.
+func (e *Error) Summary() string {
+	shown := &Script{Text: hideSecrets(e.Script.Text)}
+	if written := e.Script.Source(e.Span); written != shown.Source(e.Span) {
+		return strings.ReplaceAll(e.Message, quote(written), "a part of a secret")
+	}
+	return e.Message
 }
 
 // A line longer than maxShown characters is cut to a slice around the fault, of
@@ -37,17 +66,14 @@ const (
 //	      |          ^^^^^^^^^^ did you mean campaign_id?
 func (e *Error) Error() string {
 	line, col := e.Script.Position(e.Span)
-	shown, message := &Script{Text: hideSecrets(e.Script.Text)}, e.Message
-	if written := e.Script.Source(e.Span); written != shown.Source(e.Span) {
-		message = strings.ReplaceAll(message, quote(written), "a part of a secret")
-	}
+	shown := &Script{Text: hideSecrets(e.Script.Text)}
 	before, fault, after := shown.excerpt(e.Span)
 	gutter := fmt.Sprintf("%5d", line)
 	source := gutter + " | " + before + fault + after
 	carets := strings.Repeat(" ", len(gutter)) + " | " +
 		strings.Repeat(" ", cells(before)) + strings.Repeat("^", max(cells(fault), 1)) + " " + e.Hint
 	return fmt.Sprintf("%s:%d:%d: %s\n%s\n%s",
-		e.Script.Name, line, col, message, strings.TrimRight(source, " "), strings.TrimRight(carets, " "))
+		e.Script.Name, line, col, e.Summary(), strings.TrimRight(source, " "), strings.TrimRight(carets, " "))
 }
 
 // excerpt returns the line on which the fault begins, split around the fault.

@@ -1,5 +1,11 @@
 package syntax
 
+import (
+	"strings"
+
+	"github.com/weirstream/weir/internal/sqlstate"
+)
+
 // A refusal is a construct of other dialects that the parser knows only in order
 // to say what to write instead.
 type refusal struct{ message, hint string }
@@ -19,6 +25,18 @@ func (p *parser) refuseAny(table refusals) {
 	if r, ok := table[[2]string{p.tok.key}]; ok {
 		p.refuse(p.tok, r)
 	}
+}
+
+// RefuseEnding returns the error for a query over a stream that has ORDER BY, LIMIT or OFFSET, or else nil.
+func (s *Script) RefuseEnding(q *Query) error {
+	if q.Ending == (Span{}) {
+		return nil
+	}
+	clause, hint := keyOf(s.Source(q.Ending)), useWhere
+	if strings.HasPrefix(clause, "ORDER") {
+		clause, hint = "ORDER BY", "remove it, and sort the rows where they are read"
+	}
+	return s.Errorf(q.Ending, hint, "%s is not supported: a stream has no last row", clause).Coded(sqlstate.FeatureNotSupported)
 }
 
 const (
