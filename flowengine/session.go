@@ -155,8 +155,10 @@ func (s *session) giveTurns() {
 	cleared := math.MaxInt
 	for _, w := range s.waves {
 		if w.wake != nil && (w.wants < cleared || s.err != nil) {
+			// The wave reads cleared without the lock as soon as it wakes.
+			w.cleared = cleared
 			close(w.wake)
-			w.wake, w.cleared = nil, cleared
+			w.wake = nil
 		}
 		if cleared = min(cleared, w.reached); cleared == 0 && s.err == nil {
 			return
