@@ -8,7 +8,6 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
-	"github.com/weirstream/weir/partition"
 )
 
 // The limits of a row, in bytes as it is stored.
@@ -26,8 +25,12 @@ type Table struct {
 	// Fields are all that a row has. SQL sees the first Visible.
 	Fields  []column.Field
 	Visible int
+	// Defaults has one of its own type for each visible field, or nil for NULL.
+	Defaults []*expr.Expr
 	// Key has the columns of the primary key, which is a hidden id if none was declared.
 	Key []int
+	// ID is the hidden column with that id, or -1 if there is none.
+	ID int
 	// Written is the hidden column with the time of a row's last write, or -1 if there is none.
 	Written int
 	// Streaming says that only its pipeline writes to it.
@@ -63,21 +66,4 @@ type Index struct {
 	Global  bool
 	// Keyspace gives each row a key of its own, which begins with its term.
 	Keyspace *Keyspace
-}
-
-// Keyspace is an order of a table's rows, in which each partition is a span of keys. A row's
-// key is a prefix, which may be empty, and then some of its columns. That is a stored format.
-type Keyspace struct {
-	// Fields are the table's, and Columns those that come after the prefix.
-	Fields  []column.Field
-	Columns []int
-	Kind    partition.Kind
-	// By is what a hash is taken of, or a list looks up.
-	By []*expr.Expr
-	// Buckets is over how many prefixes rows that would share one are spread; 1 is not at all.
-	Buckets int
-	// Starts has the first key of each partition that a table begins with. The first is empty.
-	Starts [][]byte
-	// Names has those partitions' names, if they were declared.
-	Names []string
 }

@@ -1,0 +1,63 @@
+package rowcodec
+
+import (
+	"errors"
+
+	"github.com/weirstream/weir/flowengine/column"
+)
+
+// ErrDamaged is the error for bytes that are not a row of the given columns.
+var ErrDamaged = errors.New("a stored row is damaged")
+
+// Decoder gathers some columns of many rows. It does not look past the last that is wanted.
+type Decoder struct {
+	// Batch has the rows since its last Reset, and a nil for each column that is not wanted.
+	Batch   column.Batch
+	layouts []column.Layout
+}
+
+// NewDecoder returns one for rows with some fields. A nil wanted is all of them, and a
+// short one leaves out the rest.
+func NewDecoder(fields []column.Field, wanted []bool) *Decoder {
+	d := &Decoder{Batch: column.Batch{Cols: make([]*column.Vector, len(fields))}}
+	for i, f := range fields {
+		if wanted == nil || i < len(wanted) && wanted[i] {
+			d.Batch.Cols[i] = column.NewVector(f.Type)
+			for _, f := range fields[len(d.layouts) : i+1] {
+				d.layouts = append(d.layouts, f.Type.Layout())
+			}
+		}
+	}
+	return d
+}
+
+// Add adds a row to the batch, or else leaves the batch as it was.
+func (d *Decoder) Add(row []byte) error {
+	cols := d.Batch.Cols
+	at := nullBytes(len(cols))
+	if len(row) < at {
+		return ErrDamaged
+	}
+	for i, layout := range d.layouts {
+		if isNull(row, i) {
+			if cols[i] != nil {
+				cols[i].AppendNull()
+			}
+		} else if n := take(cols[i], layout, row[at:]); n >= 0 {
+			at += n
+		} else {
+			return d.undo(cols[:i])
+		}
+	}
+	d.Batch.Len++
+	return nil
+}
+
+func (d *Decoder) undo(cols []*column.Vector) error {
+	for _, col := range cols {
+		if col != nil {
+			col.Truncate(d.Batch.Len)
+		}
+	}
+	return ErrDamaged
+}
