@@ -40,8 +40,8 @@ type step struct {
 	salt  uint64
 	port  inlet
 	next  []exit
-	// permits has a token for each batch that the step is working on.
-	permits chan struct{}
+	// permits has a place for each batch that the step is working on.
+	permits semaphore
 	// ordered makes a session's batches take turns here.
 	ordered bool
 	region  *region
@@ -95,7 +95,7 @@ func (b *builder) add(kind kind, set settings) *step {
 			b.refuse(s, "its Concurrency is %d: give at least 1", limit)
 		}
 	}
-	if s.permits = make(chan struct{}, max(limit, 1)); limit == 1 {
+	if s.permits.init(max(limit, 1)); limit == 1 {
 		s.keepOrder()
 	}
 	if s.handler == nil {

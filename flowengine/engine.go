@@ -1,11 +1,11 @@
 package flowengine
 
 import (
-	"container/list"
+	"runtime"
 	"sync"
 )
 
-// engine is a flow without its types. It starts a goroutine for a wave and keeps none.
+// engine is a flow without its types. It has goroutines only while it has waves.
 type engine struct {
 	options
 	name   string
@@ -15,64 +15,79 @@ type engine struct {
 	// counted says that some step needs the calls of each wave to be counted.
 	counted bool
 
-	// working has a token for each batch in a user's function, and queue one for each offered
-	// batch that is still in the flow.
-	working, queue chan struct{}
+	// working has a place for each batch in a user's function.
+	working semaphore
+	// queue has a token for each offered batch that is still in the flow.
+	queue chan struct{}
 
 	mu      sync.Mutex
 	running int
-	// waiting has the waves for which there is no goroutine yet, oldest first. So a wave that
-	// has one only ever waits for others that have.
-	waiting list.List
+	// starting says that a goroutine is on its way to take a wave.
+	starting bool
+	// first and last end the list of waves for which there is no goroutine yet. The oldest gets
+	// the next, so a wave that has one only ever waits for others that have.
+	first, last *wave
 }
 
 func (e *engine) start(w *wave) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.running < max(e.queueSize, e.workers) {
-		e.running++
-		go e.serve(w)
+	if e.first == nil {
+		e.first = w
 	} else {
-		e.waiting.PushBack(w)
+		e.last.next = w
+	}
+	e.last = w
+	e.recruit()
+}
+
+// recruit starts a goroutine if a wave needs one, with the lock held. They start one at a time,
+// so that those which are running take most of the waves that are quick.
+func (e *engine) recruit() {
+	if e.first != nil && !e.starting && e.running < max(e.queueSize, e.workers) {
+		e.running++
+		e.starting = true
+		go e.serve()
 	}
 }
 
-func (e *engine) serve(w *wave) {
-	defer e.handOn()
-	w.run()
+// serve runs waves until there are none, or a user's function ends the goroutine.
+func (e *engine) serve() {
+	defer func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.running--
+		e.recruit()
+	}()
+	for w := e.take(true); w != nil; w = e.take(false) {
+		growStack()
+		w.run()
+	}
 }
 
-// handOn gives a goroutine's place to the next wave.
-func (e *engine) handOn() {
+// take returns the oldest wave that has no goroutine, if any.
+func (e *engine) take(fresh bool) *wave {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if first := e.waiting.Front(); first != nil {
-		go e.serve(e.waiting.Remove(first).(*wave))
-	} else {
-		e.running--
+	e.starting = e.starting && !fresh
+	w := e.first
+	if w != nil {
+		if e.first, w.next = w.next, nil; e.first == nil {
+			e.last = nil
+		}
+		e.recruit()
 	}
+	return w
+}
+
+// growStack has the stack grow while it has few frames to move. Left to the steps, that takes
+// a third of the time of a short session.
+//
+//go:noinline
+func growStack() {
+	var frame [8 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // sessionQueue is how many waves one session may have before its offers wait.
 func (e *engine) sessionQueue() int { return max(min(e.workers, e.queueSize/2), 1) }
-
-// pool lends the memory of batches.
-type pool[T any] struct{ free sync.Pool }
-
-func (p *pool[T]) get() *[]T {
-	if batch, ok := p.free.Get().(*[]T); ok {
-		return batch
-	}
-	return new([]T)
-}
-
-func (p *pool[T]) put(batch *[]T) {
-	empty(batch)
-	p.free.Put(batch)
-}
-
-// empty lets go of a batch's records, and keeps its memory.
-func empty[T any](batch *[]T) {
-	clear(*batch)
-	*batch = (*batch)[:0]
-}

@@ -55,7 +55,8 @@ func (c Steps[In, T]) close(name string, given []Option, last func(*builder, *st
 	if err != nil {
 		return nil, fmt.Errorf("flow %q: %w", name, err)
 	}
-	e := &engine{options: o, name: name, working: make(chan struct{}, o.workers), queue: make(chan struct{}, o.queueSize)}
+	e := &engine{options: o, name: name, queue: make(chan struct{}, o.queueSize)}
+	e.working.init(o.workers)
 	b, f := &builder{engine: e, region: &e.root}, &Flow[In, T]{}
 	then(c, kindClose, last).layAfter(b, &link[In]{}).push = f.deliver
 	if err := b.finish(); err != nil {

@@ -139,6 +139,12 @@ func (s *Session[T]) OfferSeq(ctx context.Context, records iter.Seq[T]) (err err
 		defer offering.Wait()
 		defer close(ready)
 		for record := range records {
+			// A select with one case is much the quicker.
+			select {
+			case ready <- record:
+				continue
+			default:
+			}
 			select {
 			case ready <- record:
 			case <-failed:

@@ -71,21 +71,6 @@ func (s *session) name() string {
 	return s.id
 }
 
-// take waits for room for a token, and reports whether that came before the session stopped.
-func (s *session) take(tokens chan<- struct{}) bool {
-	select {
-	case tokens <- struct{}{}:
-		return true
-	default:
-	}
-	select {
-	case tokens <- struct{}{}:
-		return true
-	case <-s.ctx.Done():
-		return false
-	}
-}
-
 // launch starts a wave after all others, with the lock held.
 func (s *session) launch(w *wave) {
 	w.session, w.scope = s, &s.root

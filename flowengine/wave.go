@@ -16,7 +16,9 @@ type wave struct {
 	work    func(*wave)
 	// queued says that it has a token in the engine's queue.
 	queued bool
-	scope  *scope
+	// next is the wave after it in the engine's list.
+	next  *wave
+	scope *scope
 	trail
 	calls calls
 
@@ -80,11 +82,11 @@ func (w *wave) pass(s *step) {
 
 // acquire waits for a step's permit and a worker.
 func (w *wave) acquire(s *step) bool {
-	if w.stopped() || !w.session.take(s.permits) {
+	if w.stopped() || !s.permits.take(w.session.ctx) {
 		return false
 	}
-	if !w.session.take(w.session.engine.working) {
-		<-s.permits
+	if !w.session.engine.working.take(w.session.ctx) {
+		s.permits.release()
 		return false
 	}
 	w.permit = s
@@ -93,8 +95,8 @@ func (w *wave) acquire(s *step) bool {
 
 func (w *wave) release() {
 	if w.permit != nil {
-		<-w.session.engine.working
-		<-w.permit.permits
+		w.session.engine.working.release()
+		w.permit.permits.release()
 		w.permit = nil
 	}
 }
