@@ -29,8 +29,10 @@ func (c Steps[In, T]) Map[U any](convert func(T) U) Steps[In, U] {
 	return then(c, kindMap, func(b *builder, s *step, out *link[U]) push[T] {
 		b.needs(s, convert != nil)
 		return transform(s, out, func(w *wave, batch []T, results *[]U) {
-			w.each(s, len(batch), func(i int) error {
-				*results = append(*results, convert(batch[i]))
+			w.sweep(s, len(batch), func(first, from int) error {
+				for i := from; i < len(batch) && w.begin(first+i); i++ {
+					*results = append(*results, convert(batch[i]))
+				}
 				return nil
 			})
 		})

@@ -104,6 +104,25 @@ func (w *wave) release() {
 // each makes n calls of a user's code in order, within the flow's limits, and deals with
 // those that fail as the step's handler says. It reports whether the session goes on.
 func (w *wave) each(s *step, n int, call func(i int) error) bool {
+	return w.sweep(s, n, func(first, from int) error {
+		for i := from; i < n && w.begin(first+i); i++ {
+			if err := call(i); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// begin notes the number of the next call, and reports whether to make it.
+func (w *wave) begin(number int) bool {
+	w.calls.number = number
+	return !w.stopped()
+}
+
+// sweep is each for a step that has its own loop, and so saves a call for each record. calls
+// goes from an index to the end or an error, and numbers the call at index 0 as first.
+func (w *wave) sweep(s *step, n int, calls func(first, from int) error) bool {
 	first := w.count(s, n)
 	failed, returned := StepError{Step: s.name}, false
 	defer func() {
@@ -112,10 +131,12 @@ func (w *wave) each(s *step, n int, call func(i int) error) bool {
 		}
 	}()
 	for from := 0; from < n && w.acquire(s); {
-		at, err := w.try(s, first, from, n, call)
+		w.calls.step = s
+		err := guard(func() error { return calls(first, from) })
 		if w.release(); err == nil || w.stopped() {
 			break
 		}
+		at := w.calls.number - first
 		if at > from {
 			failed.Tries = 0
 		}
@@ -132,20 +153,4 @@ func (w *wave) each(s *step, n int, call func(i int) error) bool {
 	}
 	returned = true
 	return !w.stopped()
-}
-
-// try makes calls until one fails.
-func (w *wave) try(s *step, first, from, n int, call func(int) error) (at int, err error) {
-	w.calls.step = s
-	err = guard(func() error {
-		stopped := &w.session.stopped
-		for at = from; at < n && !stopped.Load(); at++ {
-			w.calls.number = first + at
-			if err := call(at); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return at, err
 }
