@@ -144,7 +144,7 @@ type Partitioning struct {
 }
 
 // PartitionDef is a partition of a range, with its bound, or of a list, with its
-// values. It has neither for MAXVALUE or DEFAULT.
+// values. It has neither for MAXVALUE or DEFAULT. A RANGE that lists none has one, with no Name.
 type PartitionDef struct {
 	Name   Name
 	Values []Expr

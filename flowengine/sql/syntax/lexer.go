@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // A lexer cuts a script into tokens, by PostgreSQL's rules.
@@ -49,7 +51,7 @@ func (l *lexer) skipWhile(match func(rune) bool) {
 
 func (l *lexer) fail(at Span, hint, message string) {
 	if l.err == nil {
-		l.err = l.script.Errorf(at, hint, "%s", message)
+		l.err = l.script.Errorf(at, hint, "%s", message).Coded(sqlstate.SyntaxError)
 	}
 }
 
@@ -94,6 +96,9 @@ func (l *lexer) token() token {
 		t.kind, t.text = stringToken, l.quoted("string")
 	case r == '"', r == '`':
 		t.kind, t.text = quotedToken, l.quoted("quoted name")
+	case r == '$' && startsWithDigit(l.rest()[1:]):
+		l.pos++
+		t.kind, t.text = paramToken, "$"+l.number()
 	case r == '$' && dollarTag(l.rest()) != "":
 		t.kind, t.text = stringToken, l.dollarString()
 	case startsWithDigit(strings.TrimPrefix(l.rest(), ".")):

@@ -11,6 +11,9 @@ const (
 	MaxHeight = 2000
 )
 
+// MaxParams is the greatest number of a parameter, as in PostgreSQL's protocol.
+const MaxParams = 65535
+
 // nested parses something one level deeper than the token that opens it.
 func (p *parser) nested(opener Span, parse func()) {
 	if p.depth == MaxDepth {
@@ -48,6 +51,11 @@ func (p *parser) checkHeight(n Node, room int) {
 			check(key)
 		}
 		check(n.Having)
+		for _, key := range n.OrderBy {
+			check(key.Expr)
+		}
+		check(n.Limit)
+		check(n.Offset)
 	case *Subquery:
 		check(n.Query)
 	case *Join:

@@ -67,10 +67,7 @@ func (p *parser) table() Table {
 	case p.tok.isName() && p.peek(1).key == "(":
 		p.failf(p.tok, hint, "a function in FROM is not supported")
 	}
-	t := &TableName{Name: p.tableName()}
-	t.Alias = p.tableAlias()
-	t.Span = p.since(t.Name.From)
-	return t
+	return p.target(p.tableAlias)
 }
 
 // parenthesizedTable parses a subquery or a join. Which of them begins with "((" is

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // operand parses a value that has no operator outside parentheses.
 func (p *parser) operand() Expr {
@@ -23,6 +27,8 @@ func (p *parser) primary() Expr {
 		return p.number()
 	case p.tok.kind == stringToken:
 		return p.text()
+	case p.tok.kind == paramToken:
+		return p.param()
 	case p.at("NULL"):
 		return &Literal{Span: p.next().Span, Kind: NullLiteral}
 	case p.atAny("TRUE", "FALSE"):
@@ -48,6 +54,15 @@ func (p *parser) primary() Expr {
 		p.unexpected("an expression", "")
 	}
 	return nil
+}
+
+func (p *parser) param() *Param {
+	t := p.next()
+	n, err := strconv.Atoi(t.text[1:])
+	if err != nil || n < 1 || n > MaxParams {
+		p.failf(t, fmt.Sprintf("they go from $1 to $%d", MaxParams), "there is no parameter %s", quote(t.text))
+	}
+	return &Param{Span: t.Span, Number: n}
 }
 
 func (p *parser) atNumber() bool {

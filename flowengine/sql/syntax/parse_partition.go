@@ -12,6 +12,8 @@ func (p *parser) partitioning() *Partitioning {
 	}
 	p.list(func() { by.Key = append(by.Key, p.expr()) })
 	switch {
+	case by.Kind == "RANGE" && !p.at("("):
+		by.Partitions = []PartitionDef{{}}
 	case by.Kind != "HASH":
 		p.list(func() { by.Partitions = append(by.Partitions, p.partitionDef(by.Kind)) })
 	case p.at("(", "PARTITIONS"):

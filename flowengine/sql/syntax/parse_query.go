@@ -28,6 +28,9 @@ func (p *parser) query() *Query {
 	} else {
 		q = p.selectQuery()
 	}
+	if p.ending(q) {
+		q.Span = p.since(from)
+	}
 	if with != nil {
 		q.With = append(with, q.With...)
 		q.Span = p.since(from)
@@ -35,6 +38,70 @@ func (p *parser) query() *Query {
 	p.refuseAny(refusedClauses)
 	return q
 }
+
+// ending parses ORDER BY, LIMIT and OFFSET, and reports whether there was any.
+func (p *parser) ending(q *Query) bool {
+	if !p.at("ORDER", "BY") && !p.atAny("LIMIT", "OFFSET", "FETCH") {
+		return false
+	}
+	if q.Ending != (Span{}) {
+		p.failf(p.tok, "write SELECT * FROM (…) before it", "the query in parentheses already has its ORDER BY or LIMIT")
+	}
+	if q.Ending = p.tok.Span; p.accept("ORDER", "BY") {
+		q.Ending = p.since(q.Ending.From)
+		for more := true; more; more = p.accept(",") {
+			q.OrderBy = append(q.OrderBy, p.orderKey())
+		}
+	}
+	limited := p.limit(q)
+	if p.accept("OFFSET") {
+		q.Offset = p.expr()
+		p.rowsWord()
+	}
+	if !limited {
+		p.limit(q)
+	}
+	if p.atAny("WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "OFFSET") {
+		p.failf(p.tok, "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT, OFFSET", "%s is out of place", p.tok.key)
+	}
+	return true
+}
+
+func (p *parser) orderKey() OrderKey {
+	key := OrderKey{Expr: p.expr()}
+	key.Descending = !p.accept("ASC") && p.accept("DESC")
+	if key.NullsFirst = key.Descending; p.accept("NULLS") {
+		if key.NullsFirst = p.accept("FIRST"); !key.NullsFirst {
+			p.expectOr("LAST", "write NULLS FIRST or NULLS LAST")
+		}
+	}
+	return key
+}
+
+func (p *parser) limit(q *Query) bool {
+	const hint = "write LIMIT and a number of rows"
+	switch word := p.tok; {
+	case p.accept("LIMIT", "ALL"):
+	case p.accept("LIMIT"):
+		if q.Limit = p.expr(); p.at(",") {
+			p.failf(p.tok, "write LIMIT count OFFSET start", "LIMIT takes one number")
+		}
+	case p.accept("FETCH"):
+		if !p.accept("NEXT") {
+			p.expectOr("FIRST", hint)
+		}
+		if q.Limit = (&Literal{Span: word.Span, Kind: NumberLiteral, Text: "1"}); !p.rowsWord() {
+			q.Limit = p.operand()
+			p.rowsWord()
+		}
+		p.expectOr("ONLY", hint)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) rowsWord() bool { return p.accept("ROWS") || p.accept("ROW") }
 
 func (p *parser) with() []CTE {
 	if !p.accept("WITH") {
@@ -73,6 +140,9 @@ func (p *parser) columnNames() []Name {
 func (p *parser) selectQuery() *Query {
 	from := p.tok.From
 	p.refuseAny(refusedStatements)
+	if p.atAny(writeWords...) {
+		p.refuse(p.tok, refusedInnerWrite)
+	}
 	p.expect("SELECT")
 	if p.at("DISTINCT", "ON") {
 		p.refuse(p.ahead(2), refusedDistinctOn)
@@ -143,7 +213,7 @@ func (p *parser) selectItem() SelectItem {
 // clauseWords may follow a table or a select list, and so are not taken for an
 // alias that lacks its AS. They are still good column names.
 var clauseWords = setOf(`INNER LEFT RIGHT FULL OUTER CROSS NATURAL USING FOR
-	GROUP ORDER LIMIT OFFSET FETCH UNION INTERSECT EXCEPT QUALIFY`)
+	GROUP ORDER LIMIT OFFSET FETCH UNION INTERSECT EXCEPT QUALIFY RETURNING`)
 
 func (p *parser) atClause() bool {
 	return clauseWords[p.tok.key] || statementWords[p.tok.key] || p.at("WINDOW") && p.peek(1).isName() && p.peek(2).key == "AS"

@@ -30,7 +30,19 @@ func (p *parser) endStatement() {
 func (p *parser) statement() Statement {
 	from := p.tok.From
 	p.refuseAny(refusedStatements)
+	if s := p.session(); s != nil {
+		return s
+	}
 	switch {
+	case p.accept("CREATE", "INDEX"):
+		return p.createIndex(from)
+	case p.accept("DROP", "INDEX"):
+		return p.dropIndex(from)
+	case p.accept("DESCRIBE"):
+		name := p.tableName()
+		return &Describe{Span: p.since(from), Name: name}
+	case p.atWrite():
+		return p.write()
 	case p.accept("CREATE"):
 		if streaming, flow := p.tableWords(); streaming {
 			return p.createStreamingTable(from, flow)
@@ -47,7 +59,7 @@ func (p *parser) statement() Statement {
 	case p.atQuery():
 		return p.wholeQuery()
 	default:
-		p.unexpected("a statement", "begin with CREATE, SELECT, WITH, EXPLAIN, SHOW, ALTER or DROP")
+		p.unexpected("a statement", "begin with CREATE, SELECT, WITH, INSERT, UPDATE, DELETE, EXPLAIN, SHOW, ALTER or DROP")
 		return nil
 	}
 }
@@ -63,9 +75,12 @@ func (p *parser) tableWords() (streaming, flow bool) {
 }
 
 func (p *parser) tableName() Name {
+	if p.tok.isWord() && keyOf(p.tok.text) == "PUBLIC" && p.peek(1).key == "." {
+		p.moveTo(p.pos + 2)
+	}
 	name := p.name("a table name")
 	if p.at(".") {
-		p.failf(Span{name.From, p.peek(1).To}, `there are no schemas: write the name alone, or all of it in "double quotes"`,
+		p.failf(Span{name.From, p.peek(1).To}, `there is no schema but public: write the name alone, or all of it in "double quotes"`,
 			"a table name has only one part")
 	}
 	return name
@@ -102,6 +117,9 @@ func (p *parser) drop(from int) *Drop {
 	s.Streaming, s.Flow = p.tableWords()
 	s.IfExists = p.ifWords("EXISTS")
 	s.Name = p.tableName()
+	if p.at(",") {
+		p.refuse(p.tok, refusedTableList)
+	}
 	s.Span = p.since(from)
 	return s
 }
@@ -138,15 +156,34 @@ func (p *parser) show(from int) Statement {
 		p.expectOr("FROM", hint)
 		name := p.tableName()
 		return &ShowHotKeys{Span: p.since(from), Name: name}
+	case p.accept("INDEXES"), p.accept("INDEX"):
+		s := &ShowIndexes{}
+		if p.accept("FROM") {
+			s.Table = p.tableName()
+		}
+		s.Span = p.since(from)
+		return s
+	case p.atSetting():
+		name := p.settingOrAll()
+		return &ShowSetting{Span: p.since(from), Name: name}
 	default:
 		streaming := p.accept("STREAMING")
-		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES, PARTITIONS FROM name or HOT KEYS FROM name")
+		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES, INDEXES, PARTITIONS FROM name, HOT KEYS FROM name or a setting")
 		return &ShowTables{Span: p.since(from), Streaming: streaming}
 	}
 }
 
+// atSetting reports whether SHOW is followed by a setting, and not by a slip for one of its own words.
+func (p *parser) atSetting() bool {
+	words := append([]string{"STREAMING", "TABLES"}, p.tried...)
+	if !p.tok.isWord() || p.atAny(words...) || misspelt(p.tok, words) != "" {
+		return false
+	}
+	return !p.peek(1).isWord() || p.atAny("TIME", "TRANSACTION")
+}
+
 func (p *parser) explain(from int) *Explain {
-	const hint = "EXPLAIN takes a SELECT, a CREATE STREAMING TABLE or a CREATE FLOW"
+	const hint = "EXPLAIN takes a SELECT, INSERT, UPDATE, DELETE, CREATE STREAMING TABLE or CREATE FLOW"
 	s := &Explain{}
 	switch inner := p.tok.From; {
 	case p.accept("CREATE", "FLOW"):
@@ -155,6 +192,8 @@ func (p *parser) explain(from int) *Explain {
 		p.expectOr("STREAMING", hint)
 		p.expect("TABLE")
 		s.Of = p.createStreamingTable(inner, false)
+	case p.atWrite():
+		s.Of = p.write()
 	case p.atQuery():
 		s.Of = p.wholeQuery()
 	default:

@@ -2,7 +2,10 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 func (p *parser) createTable(from int) *CreateTable {
@@ -34,11 +37,13 @@ func (p *parser) tableOptions() (options []Option, by *Partitioning) {
 }
 
 func (p *parser) tableElement(s *CreateTable) {
-	if p.at("CONSTRAINT") && p.peek(2).key == "PRIMARY" && !isType(p.peek(1)) {
-		p.refuse(p.ahead(4), refusedPrimaryKey)
+	if !isType(p.peek(1)) {
+		p.constraintName()
 	}
 	p.refuseAny(refusedTableConstraints)
 	switch {
+	case p.at("PRIMARY", "KEY"):
+		p.primaryKey(s, nil)
 	case p.at("WATERMARK") && !isType(p.peek(1)) && p.peek(2).key == "AS", p.at("WATERMARK", "FOR"):
 		if s.Watermark != nil {
 			p.failf(p.ahead(2), "keep only one", "a table cannot have two watermarks")
@@ -47,8 +52,27 @@ func (p *parser) tableElement(s *CreateTable) {
 	case p.peek(1).key == "FOR" && misspelt(p.tok, []string{"WATERMARK"}) != "":
 		p.failMisspelt(p.tok, "WATERMARK")
 	default:
-		s.Columns = append(s.Columns, p.columnDef())
+		s.Columns = append(s.Columns, p.columnDef(s))
 	}
+}
+
+// constraintName skips one, since no statement refers to it.
+func (p *parser) constraintName() {
+	if p.at("CONSTRAINT") && p.peek(1).isName() && slices.Contains([]string{"PRIMARY", "FOREIGN", "UNIQUE", "CHECK", "REFERENCES", "NOT"}, p.peek(2).key) {
+		p.moveTo(p.pos + 2)
+	}
+}
+
+// primaryKey parses that of one column, or else one with a list.
+func (p *parser) primaryKey(s *CreateTable, columns []Name) {
+	from := p.tok.From
+	if s.PrimaryKey != nil {
+		p.failAs(sqlstate.InvalidTableDefinition, p.ahead(2), "for a key of several columns, write PRIMARY KEY (a, b) after them", "a table cannot have two primary keys")
+	}
+	if p.expect("PRIMARY", "KEY"); columns == nil {
+		p.list(func() { columns = append(columns, p.name("a column name")) })
+	}
+	s.PrimaryKey = &PrimaryKey{Span: p.since(from), Columns: columns}
 }
 
 func (p *parser) watermark() *Watermark {
@@ -56,30 +80,44 @@ func (p *parser) watermark() *Watermark {
 	p.expect("WATERMARK", "FOR")
 	w := &Watermark{Column: p.name("the event time's column")}
 	if p.accept("AS") {
-		w.Expr = p.expr()
-		p.checkHeight(w.Expr, MaxHeight)
+		w.Expr = p.wholeExpr()
 	}
 	w.Span = p.since(from)
 	return w
 }
 
-func (p *parser) columnDef() ColumnDef {
+func (p *parser) columnDef(s *CreateTable) ColumnDef {
 	c := ColumnDef{Name: p.name("a column name")}
 	p.refuseAny(refusedColumnConstraints)
 	c.Type = p.dataType()
-	p.metadata(&c)
-	if p.accept("NOT") {
-		p.expect("NULL")
-		c.NotNull = true
-	} else {
-		p.accept("NULL")
+	for p.columnConstraint(s, &c) {
 	}
-	p.metadata(&c)
 	p.refuseAny(refusedColumnConstraints)
 	if p.at("WATERMARK", "FOR") || p.tok.isName() && isType(p.peek(1)) {
 		p.unexpected(`"," or ")"`, "add a comma before it")
 	}
 	return c
+}
+
+// columnConstraint parses one, and reports whether there was any.
+func (p *parser) columnConstraint(s *CreateTable, c *ColumnDef) bool {
+	p.metadata(c)
+	switch p.constraintName(); {
+	case !c.NotNull && p.accept("NOT"):
+		p.expect("NULL")
+		c.NotNull = true
+	case !c.NotNull && p.accept("NULL"):
+	case p.at("PRIMARY", "KEY") && p.peek(2).key == "(":
+		p.unexpected(`"," or ")"`, "add a comma before it")
+	case p.at("PRIMARY"):
+		p.primaryKey(s, []Name{c.Name})
+	case c.Default == nil && p.accept("DEFAULT"):
+		c.Default = p.exprAbove(precMatch) // A NOT is that of NOT NULL.
+		p.checkHeight(c.Default, MaxHeight)
+	default:
+		return false
+	}
+	return true
 }
 
 // metadata parses METADATA [FROM 'name'] [VIRTUAL], if it is there.
@@ -129,24 +167,28 @@ func (p *parser) optionKey() Name {
 	return Name{p.since(from), strings.Join(parts, ".")}
 }
 
-func (p *parser) optionValue() Name {
-	const hint = "put the whole value in single quotes"
-	var value Name
-	switch {
-	case p.atNumber():
+const quoteValue = "put the whole value in single quotes"
+
+// setting parses a number, a string or a word, as its text.
+func (p *parser) setting() Name {
+	if p.atNumber() {
 		number := p.number()
-		value = Name{number.Span, number.Text}
-	case p.tok.kind == stringToken, p.tok.isWord():
-		value = p.next().name()
-	default:
-		p.unexpected("the option's value", hint)
+		return Name{number.Span, number.Text}
 	}
+	if p.tok.kind != stringToken && !p.tok.isWord() {
+		p.unexpected("the option's value", quoteValue)
+	}
+	return p.next().name()
+}
+
+func (p *parser) optionValue() Name {
+	value := p.setting()
 	switch {
 	case p.atAny(",", ")"), p.atStatementEnd():
 	case p.peek(1).key == "=":
 		p.unexpected(`"," or ")"`, "add a comma before it")
 	default:
-		p.unexpected(`"," or ")"`, hint)
+		p.unexpected(`"," or ")"`, quoteValue)
 	}
 	return value
 }

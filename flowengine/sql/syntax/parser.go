@@ -1,6 +1,10 @@
 package syntax
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weirstream/weir/internal/sqlstate"
+)
 
 // Parse returns a script's statements, or its first fault as an *Error.
 func Parse(s *Script) ([]Statement, error) {
@@ -44,8 +48,12 @@ func (p *parser) moveTo(pos int) {
 }
 
 func (p *parser) failf(at Node, hint, format string, args ...any) {
+	p.failAs(sqlstate.SyntaxError, at, hint, format, args...)
+}
+
+func (p *parser) failAs(code sqlstate.Code, at Node, hint, format string, args ...any) {
 	if p.err == nil {
-		p.err = p.script.Errorf(at, hint, format, args...)
+		p.err = p.script.Errorf(at, hint, format, args...).Coded(code)
 	}
 	p.moveTo(len(p.tokens))
 }

@@ -13,7 +13,9 @@ type refusal struct{ message, hint string }
 // A refusals table finds a refusal by the one or two keys that begin its construct.
 type refusals map[[2]string]refusal
 
-func (p *parser) refuse(at Node, r refusal) { p.failf(at, r.hint, "%s", r.message) }
+func (p *parser) refuse(at Node, r refusal) {
+	p.failAs(sqlstate.FeatureNotSupported, at, r.hint, "%s", r.message)
+}
 
 // refuseAny fails if one of a table's constructs comes next.
 func (p *parser) refuseAny(table refusals) {
@@ -49,13 +51,16 @@ const (
 	useText           = "keep the value in a VARCHAR column, which reads a JSON object or array as its text"
 	useLike           = "match with LIKE or ILIKE"
 	useArithmetic     = "use arithmetic, or AND and OR for conditions"
+	useNoReference    = "remove it: no write looks at another row"
 	useOneGrouping    = "write a streaming table for each grouping"
 )
 
 var (
 	refusedTableAs     = refusal{"CREATE TABLE … AS SELECT is not supported", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …"}
 	refusedGenerated   = refusal{"generated columns are not supported", "compute the value in the query's select list"}
-	refusedPrimaryKey  = refusal{"PRIMARY KEY is not supported", "remove it: a table is a stream of rows, and has no key"}
+	refusedUnique      = refusal{"UNIQUE is not supported: rows with one value may be in different partitions, and no write spans two", "make those columns the PRIMARY KEY, or remove it"}
+	refusedCheck       = refusal{"CHECK is not supported", "remove it, and check rows before they are written, or filter them with WHERE"}
+	refusedSerial      = refusal{"SERIAL is not supported: there are no sequences", "give each row a key of your own, or leave out the PRIMARY KEY, and rows get hidden ids"}
 	refusedRecursive   = refusal{"WITH RECURSIVE is not supported", "remove RECURSIVE: each query of a WITH may read those before it"}
 	refusedDistinctOn  = refusal{"DISTINCT ON is not supported", "GROUP BY a window and those columns, and aggregate the rest"}
 	refusedCommaJoin   = refusal{"a comma join is not supported", useOn}
@@ -72,55 +77,49 @@ var (
 )
 
 var refusedStatements = refusals{
-	{"INSERT"}:                 {"INSERT is not supported", useStreamingTable},
-	{"UPDATE"}:                 {"UPDATE is not supported: a stream's rows never change", "compute the new values in a CREATE STREAMING TABLE … AS SELECT"},
-	{"DELETE"}:                 {"DELETE is not supported: a stream's rows never change", "leave rows out with the WHERE of a CREATE STREAMING TABLE … AS SELECT"},
-	{"COPY"}:                   {"COPY is not supported", useStreamingTable},
-	{"DESCRIBE"}:               {"DESCRIBE is not supported", "write SHOW CREATE TABLE name"},
-	{"SET"}:                    {"SET is not supported", "give options in the WITH (…) of a table or a streaming table"},
+	{"CREATE", "UNIQUE"}:       refusedUnique,
+	{"SAVEPOINT"}:              refusedSavepoint,
+	{"RELEASE"}:                refusedSavepoint,
+	{"MERGE", "INTO"}:          {"MERGE is not supported", "write INSERT … ON CONFLICT"},
+	{"PREPARE"}:                {"PREPARE is not supported", "let your driver prepare the statement"},
+	{"DECLARE"}:                {"DECLARE is not supported", "run the SELECT itself: its rows are streamed"},
 	{"EXPLAIN", "ANALYZE"}:     {"EXPLAIN ANALYZE is not supported", "write EXPLAIN alone"},
 	{"CREATE", "VIEW"}:         {"CREATE VIEW is not supported", useWith},
 	{"CREATE", "MATERIALIZED"}: {"CREATE MATERIALIZED VIEW is not supported", useStreamingTable},
-	{"CREATE", "INDEX"}:        {"CREATE INDEX is not supported", "remove it: a stream is read in order"},
 	{"CREATE", "OR"}:           {"CREATE OR REPLACE is not supported", "write DROP [STREAMING] TABLE IF EXISTS first, then CREATE [STREAMING] TABLE"},
 }
 
 // refusedTableConstraints would stand in place of a column.
 var refusedTableConstraints = refusals{
-	{"PRIMARY", "KEY"}: refusedPrimaryKey,
-	{"FOREIGN", "KEY"}: {"FOREIGN KEY is not supported", "remove it"},
-	{"UNIQUE", "("}:    {"UNIQUE is not supported", "remove it"},
-	{"CHECK", "("}:     {"CHECK is not supported", useWhere},
+	{"FOREIGN", "KEY"}: {"FOREIGN KEY is not supported", useNoReference},
+	{"UNIQUE", "("}:    refusedUnique,
+	{"CHECK", "("}:     refusedCheck,
 }
 
 // refusedColumnConstraints would follow a column's type.
 var refusedColumnConstraints = refusals{
-	{"PRIMARY", "KEY"}:      refusedPrimaryKey,
 	{"GENERATED", "ALWAYS"}: refusedGenerated,
 	{"AS"}:                  refusedGenerated,
-	{"REFERENCES"}:          {"REFERENCES is not supported", "remove it"},
-	{"UNIQUE"}:              {"UNIQUE is not supported", "remove it"},
-	{"CHECK", "("}:          {"CHECK is not supported", useWhere},
-	{"DEFAULT"}:             {"DEFAULT is not supported", "a missing value is NULL: write COALESCE(column, value) in the query"},
+	{"REFERENCES"}:          {"REFERENCES is not supported", useNoReference},
+	{"UNIQUE"}:              refusedUnique,
+	{"CHECK", "("}:          refusedCheck,
 }
 
 // refusedTableClauses would follow a table's columns or its options.
 var refusedTableClauses = refusals{
 	{"AS"}:                refusedTableAs,
-	{"PARTITIONED", "BY"}: {"PARTITIONED BY is not supported", "remove it, or for a grpc table write PARTITION BY HASH (column)"},
+	{"PARTITIONED", "BY"}: {"PARTITIONED BY is not supported", "remove it, or for a stored or grpc table write PARTITION BY HASH (column)"},
 }
 
 // refusedClauses would follow a query.
 var refusedClauses = refusals{
-	{"ORDER", "BY"}: {"ORDER BY is not supported: a stream has no last row", "remove it, and sort the rows where they are read"},
-	{"LIMIT"}:       {"LIMIT is not supported: a stream has no last row", useWhere},
-	{"OFFSET"}:      {"OFFSET is not supported: a stream has no last row", useWhere},
-	{"FETCH"}:       {"FETCH is not supported: a stream has no last row", useWhere},
-	{"UNION"}:       {"UNION is not supported", "write a streaming table for each query, or read all the files as one table with a glob in 'path'"},
-	{"INTERSECT"}:   {"INTERSECT is not supported", "JOIN the two queries on their columns"},
-	{"EXCEPT"}:      {"EXCEPT is not supported", "LEFT JOIN the two queries by window, and keep the rows whose right side IS NULL"},
-	{"QUALIFY"}:     {"QUALIFY is not supported", "filter groups with HAVING"},
-	{"WINDOW"}:      {"a WINDOW clause is not supported", useWindow},
+	{"FOR", "UPDATE"}: refusedLock,
+	{"FOR", "SHARE"}:  refusedLock,
+	{"UNION"}:         {"UNION is not supported", "write a streaming table for each query, or read all the files as one table with a glob in 'path'"},
+	{"INTERSECT"}:     {"INTERSECT is not supported", "JOIN the two queries on their columns"},
+	{"EXCEPT"}:        {"EXCEPT is not supported", "LEFT JOIN the two queries by window, and keep the rows whose right side IS NULL"},
+	{"QUALIFY"}:       {"QUALIFY is not supported", "filter groups with HAVING"},
+	{"WINDOW"}:        {"a WINDOW clause is not supported", useWindow},
 }
 
 // refusedStarClauses would follow the * of a select list.
@@ -190,6 +189,8 @@ var refusedOperators = refusals{
 }
 
 var refusedTypes = refusals{
+	{"SERIAL"}:    refusedSerial,
+	{"BIGSERIAL"}: refusedSerial,
 	{"STRUCT"}:    {"the type STRUCT is not supported", useText},
 	{"ROW"}:       {"the type ROW is not supported", useText},
 	{"MAP"}:       {"the type MAP is not supported", useText},

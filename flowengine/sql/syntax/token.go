@@ -10,6 +10,7 @@ const (
 	quotedToken // "name" or `name`
 	stringToken
 	numberToken
+	paramToken
 	symbolToken
 )
 

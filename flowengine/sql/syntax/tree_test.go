@@ -16,6 +16,12 @@ func show(v reflect.Value) string {
 	switch n := v.Interface().(type) {
 	case fmt.Stringer:
 		return n.String()
+	case nil:
+		return "DEFAULT"
+	case syntax.CopyFormat:
+		return string(n)
+	case byte:
+		return strconv.QuoteRune(rune(n))
 	case string:
 		return n
 	case syntax.Name:
@@ -39,7 +45,7 @@ func show(v reflect.Value) string {
 	default:
 		for field, value := range v.Fields() {
 			switch {
-			case field.Anonymous, value.IsZero():
+			case field.Name == "Span", value.IsZero(), field.Name == "Ending":
 			case value.Kind() == reflect.Bool:
 				parts = append(parts, field.Name)
 			default:
@@ -74,6 +80,8 @@ func showExpr(e syntax.Expr) string {
 			syntax.NumberLiteral: e.Text,
 			syntax.StringLiteral: strconv.Quote(e.Text),
 		}[e.Kind]
+	case *syntax.Param:
+		return "$" + strconv.Itoa(e.Number)
 	case *syntax.Cast:
 		return fmt.Sprintf("(%scast %s %s)", when(e.Try, "try "), showExpr(e.Of), e.To)
 	case *syntax.Call:

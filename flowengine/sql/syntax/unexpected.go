@@ -20,8 +20,8 @@ var symbolHints = map[string]string{
 	"#":   "a comment begins with --",
 	"//":  "a comment begins with --, and / divides",
 	"=>":  "give arguments by position, without names",
-	"?":   "a script takes no parameters: write the value",
-	"$":   "a script takes no parameters: write the value, in single quotes if it is text",
+	"?":   "write the value, or in a prepared statement $1, $2 and so on",
+	"$":   "write the value, in single quotes if it is text; a parameter is $1, $2 and so on",
 }
 
 // takenForAlias holds the keywords whose misspellings pass for an alias, so that
