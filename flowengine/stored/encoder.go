@@ -89,10 +89,10 @@ func (e *Encoder) complete(b *column.Batch) {
 	t, cols := e.table, e.whole.Cols
 	e.whole.Len = b.Len
 	clear(cols[copy(cols, b.Cols):])
-	if t.ID >= 0 && cols[t.ID] == nil {
+	if t.HiddenID >= 0 && cols[t.HiddenID] == nil {
 		e.ids.Reset()
 		AppendIDs(e.ids, b.Len)
-		cols[t.ID] = e.ids
+		cols[t.HiddenID] = e.ids
 	}
 	if t.Written >= 0 && cols[t.Written] == nil {
 		e.written.Reset()

@@ -107,7 +107,7 @@ func (r *Keyer) look(b *column.Batch) {
 // home returns a row's slot or list, or 0 for a range, and whether it has a partition at all.
 func (r *Keyer) home(row int) (int, bool) {
 	k := r.space
-	if k.Kind == "" || k.Kind == partition.ByRange && k.scheme.Keys[k.scheme.Len()-1] == nil {
+	if k.Kind == "" || k.Kind == partition.ByRange && k.limit() == nil {
 		return 0, true
 	}
 	r.scratch = rowkey.Append(r.scratch[:0], r.by, row)

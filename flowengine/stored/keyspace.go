@@ -58,11 +58,11 @@ type Layout struct {
 	Buckets int
 }
 
-// NewKeyspace returns that of a table, which has its Fields, Key, ID and Strategy.
+// NewKeyspace returns that of a table, which has its Fields, Key, HiddenID and Strategy.
 func NewKeyspace(t *Table, l Layout) *Keyspace {
 	k := newKeyspace(t, l)
 	// A hidden id orders nothing that a query could ask for, so any column is better before it.
-	if k.Kind == partition.ByRange || t.ID >= 0 {
+	if k.Kind == partition.ByRange || t.HiddenID >= 0 {
 		for _, e := range l.By {
 			if i, ok := e.AsColumn(); ok {
 				k.Columns = appendNew(k.Columns, i)
@@ -161,6 +161,14 @@ func (k *Keyspace) prefix(home, bucket int) int {
 	default:
 		return home*k.Buckets + bucket
 	}
+}
+
+// limit returns the bound of a range's last partition, or nil for MAXVALUE.
+func (k *Keyspace) limit() []byte {
+	if keys := k.scheme.Keys; k.Kind == partition.ByRange && keys[len(keys)-1] != nil {
+		return keys[len(keys)-1][0]
+	}
+	return nil
 }
 
 // bucket takes the hash's low bits, since a slot may have taken the high bits of the same.

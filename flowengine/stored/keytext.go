@@ -99,6 +99,9 @@ func (k *Keyspace) Bounds(s partition.Span) string {
 	}
 	if len(s.To) == 0 {
 		to = "MAXVALUE"
+		if k.Prefixes == 0 && k.limit() != nil {
+			to = k.edge(k.limit())
+		}
 	}
 	if k.Prefixes == 0 || len(s.From) > prefixSize || len(s.To) > prefixSize {
 		return "from " + from + " below " + to

@@ -21,6 +21,8 @@ const MaxPartitions = 4096
 
 // Table is a stored table. It never changes.
 type Table struct {
+	// ID is new each time that the name is created. Whoever loads the catalog sets it.
+	ID   string
 	Name string
 	// Fields are all that a row has. SQL sees the first Visible.
 	Fields  []column.Field
@@ -29,8 +31,8 @@ type Table struct {
 	Defaults []*expr.Expr
 	// Key has the columns of the primary key, which is a hidden id if none was declared.
 	Key []int
-	// ID is the hidden column with that id, or -1 if there is none.
-	ID int
+	// HiddenID is the column with that id, or -1 if there is none.
+	HiddenID int
 	// Written is the hidden column with the time of a row's last write, or -1 if there is none.
 	Written int
 	// Streaming says that only its pipeline writes to it.
@@ -58,8 +60,10 @@ const (
 )
 
 // Index is a secondary one. A local index has an entry beside each row. A global one is a
-// second copy of the rows, in partitions of its own.
+// second copy of the rows, in partitions of its own, under its table's Strategy and Followers.
 type Index struct {
+	// ID is as a Table's.
+	ID      string
 	Name    string
 	Table   *Table
 	Columns []int
