@@ -3,6 +3,7 @@ package flowengine_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -83,7 +84,7 @@ func BenchmarkThreeMapsWithChannels(b *testing.B) {
 }
 
 // throughChannels is threeMaps with a goroutine for each step, and a batch's worth of buffer between them.
-func throughChannels(records int) (sum int) {
+func throughChannels(records int) {
 	stage := func(in <-chan int, convert func(int) int) <-chan int {
 		out := make(chan int, 1024)
 		go func() {
@@ -94,10 +95,11 @@ func throughChannels(records int) (sum int) {
 		}()
 		return out
 	}
+	sum := 0
 	for n := range stage(stage(stage(counting(records), increment), double), negate) {
 		sum += n
 	}
-	return sum
+	runtime.KeepAlive(sum)
 }
 
 func counting(records int) <-chan int {

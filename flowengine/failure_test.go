@@ -26,7 +26,7 @@ func TestAFailureEndsOnlyItsOwnSession(t *testing.T) {
 		"map": func(f func(int) int, h flowengine.Handler) chain { return from.Map(f).Named("it").OnError(h) },
 		"sequence": func(f func(int) int, h flowengine.Handler) chain {
 			return from.FlatMapSeq(func(n int) iter.Seq[int] {
-				return func(yield func(int) bool) { _ = yield(n) && yield(n) && yield(f(n)) }
+				return func(yield func(int) bool) { _ = yield(1) && yield(2) && yield(f(n)) }
 			}).Named("it").OnError(h)
 		},
 		"after a sequence": func(f func(int) int, h flowengine.Handler) chain {

@@ -211,8 +211,8 @@ func (g generator) shapeAggregate(s *spec) {
 	s.faulty = s.faulty && (s.keyed || s.variant == 1)
 }
 
-// linkSpecs tells each step which is next, and returns the first.
-func linkSpecs(all []*spec, next *spec) *spec {
+// linkSpecs tells each step which is next.
+func linkSpecs(all []*spec, next *spec) {
 	for _, s := range slices.Backward(all) {
 		for _, branch := range s.branches {
 			if s.kind == conditionsSpec {
@@ -223,7 +223,6 @@ func linkSpecs(all []*spec, next *spec) *spec {
 		}
 		s.next, next = next, s
 	}
-	return next
 }
 
 // visit begins a step's function.
