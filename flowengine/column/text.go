@@ -5,11 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 var errNotBoolean = errors.New("it is not true or false")
 
-func outOfRange(t Type) error { return fmt.Errorf("it is out of range for %s", t) }
+var errOutOfRange = errors.New("it is out of range")
+
+func outOfRange(t Type) error { return fmt.Errorf("%w for %s", errOutOfRange, t) }
+
+// ParseCode returns the SQLSTATE of an error from AppendParsed.
+func (t Type) ParseCode(err error) sqlstate.Code {
+	switch {
+	case t.Kind == Timestamp, t.Kind == Date, t.Kind == Interval:
+		return sqlstate.InvalidDatetimeFormat
+	case errors.Is(err, errOutOfRange):
+		return sqlstate.NumericValueOutOfRange
+	default:
+		return sqlstate.InvalidTextRepresentation
+	}
+}
 
 // AppendParsed adds the row that text spells. White space around it is ignored,
 // except in a text vector. On error the vector is unchanged, and the error is a

@@ -109,6 +109,11 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	if err := k.head.Flush(); err != nil {
 		return err
 	}
+	if settler, ok := k.head.(operator.Settler); ok {
+		if err := settler.Settle(); err != nil {
+			return err
+		}
+	}
 	if k.background != nil {
 		k.report.flow = k.background.Barrier(b.Drained, b.Questions)
 	}

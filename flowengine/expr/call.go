@@ -149,6 +149,9 @@ func (f form) call(name string, args []*Expr) (*Expr, error) {
 	var b binder
 	args, params := slices.Clone(args), parameters(args)
 	for i, arg := range args {
+		if arg.settle != nil {
+			f.param(i).settleBeside(arg, args)
+		}
 		params[i] = f.param(i).convert(&b, params[i])
 		if arg.value != nil && arg.isPliable() {
 			args[i] = params[i]

@@ -7,11 +7,15 @@ import (
 	"strconv"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // Cast converts e to a type. A value that does not convert is a fault, or NULL if
 // try is set. A string literal that does not convert is an error at once.
 func Cast(e *Expr, to column.Type, try bool) (*Expr, error) {
+	if e.settle != nil && to.Kind != column.Null {
+		e.settle(to)
+	}
 	switch {
 	case e.untyped && !try:
 		return parseLiteral(e.value.Text(0), to)
@@ -20,7 +24,7 @@ func Cast(e *Expr, to column.Type, try bool) (*Expr, error) {
 	}
 	k := castKernel(e.typ, to)
 	if k.run == nil {
-		return nil, &Error{Message: fmt.Sprintf("cannot cast %s to %s", e.typ, to), Hint: conversionHint(e.typ, to)}
+		return nil, &Error{Message: fmt.Sprintf("cannot cast %s to %s", e.typ, to), Hint: conversionHint(e.typ, to), Code: sqlstate.DatatypeMismatch}
 	}
 	name, args := "cast", []*Expr{e}
 	if try {
@@ -35,6 +39,7 @@ func parseLiteral(text []byte, to column.Type) (*Expr, error) {
 		return nil, &Error{
 			Message: fmt.Sprintf("cannot cast %s to %s: %v", quoteValue(string(text)), to, err),
 			Hint:    literalHint(to),
+			Code:    to.ParseCode(err),
 		}
 	}
 	return Constant(v), nil
@@ -233,4 +238,10 @@ func castInstant(from, to column.Type) kernel {
 		step := int64(column.Pow10(column.MaxTimestampPrecision - int(to.Precision)).Lo)
 		return each(func(r row) int64 { return column.Floor(r.int(0), step) })
 	}
+}
+
+// Assignable reports whether e converts to a column's type without a CAST being written.
+func (e *Expr) Assignable(to column.Type) bool {
+	from := e.typ
+	return e.isPliable() || from == to || to.Kind == column.Text || from.IsNumber() && to.IsNumber() || isInstant(from) && isInstant(to)
 }

@@ -13,17 +13,21 @@
 // swell a text skip those rows, since for them a guard is also what bounds the cost.
 package expr
 
-import "github.com/weirstream/weir/flowengine/column"
+import (
+	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/internal/sqlstate"
+)
 
 // Expr is an immutable typed expression, which threads may share.
 type Expr struct {
 	typ    column.Type
 	traits traits
 
-	index int // of a column
+	index int // of a column or an argument
 
-	value   *column.Vector // of a constant
-	untyped bool           // a string literal, which converts to the type that is needed
+	value   *column.Vector    // of a constant
+	untyped bool              // a string literal, which converts to the type that is needed
+	settle  func(column.Type) // of a placeholder
 
 	name   string  // of a call
 	body   *Expr   // of a call
@@ -36,6 +40,7 @@ type traits uint8
 
 const (
 	readsRow traits = 1 << iota
+	// readsClock marks what is known only when it runs: the time, or an argument.
 	readsClock
 	canFail
 	// swells marks a kernel whose result, or whose cost, can be far larger than its arguments.
@@ -58,6 +63,8 @@ type Error struct {
 	Hint string
 	// Unknown is set when there is no function of the given name.
 	Unknown bool
+	// Code is set for a literal that cannot be read, and a cast that there is not.
+	Code sqlstate.Code
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 var (
@@ -39,6 +40,22 @@ func (f Fault) Reason() string {
 		return fmt.Sprintf("%s: %s does not fit %s", cause, call.Format(value), to)
 	}
 	return cause + ": " + call.Format(value)
+}
+
+// Code returns the fault's SQLSTATE.
+func (f Fault) Code() sqlstate.Code {
+	switch {
+	case errors.Is(f.cause, errDivisionByZero):
+		return sqlstate.DivisionByZero
+	case errors.Is(f.cause, errOverflow):
+		return sqlstate.NumericValueOutOfRange
+	case errors.Is(f.cause, errNoCode):
+		return sqlstate.UndefinedFunction
+	case f.at.call.call.name == "cast":
+		return f.at.expr.typ.ParseCode(f.cause)
+	default:
+		return sqlstate.DataException
+	}
 }
 
 // describe spells the value that an argument has in a row.

@@ -35,6 +35,8 @@ func (p *printer) expr(e *Expr) {
 		p.WriteString(formatConstant(e.value))
 	case e.name == "":
 		p.WriteString(p.name(e.index))
+	case e.name[0] == '$':
+		p.WriteString(e.name)
 	default:
 		p.call(e)
 	}

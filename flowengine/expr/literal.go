@@ -51,6 +51,7 @@ func Number(text string) (*Expr, error) {
 	return nil, &Error{
 		Message: fmt.Sprintf("cannot read %s as a number: %v", quoteValue(text), err),
 		Hint:    "write a number such as 42, 1.5 or 2e10",
+		Code:    doubleType.ParseCode(err),
 	}
 }
 

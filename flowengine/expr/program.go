@@ -15,6 +15,7 @@ type Program struct {
 	root  *node
 	timed bool
 	now   int64
+	args  *Arguments // nil in a pipeline
 }
 
 // node is a column, a constant or a kernel of a program, with its latest result.
@@ -47,8 +48,11 @@ type frame struct {
 }
 
 // Compile returns a program that computes e.
-func Compile(e *Expr) *Program {
-	p := &Program{timed: e.traits&readsClock != 0}
+func Compile(e *Expr) *Program { return CompileWith(e, nil) }
+
+// CompileWith returns one that takes its arguments and the time from args, unless that is nil.
+func CompileWith(e *Expr, args *Arguments) *Program {
+	p := &Program{timed: e.traits&readsClock != 0, args: args}
 	p.root = p.add(e, nil, nil)
 	if p.root.mask == 0 {
 		p.root.broadcast()
@@ -89,7 +93,9 @@ func (p *Program) add(e *Expr, in *frame, g *guard) *node {
 // not be computed, in order. Those rows are NULL. The caller must not change the
 // results, which may share memory with b and are valid until the next Eval.
 func (p *Program) Eval(b *column.Batch) (*column.Vector, []Fault) {
-	if p.timed {
+	if p.args != nil {
+		p.now = p.args.Now
+	} else if p.timed {
 		p.now = time.Now().UnixMicro()
 	}
 	for _, n := range p.nodes {

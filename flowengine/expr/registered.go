@@ -35,15 +35,21 @@ func CallRegistered(name string, f *extension.Function, args ...*Expr) (*Expr, e
 	return function{name: name, forms: []form{only}}.call(name, args)
 }
 
+var errNoCode = errors.New("this binary does not have the function")
+
 func runRegistered(n *node, f *extension.Function) {
-	call := func(int) error { return errors.New("this binary does not have the function") }
-	if f.Over != nil {
-		args := make([]*column.Vector, len(n.args))
-		for i, arg := range n.args {
-			args[i] = arg.out
+	if f.Over == nil {
+		for row := range n.rows {
+			n.fail(row, errNoCode)
+			n.out.AppendNull()
 		}
-		call = f.Over(args, n.out)
+		return
 	}
+	args := make([]*column.Vector, len(n.args))
+	for i, arg := range n.args {
+		args[i] = arg.out
+	}
+	call := f.Over(args, n.out)
 	for row := 0; row < n.rows; row++ {
 		var failure string
 		if row, failure = callFrom(n, call, row); row < n.rows {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
 )
@@ -130,7 +131,7 @@ type textExtreme struct {
 
 func (e *textExtreme) kept(tail []byte) (text []byte) {
 	for range e.index + 1 {
-		text, tail = cutSized(tail)
+		text, tail = rowcodec.CutSized(tail)
 	}
 	return text
 }
@@ -143,11 +144,11 @@ func (e *textExtreme) offer(t *state.Table, group state.Entry, text []byte) {
 	e.scratch = e.scratch[:0]
 	for range e.index {
 		var other []byte
-		other, tail = cutSized(tail)
-		e.scratch = appendSized(e.scratch, other)
+		other, tail = rowcodec.CutSized(tail)
+		e.scratch = rowcodec.AppendSized(e.scratch, other)
 	}
-	_, tail = cutSized(tail)
-	e.scratch = append(appendSized(e.scratch, text), tail...)
+	_, tail = rowcodec.CutSized(tail)
+	e.scratch = append(rowcodec.AppendSized(e.scratch, text), tail...)
 	t.SetTail(group, e.scratch)
 }
 

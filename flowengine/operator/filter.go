@@ -20,14 +20,14 @@ type matcher struct {
 }
 
 func (c Condition) matcher(env Env) *matcher {
-	return &matcher{program: expr.Compile(c.Expr), clause: c.Clause, reject: env.Reject}
+	return &matcher{program: expr.CompileWith(c.Expr, env.Arguments), clause: c.Clause, reject: env.Reject}
 }
 
 // match puts the numbers of the matching rows in rows' memory.
 func (m *matcher) match(b *Batch, rows []int32) ([]int32, error) {
 	truth, faults := m.program.Eval(&b.Batch)
 	for _, fault := range faults {
-		if err := m.reject(b.rejection(fault.Row, m.clause, fault.Reason())); err != nil {
+		if err := m.reject(b.faulted(m.clause, fault)); err != nil {
 			return nil, err
 		}
 	}

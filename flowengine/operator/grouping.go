@@ -19,6 +19,9 @@ type Grouping struct {
 	// Slide and Size are equal for TUMBLE, and for SESSION, whose gap they are.
 	Slide, Size int64
 	Session     bool
+	// Whole says that there is no window: every row has the event time 0, in a pane one instant
+	// long. Totals then stands for Final, or if it is Updating, Updates does.
+	Whole, Updating bool
 }
 
 // The spaces of a Grouping's state.
@@ -73,6 +76,8 @@ type accumulators struct {
 	first, last intExtreme
 	// counted is how many keys a session has in countedSpace.
 	counted count
+	// shown is the place of a byte that is 1 while an Updating group has a row in its table.
+	shown int
 }
 
 func (g Grouping) accumulators() *accumulators {
@@ -88,6 +93,9 @@ func (g Grouping) accumulators() *accumulators {
 			a.counted = count{layout.word()}
 			a.all = append(a.all, a.counted)
 		}
+	}
+	if g.Updating {
+		a.shown = layout.fixed(1)
 	}
 	a.shape = layout.shape()
 	return a

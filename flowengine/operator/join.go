@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/hotkey"
+	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
@@ -94,7 +95,7 @@ func (p *pack) Process(b *Batch) error {
 		if null {
 			out.Keys.Bytes = p.unmatched(out.Keys.Bytes)
 		}
-		out.Values.Bytes = appendRow(out.Values.Bytes, p.cols, row)
+		out.Values.Bytes = rowcodec.Append(out.Values.Bytes, p.cols, row)
 		if p.Time != NoTime {
 			at = b.Cols[p.Time].Ints[row]
 		}

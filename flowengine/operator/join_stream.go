@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/state"
 )
 
@@ -36,8 +37,8 @@ func (j *streamJoin) Process(b *Batch) error {
 
 func (j *streamJoin) pair(side state.Space, row, others []byte) error {
 	for len(others) > 0 {
-		decodeRow(j.side(&j.out, side), row)
-		others = decodeRow(j.side(&j.out, 1-side), others)
+		rowcodec.Decode(j.side(&j.out, side), row)
+		others = rowcodec.Decode(j.side(&j.out, 1-side), others)
 		if j.out.Len++; j.out.full() {
 			if err := j.out.emit(j.Next); err != nil {
 				return err

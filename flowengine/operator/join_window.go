@@ -2,6 +2,7 @@ package operator
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/state"
 )
 
@@ -110,7 +111,7 @@ func (j *windowJoin) joinWindow(tables [2]*state.Table) error {
 func (j *windowJoin) decode(side int, stored []byte) (from, to int) {
 	rows := &j.rows[side]
 	for from = rows.Len; len(stored) > 0; rows.Len++ {
-		rest := decodeRow(rows.Cols, stored)
+		rest := rowcodec.Decode(rows.Cols, stored)
 		j.sizes[side], stored = append(j.sizes[side], len(stored)-len(rest)), rest
 	}
 	return from, rows.Len

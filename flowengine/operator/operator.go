@@ -4,9 +4,11 @@
 package operator
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/flowengine/state"
@@ -14,6 +16,8 @@ import (
 
 // NoWatermark is the watermark before anything is known of event time.
 const NoWatermark int64 = math.MinInt64
+
+var le = binary.LittleEndian
 
 // never is the time at which nothing is due.
 const never int64 = math.MaxInt64
@@ -77,10 +81,12 @@ type Env struct {
 	// State is a keyed operator's partitions. They come and go at barriers, so
 	// the operator keeps nothing about them elsewhere.
 	State *state.Keyed
-	// Sampler is shown the keys of the rows that reach an operator whose output is Keyed.
+	// Sampler is shown the keys of the rows that reach an operator whose output is Keyed. It may be nil.
 	Sampler *hotkey.Sampler
 	// Watermark is the last that a keyed operator was given, before any restart.
 	Watermark int64
+	// Arguments are a statement's, and nil in a pipeline.
+	Arguments *expr.Arguments
 }
 
 // Batch is rows on their way through a stage.

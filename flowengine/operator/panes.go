@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -37,20 +38,26 @@ func newPanes(g Grouping, env Env) panes {
 }
 
 func (p *panes) Process(b *Batch) error {
-	in, width := b.Keyed(), p.accs.shape.Width
+	in := b.Keyed()
 	for row, hash := range in.Hashes.Ints {
-		space, key, value := state.Space(in.Spaces.Ints[row]), in.Keys.Text(row), in.Values.Text(row)
+		space := state.Space(in.Spaces.Ints[row])
 		pane := p.State.Of(uint64(hash)).Table(space, in.Times.Ints[row])
-		if space == groupSpace {
-			p.accs.merge(pane, uint64(hash), key, value[:width], value[width:])
-			continue
-		}
-		p.key = append(append(p.key[:0], key...), value...)
-		if e, added := pane.Insert(partition.Hash(p.key), p.key, len(key)); added {
-			only.set(pane.Value(e), hash)
-		}
+		p.add(pane, pane, uint64(hash), space, in.Keys.Text(row), in.Values.Text(row))
 	}
 	return nil
+}
+
+// add puts a row from Partial in the table for its space. It returns a DISTINCT argument that is new.
+func (p *panes) add(groups, distinct *state.Table, hash uint64, space state.Space, key, value []byte) (e state.Entry, added bool) {
+	if width := p.accs.shape.Width; space == groupSpace {
+		p.accs.merge(groups, hash, key, value[:width], value[width:])
+		return 0, false
+	}
+	p.key = append(append(p.key[:0], key...), value...)
+	if e, added = distinct.Insert(partition.Hash(p.key), p.key, len(key)); added {
+		only.set(distinct.Value(e), int64(hash))
+	}
+	return e, added
 }
 
 func (p *panes) Flush() error { return p.Next.Flush() }
@@ -66,7 +73,11 @@ var firstRow = []int32{0}
 
 // takeIn gives the argument in an entry of distinctSpace to its aggregate.
 func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.Table, e state.Entry) {
-	rest := distinct.Key(e)[distinct.Route(e):]
+	p.takeArgument(groups, group, distinct.Key(e)[distinct.Route(e):])
+}
+
+// takeArgument is takeIn for the rest of such an entry's key, after the routing key.
+func (p *panes) takeArgument(groups *state.Table, group state.Entry, rest []byte) {
 	i := le.Uint32(rest)
 	if arg := p.args[i]; arg != nil {
 		arg.Reset()
@@ -78,6 +89,14 @@ func (p *panes) takeIn(groups *state.Table, group state.Entry, distinct *state.T
 
 // emitGroup makes a row of a group in a window that has closed.
 func (p *panes) emitGroup(t *state.Table, group state.Entry, start, end int64) error {
+	if err := p.addGroup(t, group, start, end); err != nil || !p.out.full() {
+		return err
+	}
+	return p.out.emit(p.Next)
+}
+
+// addGroup adds a group's row to out, or rejects it.
+func (p *panes) addGroup(t *state.Table, group state.Entry, start, end int64) error {
 	n := len(p.Keys)
 	keys, window, time, results := p.out.Cols[:n], p.out.Cols[n], p.out.Cols[n+1], p.out.Cols[n+2:]
 	rowkey.Decode(keys, t.Key(group))
@@ -90,14 +109,13 @@ func (p *panes) emitGroup(t *state.Table, group state.Entry, start, end int64) e
 	}
 	if overflow != "" {
 		r := p.out.rejection(int32(p.out.Len), "", overflow)
+		r.Code = sqlstate.NumericValueOutOfRange
 		for _, col := range p.out.Cols {
 			col.Truncate(p.out.Len)
 		}
 		return p.Reject(r)
 	}
-	if p.out.Len++; p.out.full() {
-		return p.out.emit(p.Next)
-	}
+	p.out.Len++
 	return nil
 }
 

@@ -52,7 +52,9 @@ func (g Grouping) Partial(env Env) Operator {
 func (p *partial) Process(b *Batch) error {
 	times := b.Cols[len(b.Cols)-1]
 	p.findGroups(b.Cols[:len(p.Keys)], times.Ints)
-	p.sampler.Observe(b.Cols[:len(p.Keys)], b.Len, p.place)
+	if p.sampler != nil {
+		p.sampler.Observe(b.Cols[:len(p.Keys)], b.Len, p.place)
+	}
 	for len(p.rows) < b.Len {
 		p.rows = append(p.rows, int32(len(p.rows)))
 	}

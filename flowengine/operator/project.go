@@ -19,7 +19,7 @@ type project struct {
 func NewProject(exprs []*expr.Expr, names []string, env Env) Operator {
 	p := &project{Operator: env.Next, reject: env.Reject, names: names}
 	for _, e := range exprs {
-		p.programs = append(p.programs, expr.Compile(e))
+		p.programs = append(p.programs, expr.CompileWith(e, env.Arguments))
 	}
 	p.result.Cols = make([]*column.Vector, len(exprs))
 	return p
@@ -36,7 +36,7 @@ func (p *project) Process(b *Batch) error {
 				continue
 			}
 			p.faulty.Set(int(fault.Row))
-			if err := p.reject(b.rejection(fault.Row, p.names[i], fault.Reason())); err != nil {
+			if err := p.reject(b.faulted(p.names[i], fault)); err != nil {
 				return err
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // Rejection is a row that was left out, with the reason.
@@ -17,6 +19,14 @@ type Rejection struct {
 	Reason string `json:"reason"`
 	// Row is the row's line in its source, or else its values.
 	Row string `json:"row"`
+	// Code is for a statement, which fails with it.
+	Code sqlstate.Code `json:"-"`
+}
+
+func (b *Batch) faulted(what string, fault expr.Fault) Rejection {
+	r := b.rejection(fault.Row, what, fault.Reason())
+	r.Code = fault.Code()
+	return r
 }
 
 // rejection starts the Rejection of one of the batch's rows.
@@ -33,7 +43,9 @@ func (b *Batch) rejection(row int32, what, reason string) Rejection {
 func describe(cols []*column.Vector, row int) string {
 	var values []string
 	for _, col := range cols {
-		if col.Nulls.Has(row) {
+		if col == nil {
+			continue
+		} else if col.Nulls.Has(row) {
 			values = append(values, "NULL")
 		} else {
 			values = append(values, string(col.Format(nil, row)))

@@ -32,14 +32,14 @@ func (p *Partition) TakeChanges() []byte {
 	}
 	size := 0
 	for _, t := range p.changed {
-		t.eachChange(func(e Entry) {
+		t.EachChange(func(e Entry) {
 			r, tail := t.record(e)
 			size += len(r.Key) + len(r.Value) + len(tail) + 6
 		})
 	}
 	c.Bytes = append(make([]byte, 0, len(c.Bytes)+size+12*len(p.changed)), c.Bytes...)
 	for _, t := range p.changed {
-		t.eachChange(func(e Entry) { c.Add(t.record(e)) })
+		t.EachChange(func(e Entry) { c.Add(t.record(e)) })
 	}
 	p.MarkSaved()
 	return c.Bytes
@@ -48,7 +48,7 @@ func (p *Partition) TakeChanges() []byte {
 // MarkSaved declares that a checkpoint holds all of the partition.
 func (p *Partition) MarkSaved() {
 	for _, t := range p.changed {
-		t.eachChange(func(e Entry) {
+		t.EachChange(func(e Entry) {
 			if t.arena[e+dirtyAt] == dirty {
 				t.arena[e+dirtyAt] = clean
 			}
@@ -64,7 +64,8 @@ func (p *Partition) MarkSaved() {
 	p.releaseSpares()
 }
 
-func (t *Table) eachChange(visit func(Entry)) {
+// EachChange visits the entries that were added, touched or deleted since the last barrier.
+func (t *Table) EachChange(visit func(Entry)) {
 	for _, e := range t.touched {
 		visit(e)
 	}

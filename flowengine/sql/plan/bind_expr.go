@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
@@ -51,7 +53,7 @@ func (n *names) condition(e syntax.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	if kind := bound.Type().Kind; kind != column.Bool && kind != column.Null {
-		return nil, n.script.Errorf(e, "compare it with something", "%s needs a BOOLEAN, and this is %s", n.clause, bound.Type())
+		return nil, n.script.Errorf(e, "compare it with something", "%s needs a BOOLEAN, and this is %s", n.clause, bound.Type()).Coded(sqlstate.DatatypeMismatch)
 	}
 	return expr.Cast(bound, column.Of(column.Bool), false)
 }
@@ -65,6 +67,8 @@ func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *syntax.Literal:
 		return n.literal(e)
+	case *syntax.Param:
+		return n.param(e)
 	case *syntax.Ref:
 		return n.ref(e)
 	case *syntax.Field:
@@ -90,7 +94,7 @@ func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
 // placed gives an error of package expr its place in the script.
 func (b *binder) placed(at syntax.Node, err error) error {
 	if e, ok := errors.AsType[*expr.Error](err); ok {
-		return b.script.Errorf(at, e.Hint, "%s", e.Message)
+		return b.script.Errorf(at, e.Hint, "%s", e.Message).Coded(cmp.Or(e.Code, sqlstate.UndefinedFunction))
 	}
 	return err
 }
@@ -136,7 +140,8 @@ func (n *names) column(i int, at syntax.Span) (*expr.Expr, error) {
 		return key, nil
 	}
 	name := n.input.columns[i].name
-	return nil, n.script.Errorf(at, "add it to GROUP BY, or write an aggregate such as MAX("+name+")", "the column %q is neither grouped nor aggregated", name)
+	return nil, n.script.Errorf(at, "add it to GROUP BY, or write an aggregate such as MAX("+name+")", "the column %q is neither grouped nor aggregated", name).
+		Coded(sqlstate.GroupingError)
 }
 
 func (n *names) fields(of *expr.Expr, fields ...syntax.Name) (*expr.Expr, error) {
@@ -178,7 +183,8 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	case isAggregate(call) && n.groups != nil:
 		return n.groups.aggregate(call)
 	case isAggregate(call):
-		return nil, n.script.Errorf(call, "aggregates go in the select list or in HAVING; a subquery lets you go on from them", "%s cannot stand in %s", name, n.clause)
+		return nil, n.script.Errorf(call, "aggregates go in the select list or in HAVING; a subquery lets you go on from them", "%s cannot stand in %s", name, n.clause).
+			Coded(sqlstate.GroupingError)
 	case isWindow(call) && n.window != nil:
 		return n.window, nil
 	case isWindow(call):
@@ -193,7 +199,7 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	}
 	bound, err := n.function(call.Name, args)
 	if e, ok := errors.AsType[*expr.Error](err); ok && e.Unknown {
-		return nil, n.script.Errorf(call.Name, n.unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message)
+		return nil, n.script.Errorf(call.Name, n.unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message).Coded(sqlstate.UndefinedFunction)
 	}
 	if call.Star || call.Distinct || call.Filter != nil {
 		return nil, n.script.Errorf(call, listing("aggregates", aggregateNames), "%s is not an aggregate, so it takes no *, DISTINCT or FILTER", name)

@@ -15,7 +15,13 @@ const MaxSteps = 5000
 // binder turns syntax into relations.
 type binder struct {
 	script *syntax.Script
+	// A binder has tables for a stream, and stored for a statement.
 	tables Tables
+	stored *statementScope
+	// guessed says that a parameter has been bound before its type was known.
+	guessed bool
+	// kept is the query whose rows a stored table keeps, if there is one.
+	kept *syntax.Query
 	// functions gathers those of the library that are called.
 	library   catalog.Library
 	functions map[string]*extension.Function
@@ -64,22 +70,30 @@ func (b *binder) subquery(q *syntax.Query, names []syntax.Name, scope *cte) (rel
 func (b *binder) from(t syntax.Table, scope *cte) (r relation, err error) {
 	switch t := t.(type) {
 	case *syntax.TableName:
-		alias := t.Alias
-		if alias.Text == "" {
-			alias = t.Name
-		}
 		r, err = b.named(t.Name, scope)
-		r = r.called(alias)
+		r = r.called(calledBy(t))
 	case *syntax.Subquery:
 		r, err = b.subquery(t.Query, t.Columns, scope)
 		r = r.called(t.Alias)
+	case nil:
+		return storedRelation(nil, nil), nil
 	case *syntax.Join:
+		if b.stored != nil {
+			return r, b.unsupported(t, "query each table by itself, or join their sources in a streaming table", "stored tables cannot be joined")
+		}
 		r, err = b.join(t, scope)
 	}
 	if err == nil && r.step.size > MaxSteps {
 		err = b.script.Errorf(t, "divide it among several streaming tables", "the query has more than %d steps", MaxSteps)
 	}
 	return r, err
+}
+
+func calledBy(t *syntax.TableName) syntax.Name {
+	if t.Alias.Text == "" {
+		return t.Name
+	}
+	return t.Alias
 }
 
 // called returns the relation with all its columns under a table's name.
@@ -98,6 +112,10 @@ func (b *binder) named(name syntax.Name, scope *cte) (relation, error) {
 			return scope.relation, nil
 		}
 		others = append(others, scope.name)
+	}
+	if b.stored != nil {
+		t, indexes, err := b.stored.find(b.script, name, others)
+		return storedRelation(t, indexes), err
 	}
 	t, err := b.tables(name, others)
 	if err != nil {

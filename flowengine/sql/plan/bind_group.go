@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // groups collects the keys and aggregates of a GROUP BY. After it, a row has the
@@ -24,6 +25,8 @@ type groups struct {
 
 	calls     []operator.Aggregate
 	callNames []string
+	// whole and updating are as in operator.Grouping.
+	whole, updating bool
 }
 
 func numbered(i int) string { return "#" + strconv.Itoa(i) }
@@ -69,7 +72,7 @@ func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
 	case len(call.Args) == 1:
 		arg, err = rows.bind(call.Args[0])
 	case call.Name.Text != "count" || !call.Star || call.Distinct:
-		err = rows.script.Errorf(call, "write "+name+"(column)", "%s takes one argument", name)
+		err = rows.script.Errorf(call, "write "+name+"(column)", "%s takes one argument", name).Coded(sqlstate.UndefinedFunction)
 	}
 	if err == nil && call.Filter != nil {
 		arg, err = g.filtered(arg, call.Filter)
@@ -84,7 +87,7 @@ func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
 	}
 	result, ok := a.Type()
 	if !ok {
-		return nil, rows.script.Errorf(call, "CAST it to a number", "%s cannot take %s", name, a.ArgType)
+		return nil, rows.script.Errorf(call, "CAST it to a number", "%s cannot take %s", name, a.ArgType).Coded(sqlstate.UndefinedFunction)
 	}
 	i := slices.Index(g.calls, a)
 	if i < 0 {
@@ -120,10 +123,11 @@ func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (
 		}
 	}
 	g := &groups{rows: names{binder: b, input: &r, clause: "GROUP BY", aliases: items}, index: map[string]int{}}
-	if err := g.addKeys(q, items); err != nil {
+	if err := g.addKeys(q, visible(items)); err != nil {
 		return r, err
 	}
-	if w == nil && !slices.ContainsFunc(g.inputs, r.identifies) {
+	g.whole = w == nil && !slices.ContainsFunc(g.inputs, r.identifies)
+	if g.updating = g.whole && q == b.kept && !q.Distinct; g.whole && !g.updating && b.stored == nil {
 		return r, b.needsWindow(q, items, r)
 	}
 	n := &names{binder: b, input: &r, clause: "the select list", aliases: items, groups: g}
@@ -142,14 +146,18 @@ func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (
 		}
 		having = conjuncts(condition)
 	}
-	out := g.relation(r, w)
-	out.step = out.step.filtered(having, "HAVING")
+	out := g.relation(r, w, having)
+	if b.kept != nil {
+		if out.key = all(g.keys); w != nil {
+			out.key = append(out.key, g.keys)
+		}
+	}
 	return out.selected(items, exprs, n.window), nil
 }
 
 func (g *groups) addKeys(q *syntax.Query, items []item) error {
 	var keys []item
-	derived := g.rows.derived(items)
+	derived := g.rows.derived(g.rows.aliases)
 	for i, it := range items {
 		if q.GroupByAll && !derived[i].aggregate {
 			keys = append(keys, it)
@@ -182,11 +190,11 @@ func (g *groups) addKeys(q *syntax.Query, items []item) error {
 func (n *names) groupItem(e syntax.Expr, items []item) (item, error) {
 	switch e := e.(type) {
 	case *syntax.Literal:
-		i, err := strconv.Atoi(e.Text)
-		if e.Kind != syntax.NumberLiteral || err != nil || i < 1 || i > len(items) {
-			return item{}, n.script.Errorf(e, "write a column, or a number from 1 to "+strconv.Itoa(len(items)), "GROUP BY %s is no position in the select list", n.script.Source(e))
+		i, err := n.position(e, "GROUP BY", len(items))
+		if err != nil {
+			return item{}, err
 		}
-		return items[i-1], nil
+		return items[i], nil
 	case *syntax.Ref:
 		name := e.Parts[0].Text
 		if i := findAlias(items, name); i >= 0 && len(e.Parts) == 1 && (n.input.find("", name) == nil || windowOnly(items[i].expr)) {
@@ -207,13 +215,16 @@ func (b *binder) needsWindow(q *syntax.Query, items []item, r relation) error {
 	if r.window != nil {
 		hint = "add the input's window column, or a new window, to GROUP BY"
 	}
+	if b.kept != nil {
+		return b.script.Errorf(at, hint+", or make this the outermost SELECT, with no DISTINCT", "GROUP BY with no window keeps updating its results, so it must be the last step")
+	}
 	return b.script.Errorf(at, hint, "GROUP BY with no window would keep updating its results, and the sink can only append")
 }
 
 // relation returns the groups of r. With no new window, rows are grouped within the
 // one that they have: they share its last instant, so that is a pane one instant long.
-func (g *groups) relation(r relation, w *window) relation {
-	grouping := operator.Grouping{Slide: 1, Size: 1}
+func (g *groups) relation(r relation, w *window, having []*expr.Expr) relation {
+	grouping := operator.Grouping{Slide: 1, Size: 1, Whole: g.whole, Updating: g.updating}
 	if w != nil {
 		grouping = w.grouping()
 	}
@@ -228,22 +239,39 @@ func (g *groups) relation(r relation, w *window) relation {
 		result, _ := call.Type()
 		types = append(types, result)
 	}
-	input := newProject(r.step, append(g.inputs, r.step.column(r.time)), append(g.labels, r.step.names[r.time]))
-	out.step = newStep(group{grouping}, types, slices.Concat(g.labels[:g.keys], []string{"window", timeName}, g.callNames), input)
+	time, name := expr.Constant(&column.Vector{Type: column.Of(column.Timestamp), Ints: []int64{0}}), timeName
+	if g.whole {
+		out.time, out.window = operator.NoTime, nil
+		clear(out.columns)
+	} else {
+		time, name = r.step.column(r.time), r.step.names[r.time]
+	}
+	op, names := group{Grouping: grouping}, slices.Concat(g.labels[:g.keys], []string{"window", timeName}, g.callNames)
+	if out.updating = g.updating; g.updating {
+		if having != nil {
+			op.having, having = operator.Condition{Expr: and(having), Clause: "HAVING"}, nil
+		}
+		types, names = append(types, column.Of(column.Bool)), append(names, goneName)
+	}
+	out.step = newStep(op, types, names, newProject(r.step, append(g.inputs, time), append(g.labels, name))).filtered(having, "HAVING")
 	return out
 }
 
 // distinct groups a query's result by all its columns.
 func (b *binder) distinct(q *syntax.Query, r relation) (relation, error) {
-	g := &groups{index: map[string]int{}}
+	g := &groups{index: map[string]int{}, whole: b.stored != nil}
 	var items []item
 	var exprs []*expr.Expr
 	for i, c := range r.columns {
 		items, exprs = append(items, item{at: c.at, name: c.name}), append(exprs, r.step.column(i))
 		g.input(exprs[i], c.name)
 	}
-	if g.keys = len(exprs); !slices.ContainsFunc(exprs, r.identifies) {
+	if g.keys = len(exprs); !g.whole && !slices.ContainsFunc(exprs, r.identifies) {
 		return r, b.script.Errorf(q, "select a window too, such as TUMBLE(INTERVAL '1' HOUR)", "SELECT DISTINCT needs a window among its columns, or it would keep every row for ever")
 	}
-	return g.relation(r, nil).selected(items, exprs, nil), nil
+	out := g.relation(r, nil, nil)
+	if b.kept != nil {
+		out.key = all(g.keys)
+	}
+	return out.selected(items, exprs, nil), nil
 }

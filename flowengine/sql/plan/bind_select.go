@@ -6,6 +6,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
@@ -17,6 +18,8 @@ type item struct {
 	column  int
 	name    string
 	aliased bool
+	// hidden is set for those at the end, which only ORDER BY asks for.
+	hidden bool
 }
 
 func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
@@ -24,7 +27,12 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	if q.From == nil {
+	if b.stored == nil {
+		if err := b.script.RefuseEnding(q); err != nil {
+			return relation{}, err
+		}
+	}
+	if q.From == nil && b.stored == nil {
 		return relation{}, b.script.Errorf(q, "add FROM and a table", "a query needs a table to read")
 	}
 	r, err := b.from(q.From, scope)
@@ -42,6 +50,10 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 		}
 		r.step = r.step.filtered(conjuncts(where), "WHERE")
 	}
+	keys, items, err := b.sortKeys(q, items, &r)
+	if err != nil {
+		return r, err
+	}
 	w, err := b.windowOf(q, items)
 	if err != nil {
 		return r, err
@@ -51,10 +63,16 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 	} else {
 		r, err = b.ungrouped(items, r, w)
 	}
-	if err != nil || !q.Distinct {
+	if err == nil {
+		r, err = b.hide(q, r, items, keys)
+	}
+	if err == nil && q.Distinct {
+		r, err = b.distinct(q, r)
+	}
+	if err != nil {
 		return r, err
 	}
-	return b.distinct(q, r)
+	return b.ended(q, r, keys)
 }
 
 func (b *binder) items(list []syntax.SelectItem, r *relation) ([]item, error) {
@@ -66,7 +84,10 @@ func (b *binder) items(list []syntax.SelectItem, r *relation) ([]item, error) {
 		case it.Expr != nil:
 			items = append(items, item{at: it.Span, expr: it.Expr, name: r.defaultName(it.Expr)})
 		case it.Of.Text != "" && !r.hasTable(it.Of.Text):
-			return nil, b.script.Errorf(it.Of, suggest.Hint(it.Of.Text, r.tables(), listing("tables here", r.tables())), "no table %q here", it.Of.Text)
+			return nil, b.script.Errorf(it.Of, suggest.Hint(it.Of.Text, r.tables(), listing("tables here", r.tables())), "no table %q here", it.Of.Text).
+				Coded(sqlstate.UndefinedTable)
+		case len(r.columns) == 0:
+			return nil, b.script.Errorf(it, "add FROM and a table", "* needs a table to read").Coded(sqlstate.SyntaxError)
 		default:
 			for i, c := range r.columns {
 				if it.Of.Text == "" || sameName(c.table, it.Of.Text) {
@@ -141,6 +162,7 @@ func (r relation) selected(items []item, exprs []*expr.Expr, window *expr.Expr) 
 	if r.time != operator.NoTime {
 		exprs, names, out.time = append(exprs, r.step.column(r.time)), append(names, r.step.names[r.time]), len(items)
 	}
+	exprs, names = r.keyed(&out, exprs, names, window)
 	out.step = newProject(r.step, exprs, names)
 	return out
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 )
@@ -61,11 +62,57 @@ func (op group) describe(s *step, name namer) string {
 		}
 		calls = append(calls, strings.ToUpper(call.Func)+"("+arg+")")
 	}
-	window := describeWindow(op.Grouping)
-	if op.Size == 1 && !op.Session {
-		window = "each window"
+	window := " in " + describeWindow(op.Grouping)
+	if op.Whole {
+		window = ""
+	} else if op.Size == 1 && !op.Session {
+		window = " in each window"
 	}
-	return fmt.Sprintf("aggregate [%s] in %s by [%s]", strings.Join(calls, ", "), window, name.list(s.inputs[0], all(len(op.Keys))))
+	text := fmt.Sprintf("aggregate [%s]%s by [%s]", strings.Join(calls, ", "), window, name.list(s.inputs[0], all(len(op.Keys))))
+	if op.having.Expr != nil {
+		text += " having " + op.having.Expr.Format(name.of(s))
+	}
+	return text
+}
+
+func (rows) describe(*step, namer) string { return "read" }
+
+func (op order) describe(s *step, name namer) string {
+	var keys []string
+	for _, key := range op.keys {
+		text := name(s.inputs[0], key.Column)
+		if key.Descending {
+			text += " DESC"
+		}
+		if key.NullsFirst && !key.Descending {
+			text += " NULLS FIRST"
+		} else if !key.NullsFirst && key.Descending {
+			text += " NULLS LAST"
+		}
+		keys = append(keys, text)
+	}
+	return "sort by " + strings.Join(keys, ", ")
+}
+
+func (op limit) describe(*step, namer) string {
+	absent := func(e *expr.Expr) bool {
+		v, ok := e.AsConstant()
+		return ok && v.Nulls.Has(0)
+	}
+	count := func(e *expr.Expr) string {
+		if v, ok := e.AsConstant(); ok {
+			return string(v.Format(nil, 0))
+		}
+		return e.Format(nil)
+	}
+	text := "limit all"
+	if !absent(op.Count) {
+		text = "limit " + count(op.Count)
+	}
+	if !absent(op.Offset) {
+		text += " offset " + count(op.Offset)
+	}
+	return text
 }
 
 func (op join) describe(s *step, name namer) string {

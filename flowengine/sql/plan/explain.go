@@ -77,7 +77,11 @@ func (e *explainer) step(s *step, depth int) {
 		}
 		e.line(depth, "%s", text)
 	case group:
-		e.line(depth, "%s; state: open windows", s.explained())
+		state := "open windows"
+		if op.Updating {
+			state = "all groups, for ever, so it is unbounded"
+		}
+		e.line(depth, "%s; state: %s", s.explained(), state)
 		before = "partial aggregates"
 	case join:
 		state := "all rows, for ever"

@@ -35,6 +35,9 @@ func (p *Plan) lower(s *step, host catalog.Host, done map[*step]*dataflow.Node) 
 	case group:
 		inputs[0] = after(inputs[0], op.Partial)
 		n.Operator, n.Keyed = op.Final, &dataflow.Keyed{ID: s.id, Name: s.explained(), Shapes: op.Shapes()}
+		if op.Updating {
+			n.Operator = func(env operator.Env) operator.Operator { return op.Updates(op.having, env) }
+		}
 	case join:
 		for side := range inputs {
 			inputs[side] = after(inputs[side], func(env operator.Env) operator.Operator { return op.Pack(side, env) })

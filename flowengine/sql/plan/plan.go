@@ -31,7 +31,13 @@ type Plan struct {
 	Log *catalog.Table
 	// Functions are the registered ones that the query calls.
 	Functions map[string]*extension.Function
+	// Updating says that rows reach the sink with one more column than Fields, which is true for
+	// a key that is to be deleted.
+	Updating bool
 
+	// key has the Fields that a stored table is keyed by, of which the first visible are selected.
+	key     []int
+	visible int
 	root    *step // nil for a flow with no query
 	feed    feed
 	keyers  func() format.Keyer
@@ -67,6 +73,9 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 
 func (p *Plan) addQuery(tables Tables) error {
 	b := &binder{script: p.Script, tables: tables, library: p.Library, functions: p.Functions, ttl: p.TTL.Microseconds(), drift: p.drift}
+	if p.Connector == "" && p.Flow == nil {
+		b.kept = p.Query
+	}
 	r, err := b.query(p.Query, nil)
 	if err != nil {
 		return err
@@ -83,6 +92,8 @@ func (p *Plan) addQuery(tables Tables) error {
 		p.Fields = append(p.Fields, column.Field{Name: c.name, Type: r.step.types[i]})
 		outputs, names = append(outputs, r.step.column(i)), append(names, c.name)
 	}
+	p.visible = len(outputs)
+	outputs, names = p.addKey(r, outputs, names)
 	if r.window != nil {
 		p.time = len(outputs)
 		outputs, names = append(outputs, r.step.column(r.time)), append(names, timeName)

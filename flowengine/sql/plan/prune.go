@@ -54,6 +54,22 @@ func (p *Plan) prune(s *step, needed []int) (*step, moved) {
 			p.wanted[op.table][i] = true
 		}
 		return s, inOrder(all(len(s.types)))
+	case rows:
+		op.wanted = needed
+		return newStep(op, s.types, s.names), inOrder(all(len(s.types)))
+	case order:
+		keys := slices.Clone(op.keys)
+		for _, key := range keys {
+			needed = append(needed, key.Column)
+		}
+		input, m := p.prune(s.inputs[0], needed)
+		for i, key := range keys {
+			keys[i].Column = m[key.Column]
+		}
+		return input.then(order{keys}), m
+	case limit:
+		input, m := p.prune(s.inputs[0], needed)
+		return input.then(op), m
 	case filter:
 		input, m := p.prune(s.inputs[0], reading(needed, op.Expr))
 		op.Expr = renumbered(op.Expr, m.of)

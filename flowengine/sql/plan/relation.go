@@ -8,6 +8,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
@@ -23,6 +24,10 @@ type relation struct {
 	// window is that of the rows, if they are a window's results.
 	window  *window
 	horizon horizon
+	// key has the step's columns that tell its rows apart, if they go to a stored table and any do.
+	key []int
+	// updating says that a row replaces the last with its key, or if the step's last column is true, deletes it.
+	updating bool
 }
 
 type relationColumn struct {
@@ -111,7 +116,7 @@ func (b *binder) resolve(r *relation, table string, name syntax.Name, dotted boo
 		if first, second := r.columns[found[0]].table, r.columns[found[1]].table; first != second && first != "" && second != "" {
 			hint = fmt.Sprintf("write %s.%s or %s.%[2]s", first, name.Text, second)
 		}
-		return 0, b.script.Errorf(name, hint, "the column name %q is ambiguous", name.Text)
+		return 0, b.script.Errorf(name, hint, "the column name %q is ambiguous", name.Text).Coded(sqlstate.AmbiguousColumn)
 	}
 	var names []string
 	for _, c := range r.columns {
@@ -120,19 +125,22 @@ func (b *binder) resolve(r *relation, table string, name syntax.Name, dotted boo
 		}
 	}
 	if dotted && table == "" {
-		return 0, b.script.Errorf(name, suggest.Hint(name.Text, append(r.tables(), names...), listing("tables here", r.tables())), "no table or column %q here", name.Text)
+		return 0, b.script.Errorf(name, suggest.Hint(name.Text, append(r.tables(), names...), listing("tables here", r.tables())), "no table or column %q here", name.Text).
+			Coded(sqlstate.UndefinedTable)
 	}
 	if table == "" {
 		table = strings.Join(r.tables(), " or ")
 	}
-	if table == "" {
+	if table == "" && len(r.columns) == 0 {
+		table = "an expression that reads no table"
+	} else if table == "" {
 		table = "the subquery"
 	}
 	hint := listing("columns", names)
 	if strings.HasPrefix(b.script.Source(name), `"`) {
 		hint = "text goes in single quotes; " + hint
 	}
-	return 0, b.script.Errorf(name, suggest.Hint(name.Text, names, hint), "no column %q in %s", name.Text, table)
+	return 0, b.script.Errorf(name, suggest.Hint(name.Text, names, hint), "no column %q in %s", name.Text, table).Coded(sqlstate.UndefinedColumn)
 }
 
 // listing says what there is to choose from, as far as is readable.

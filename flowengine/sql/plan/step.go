@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/stored"
 )
 
 // step is a node of a query's tree. It never changes: passes build new trees.
@@ -23,7 +24,7 @@ type step struct {
 	id uint64
 }
 
-// op is a scan, filter, project, late, group or join.
+// op is one of the types below.
 type op interface {
 	// describe returns a line for EXPLAIN or for the signature, given the way in
 	// which that names the columns of the step's inputs.
@@ -36,14 +37,28 @@ type (
 	filter  struct{ operator.Condition }
 	project struct{ exprs []*expr.Expr }
 	late    struct{ operator.Lateness }
-	group   struct{ operator.Grouping }
-	join    struct{ operator.Join }
+	group   struct {
+		operator.Grouping
+		// having is that of an Updating group, whose last column marks those that stop passing it.
+		having operator.Condition
+	}
+	join struct{ operator.Join }
+
+	// rows is scan for a stored table. It and those after it are never in a pipeline.
+	rows struct {
+		table   *stored.Table
+		indexes []*stored.Index
+		wanted  []int
+	}
+	order struct{ keys []SortKey }
+	limit struct{ Limit }
 )
 
 // The names of columns that no query sees.
 const (
 	timeName = "event_time"
 	keyName  = "ON"
+	goneName = "deleted"
 )
 
 func newStep(op op, types []column.Type, names []string, inputs ...*step) *step {

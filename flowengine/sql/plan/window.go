@@ -86,6 +86,9 @@ func (b *binder) windowOf(q *syntax.Query, items []item) (found *window, err err
 
 func (b *binder) window(call *syntax.Call) (*window, error) {
 	w := &window{kind: windowKinds[call.Name.Text], at: call.Span}
+	if b.stored != nil {
+		return nil, b.unsupported(call, "group by date_bin(INTERVAL '1' MINUTE, column) instead", "%s is for a stream, and a stored table is none", w.kind)
+	}
 	usage, count := windowUsage[w.kind], 1
 	if w.kind == hop {
 		count = 2
