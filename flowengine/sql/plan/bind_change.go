@@ -91,7 +91,7 @@ func (b *binder) assignments(t target, input *relation, set []syntax.Assignment,
 		return nil, err
 	}
 	c.Set = make([]*expr.Expr, t.Visible)
-	n, defaults, placing := &names{binder: b, input: input, clause: "SET"}, t.defaults(), Placing(t.Table)
+	n, defaults := &names{binder: b, input: input, clause: "SET"}, t.defaults()
 	for k, i := range columns {
 		if c.Set[i] = defaults[i]; set[k].Value != nil {
 			if c.Set[i], err = n.valueFor(set[k].Value, t.Fields[i]); err != nil {
@@ -99,17 +99,12 @@ func (b *binder) assignments(t target, input *relation, set []syntax.Assignment,
 			}
 		}
 		// Tools write SET id = excluded.id, which changes nothing.
-		if from, ok := c.Set[i].AsColumn(); slices.Contains(placing, i) && (!ok || from%t.Visible != i) {
+		if from, ok := c.Set[i].AsColumn(); t.Keyspace.Reads(i) && (!ok || from%t.Visible != i) {
 			return nil, b.unsupported(list[k], "INSERT the row with its new value, and then DELETE the old one",
 				"%s cannot be changed, since it is part of the %s of %s", list[k].Text, placingRole(t.Table, i), t.Name)
 		}
 	}
 	return c, nil
-}
-
-// Placing returns the columns that a row's key is made from.
-func Placing(t *stored.Table) []int {
-	return slices.Compact(slices.Sorted(slices.Values(reading(slices.Concat(t.Key, t.Keyspace.Columns), t.Keyspace.By...))))
 }
 
 func placingRole(t *stored.Table, i int) string {
