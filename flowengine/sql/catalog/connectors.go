@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/rowlog"
 )
 
@@ -27,6 +28,8 @@ type Host struct {
 	// Reader and Submit reach the log of a grpc table, by its name.
 	Reader func(table string) *rowlog.Reader
 	Submit func(table string) grpclog.Submit
+	// Rows are the cluster's stored tables.
+	Rows stored.Rows
 	// Variable returns the value of one in the environment, if SQL may have it.
 	Variable func(name string) (string, error)
 	// Set has the code of the flows that this binary adds.
@@ -92,9 +95,8 @@ var formats = map[string]formatKind{
 }
 
 func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Option, s Settings, r role) error {
-	example := map[role]string{reading: "'connector' = 'file', 'path' = 'data.json'", writing: "'connector' = 'stdout'"}[r]
-	if s.Connector == "" {
-		return script.Errorf(name, "add WITH ("+example+")", "%s has no 'connector'", name.Text)
+	if s.IsStored() {
+		return checkStored(script, name, list, s, r)
 	}
 	kind, at := connectors[s.Connector], list[indexOption(list, "connector")].Value
 	switch {
@@ -106,7 +108,9 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 		return script.Errorf(list[indexOption(list, "partitions")].Key, "move it to "+string(writing), "a %s table has no 'partitions'", s.Connector)
 	}
 	for _, o := range list {
-		if key := Fold(o.Key.Text); !takes(s.Connector, key) {
+		if key := Fold(o.Key.Text); storedOptions[key].set != nil {
+			return script.Errorf(o.Key, "remove it, or the 'connector'", "only a stored table has '%s'", o.Key.Text)
+		} else if !takes(s.Connector, key) {
 			return script.Errorf(o.Key, "remove it, or use 'connector' = '"+owners(key)[0]+"'", "the %s connector has no '%s'", s.Connector, o.Key.Text)
 		}
 	}
@@ -126,7 +130,11 @@ func owners(option string) (names []string) {
 	return names
 }
 
+// takes reports whether a connector, which is empty for a stored table, has an option.
 func takes(connector, option string) bool {
+	if storedOptions[option].set != nil || option == "retention" && connector == "" {
+		return connector == ""
+	}
 	return owners(option) == nil || slices.Contains(owners(option), connector)
 }
 

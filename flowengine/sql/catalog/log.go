@@ -1,15 +1,12 @@
 package catalog
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/operator"
-	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/partition"
@@ -45,23 +42,14 @@ func (s *Streaming) Output(fields []column.Field) (*Table, error) {
 	if err := t.setLog(count); err != nil || t.Log == nil {
 		return nil, err
 	}
-	// A result that is committed must have somewhere to go.
-	if by := t.create.Partitioning; by != nil && !takesAll(t.Log.Scheme) {
-		return nil, s.Script.Errorf(by, "add a MAXVALUE or DEFAULT partition", "some results would have no partition")
-	}
-	return t, nil
-}
-
-// takesAll reports whether every key has a partition.
-func takesAll(s partition.Scheme) bool {
-	return slices.ContainsFunc(s.Keys, func(keys [][]byte) bool { return keys == nil })
+	return t, t.checkTakesAll(t.Log.Scheme)
 }
 
 func (t *Table) setLog(defaultCount int) (err error) {
 	by, options := t.create.Partitioning, t.create.Options
 	if t.Connector != "grpc" {
 		if by != nil {
-			return t.script.Errorf(by, "remove it: each query partitions rows by its own keys", "PARTITION BY is only for a grpc table")
+			return t.script.Errorf(by, "remove it: each query partitions rows by its own keys", "PARTITION BY is only for a stored or grpc table")
 		}
 		return nil
 	}
@@ -131,85 +119,11 @@ func (t *Table) setPartitioning(by *syntax.Partitioning) error {
 		return t.setCount(by.Count, by.Count.Text)
 	case by.Kind == "HASH":
 		return nil
-	case by.Kind == "LIST" && len(by.Key) > 1:
-		return t.script.Errorf(by.Key[1], "keep one, or use RANGE", "a LIST has one column")
+	case !by.Listed():
+		return t.invalid(by, listPartitions, "this RANGE has no partitions")
 	}
 	if err := t.setCount(by, strconv.Itoa(len(by.Partitions))); err != nil {
 		return err
 	}
-	t.Log.Scheme = partition.Scheme{Kind: partition.Kind(Fold(by.Kind))}
-	add, listed := t.addRange, map[string]bool{}
-	if by.Kind == "LIST" {
-		add = func(def syntax.PartitionDef) error { return t.addList(def, listed) }
-	}
-	for _, def := range by.Partitions {
-		if slices.ContainsFunc(t.Log.Names, func(name string) bool { return Fold(name) == Fold(def.Name.Text) }) {
-			return t.script.Errorf(def.Name, "rename one", "there are two partitions named %q", def.Name.Text)
-		}
-		if err := add(def); err != nil {
-			return err
-		}
-		t.Log.Names = append(t.Log.Names, def.Name.Text)
-	}
-	return nil
-}
-
-func (t *Table) addRange(def syntax.PartitionDef) (err error) {
-	var bound []byte
-	for i, value := range def.Values {
-		if i == len(t.Log.Key) {
-			return t.script.Errorf(value, "remove it", "the bound has more values than the key has columns")
-		}
-		if bound, err = t.appendValue(bound, t.Log.Key[i], value); err != nil {
-			return err
-		}
-	}
-	keys := &t.Log.Scheme.Keys
-	if n := len(*keys); n > 0 && ((*keys)[n-1] == nil || bound != nil && bytes.Compare((*keys)[n-1][0], bound) >= 0) {
-		return t.script.Errorf(def.Name, "list the partitions from the lowest bound up", "the bound of %s is not above that of %s", def.Name.Text, t.Log.Names[n-1])
-	}
-	if *keys = append(*keys, nil); bound != nil {
-		(*keys)[len(*keys)-1] = [][]byte{bound}
-	}
-	return nil
-}
-
-// addList adds a partition. listed has the keys so far, and "" for a DEFAULT.
-func (t *Table) addList(def syntax.PartitionDef, listed map[string]bool) error {
-	if def.Values == nil && listed[""] {
-		return t.script.Errorf(def.Name, "keep one", "there are two DEFAULT partitions")
-	}
-	listed[""] = listed[""] || def.Values == nil
-	var keys [][]byte
-	for _, value := range def.Values {
-		key, err := t.appendValue(nil, t.Log.Key[0], value)
-		if err != nil {
-			return err
-		}
-		if listed[string(key)] {
-			return t.script.Errorf(value, "keep it in one partition", "%s is listed twice", t.script.Source(value))
-		}
-		listed[string(key)], keys = true, append(keys, key)
-	}
-	t.Log.Scheme.Keys = append(t.Log.Scheme.Keys, keys)
-	return nil
-}
-
-// appendValue adds a constant to a key, as a value of a column.
-func (t *Table) appendValue(key []byte, field int, e syntax.Expr) ([]byte, error) {
-	f, value := t.Fields[field], e
-	if cast, ok := e.(*syntax.Cast); ok {
-		value = cast.Of
-	}
-	literal, ok := value.(*syntax.Literal)
-	if !ok {
-		return nil, t.script.Errorf(e, "write a number or a string", "a partition's value must be a constant")
-	}
-	v := column.NewVector(f.Type)
-	if literal.Kind == syntax.NullLiteral {
-		v.AppendNull()
-	} else if err := v.AppendParsed([]byte(literal.Text)); err != nil {
-		return nil, t.script.Errorf(e, err.Error(), "%s is no value for %s, which is %s", t.script.Source(e), f.Name, f.Type)
-	}
-	return rowkey.Append(key, []*column.Vector{v}, 0), nil
+	return t.divide(t.Log, by)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector/kafka"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 	"github.com/weirstream/weir/partition"
 )
@@ -23,6 +25,11 @@ type Settings struct {
 	RejectBad               bool
 	Retention               time.Duration
 	Kafka                   kafka.Config
+
+	// Stored tables only.
+	Strategy   stored.Strategy
+	SplitBytes int64
+	Buckets    int
 
 	// Tables only.
 	TimestampUnit          time.Duration
@@ -42,6 +49,7 @@ type Settings struct {
 var defaults = Settings{
 	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
 	Interval: time.Second, Partitions: partition.DefaultCount, Kafka: kafkaDefaults, RunRetention: 24 * time.Hour,
+	Strategy: stored.Fixed, SplitBytes: defaultSplitBytes, Buckets: 1,
 }
 
 const maxFollowers = 3
@@ -68,15 +76,19 @@ type option struct {
 	set     func(s *Settings, value string) error
 }
 
-var options = func() map[string]option {
-	all := maps.Clone(commonOptions)
-	maps.Copy(all, kafkaOptions)
+var options = union(commonOptions, storedOptions, kafkaOptions)
+
+func union(tables ...map[string]option) map[string]option {
+	all := map[string]option{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
 	return all
-}()
+}
 
 var commonOptions = map[string]option{
 	"connector": {
-		either, "`'kafka'`, `'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. Required, except of a flow.",
+		either, "`'kafka'`, `'file'`, `'grpc'` on a cluster, or `'stdout'` for a sink. With none, a table is stored in the cluster.",
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
@@ -92,7 +104,7 @@ var commonOptions = map[string]option{
 		func(s *Settings, _ string) error { s.Kafka.Keyed = true; return nil }, // It is checked against the columns.
 	},
 	"retention": {
-		either, "How long a `grpc` table keeps the rows that every pipeline has read. 24 hours by default.",
+		either, "How long a `grpc` table keeps the rows that every pipeline has read: 24 hours by default. How long a stored streaming table keeps a row after its last change: for ever by default.",
 		func(s *Settings, v string) error { return duration(&s.Retention, v, time.Second) },
 	},
 	"bad_data": {
@@ -130,7 +142,7 @@ var commonOptions = map[string]option{
 		func(s *Settings, v string) error { return duration(&s.TTL, v, time.Microsecond) },
 	},
 	"followers": {
-		writing, fmt.Sprintf("On a cluster, how many other nodes keep a warm copy of each partition, up to %d. None by default.", maxFollowers),
+		either, fmt.Sprintf("On a cluster, how many other nodes keep a warm copy of each partition of a pipeline or a stored table, up to %d. None by default.", maxFollowers),
 		func(s *Settings, v string) (err error) {
 			if s.Followers, err = strconv.Atoi(v); err != nil || s.Followers < 0 || s.Followers > maxFollowers {
 				return fmt.Errorf("a whole number from 0 to %d", maxFollowers)
@@ -154,8 +166,8 @@ var commonOptions = map[string]option{
 		func(s *Settings, v string) error { return duration(&s.RunRetention, v, time.Second) },
 	},
 	"partitions": {
-		either, fmt.Sprintf("Into how many parts a pipeline's state is divided (%d by default), and a `grpc` table's rows (%d). Fixed by the first run.",
-			partition.DefaultCount, defaultLogPartitions),
+		either, fmt.Sprintf("Into how many parts a pipeline's state is divided (%d by default), a `grpc` table's rows (%d), and a stored table's (%d). Fixed by the first run.",
+			partition.DefaultCount, defaultLogPartitions, stored.DefaultPartitions),
 		func(s *Settings, v string) (err error) {
 			if s.Partitions, err = strconv.Atoi(v); err != nil || s.Partitions < 1 || s.Partitions > partition.MaxCount {
 				return fmt.Errorf("a whole number from 1 to %d", partition.MaxCount)
@@ -169,7 +181,7 @@ var commonOptions = map[string]option{
 type OptionDoc struct{ Name, Of, Summary string }
 
 // OptionReference describes the options that any table may have, in the order of their names.
-func OptionReference() []OptionDoc { return describeOptions(commonOptions) }
+func OptionReference() []OptionDoc { return describeOptions(union(commonOptions, storedOptions)) }
 
 // KafkaReference does the same for those of the kafka connector.
 func KafkaReference() []OptionDoc { return describeOptions(kafkaOptions) }
@@ -223,16 +235,22 @@ func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option,
 		known, ok := options[strings.ToLower(o.Key.Text)]
 		if !ok {
 			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool {
-				return !r.has(options[name].role) || s.Connector != "" && !takes(s.Connector, name)
+				if r == reading && s.IsStored() {
+					return name != "connector" && !slices.Contains(keptOptions, name)
+				}
+				return !r.has(options[name].role) || !takes(s.Connector, name) || r == reading && name == "followers"
 			})
 			// Flink has this before the options of Kafka's client.
-			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text)
+			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text).Coded(sqlstate.InvalidParameterValue)
+		}
+		if Fold(o.Key.Text) == "followers" && !s.IsStored() {
+			known.role = writing
 		}
 		if !r.has(known.role) {
 			return s, script.Errorf(o.Key, fmt.Sprintf("move it to %s", known.role), "%q is not an option of %s", o.Key.Text, r)
 		}
 		if err := known.set(&s, o.Value.Text); err != nil {
-			return s, script.Errorf(o.Value, "it must be "+err.Error(), "%q is not a value for '%s'", o.Value.Text, o.Key.Text)
+			return s, script.Errorf(o.Value, "it must be "+err.Error(), "%q is not a value for '%s'", o.Value.Text, o.Key.Text).Coded(sqlstate.InvalidParameterValue)
 		}
 	}
 	// A map must fit in one request to etcd.
@@ -262,6 +280,9 @@ func altered(script *syntax.Script, alter *syntax.Alter, old []syntax.Option, s 
 		if err == nil && (s.Connector == "grpc" || next.Connector == "grpc") && slices.Contains(fixedOptions, Fold(o.Key.Text)) {
 			err = script.Errorf(o.Key, "drop the table and create it again", "the '%s' of a grpc table cannot change", o.Key.Text)
 		}
+		if s.IsStored() && slices.Contains(fixedStoredOptions, Fold(o.Key.Text)) {
+			return nil, script.Errorf(o.Key, "create another table, and fill it with INSERT … SELECT", "the '%s' of a stored table cannot change", o.Key.Text).Coded(sqlstate.FeatureNotSupported)
+		}
 	}
 	return merged(old, alter.Options), err
 }
@@ -289,10 +310,13 @@ const (
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// withClause spells options, and any partitioning, as SQL.
+// withClause spells options, and any partitioning, as SQL, each after a space.
 func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Option, secrets Secrets) (text string) {
 	if by != nil {
-		text = script.Source(by) + " "
+		text = " " + script.Source(by)
+	}
+	if len(list) == 0 {
+		return text
 	}
 	var pairs []string
 	for _, o := range list {
@@ -301,5 +325,5 @@ func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Op
 		}
 		pairs = append(pairs, "  "+quote(o.Key.Text)+" = "+quote(o.Value.Text))
 	}
-	return text + "WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
+	return text + " WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
 }

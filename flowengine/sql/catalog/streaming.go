@@ -72,13 +72,16 @@ func (s *Streaming) Keyers(fields []column.Field) (func() format.Keyer, error) {
 	return func() format.Keyer { return message.NewKeyer(key, s.NewEncoder(keyFields)) }, nil
 }
 
+// Partitioning returns what follows PARTITION BY, if there is one.
+func (s *Streaming) Partitioning() string { return partitioningText(s.Script, s.partitioning) }
+
 // SQL returns a statement that creates the streaming table as it is now.
 func (s *Streaming) SQL(secrets Secrets) string {
 	name := s.Name.Text
 	if s.Query == nil || s.Name.Span != s.Query.Span {
 		name = s.Script.Source(s.Name)
 	}
-	text := string(s.role()) + " " + name + " " + withClause(s.Script, s.partitioning, s.options, secrets)
+	text := string(s.role()) + " " + name + withClause(s.Script, s.partitioning, s.options, secrets)
 	if s.Query != nil {
 		text += " AS\n" + s.Script.Source(s.Query)
 	}

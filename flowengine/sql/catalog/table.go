@@ -9,10 +9,12 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
-// Table is a source of rows.
+// Table is a source of rows, or a stored table.
 type Table struct {
 	Name   string
 	Fields []column.Field
@@ -23,6 +25,8 @@ type Table struct {
 	Settings
 	// Log is set for a grpc table.
 	Log *Log
+	// Stored is set for a table with no connector.
+	Stored *stored.Table
 
 	script *syntax.Script
 	create syntax.CreateTable
@@ -34,7 +38,7 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 	seen := map[string]bool{}
 	for _, def := range create.Columns {
 		if seen[Fold(def.Name.Text)] {
-			return nil, script.Errorf(def.Name, "names ignore case; remove or rename one", "%s has two columns named %q", t.Name, def.Name.Text)
+			return nil, script.Errorf(def.Name, "names ignore case; remove or rename one", "%s has two columns named %q", t.Name, def.Name.Text).Coded(duplicateColumn)
 		}
 		seen[Fold(def.Name.Text)] = true
 		t.Fields = append(t.Fields, column.Field{Name: def.Name.Text, Type: def.Type, NotNull: def.NotNull})
@@ -47,7 +51,10 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 	if t.Settings, err = parseOptions(script, create.Name, create.Options, reading); err != nil {
 		return nil, err
 	}
-	return t, cmp.Or(t.checkMetadata(), t.setLog(defaultLogPartitions))
+	if t.IsStored() {
+		return t, cmp.Or(t.checkMetadata(), t.setStored())
+	}
+	return t, cmp.Or(t.checkNotStored(), t.checkMetadata(), t.setLog(defaultLogPartitions))
 }
 
 // Fold returns the form of a name under which all its spellings are equal.
@@ -70,7 +77,7 @@ func (t *Table) column(name syntax.Name, hint string) (int, error) {
 			return i, nil
 		}
 	}
-	return 0, t.script.Errorf(name, suggest.Hint(name.Text, names, hint), "no column %q in %s", name.Text, t.Name)
+	return 0, t.script.Errorf(name, suggest.Hint(name.Text, names, hint), "no column %q in %s", name.Text, t.Name).Coded(sqlstate.UndefinedColumn)
 }
 
 func (t *Table) setWatermark(w *syntax.Watermark) (err error) {
@@ -122,21 +129,50 @@ func FixedInterval(e syntax.Expr) (micros int64, ok bool) {
 	return micros, err == nil && months == 0 && 0 <= micros && micros <= MaxDuration.Microseconds()
 }
 
+// Default returns a column's as it was written, if it has one.
+func (t *Table) Default(column int) string {
+	e := t.create.Columns[column].Default
+	if e == nil {
+		return ""
+	}
+	// An operator's span leaves out the parentheses that it may need.
+	if call, ok := e.(*syntax.Call); ok && (call.Name.From != call.From || call.Name.Text == "not") {
+		return "(" + t.script.Source(e) + ")"
+	}
+	return t.script.Source(e)
+}
+
+// Partitioning returns what follows PARTITION BY, if there is one.
+func (t *Table) Partitioning() string { return partitioningText(t.script, t.create.Partitioning) }
+
+func partitioningText(script *syntax.Script, by *syntax.Partitioning) string {
+	if by == nil {
+		return ""
+	}
+	return script.Source(by.Scheme)
+}
+
 // SQL returns a statement that creates the table as it is now.
 func (t *Table) SQL(secrets Secrets) string {
 	var lines []string
-	for _, def := range t.create.Columns {
+	for i, def := range t.create.Columns {
 		line := "  " + t.script.Source(def.Name) + " " + def.Type.String()
 		if def.NotNull {
 			line += " NOT NULL"
+		}
+		if text := t.Default(i); text != "" {
+			line += " DEFAULT " + text
 		}
 		if def.Metadata != nil {
 			line += " METADATA FROM " + quote(def.Metadata.Text)
 		}
 		lines = append(lines, line)
 	}
+	if t.create.PrimaryKey != nil {
+		lines = append(lines, "  PRIMARY KEY ("+ColumnList(t.Stored, t.Stored.Key)+")")
+	}
 	if w := t.create.Watermark; w != nil {
 		lines = append(lines, "  "+t.script.Source(w))
 	}
-	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n) " + withClause(t.script, t.create.Partitioning, t.create.Options, secrets) + ";"
+	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n)" + withClause(t.script, t.create.Partitioning, t.create.Options, secrets) + ";"
 }

@@ -136,12 +136,17 @@ type Watermark struct {
 // Partitioning is PARTITION BY Kind (Key), and then a count or the partitions.
 type Partitioning struct {
 	Span
+	// Scheme is the part after PARTITION BY.
+	Scheme Span
 	// Kind is HASH, RANGE or LIST.
 	Kind       string
 	Key        []Expr
 	Count      *Literal // nil without PARTITIONS
 	Partitions []PartitionDef
 }
+
+// Listed reports whether the partitions of a range or a list are written out.
+func (p *Partitioning) Listed() bool { return p.Partitions[0].Name.Text != "" }
 
 // PartitionDef is a partition of a range, with its bound, or of a list, with its
 // values. It has neither for MAXVALUE or DEFAULT. A RANGE that lists none has one, with no Name.

@@ -6,7 +6,7 @@ func (p *parser) partitioning() *Partitioning {
 	if !p.accept("PARTITION", "BY") {
 		return nil
 	}
-	by := &Partitioning{Kind: p.tok.key}
+	by := &Partitioning{Scheme: p.tok.Span, Kind: p.tok.key}
 	if !p.accept("HASH") && !p.accept("RANGE") && !p.accept("LIST") {
 		p.unexpected("HASH, RANGE or LIST", "write PARTITION BY HASH (column)")
 	}
@@ -21,7 +21,7 @@ func (p *parser) partitioning() *Partitioning {
 	default:
 		p.partitionCount(by)
 	}
-	by.Span = p.since(from)
+	by.Span, by.Scheme = p.since(from), p.since(by.Scheme.From)
 	return by
 }
 

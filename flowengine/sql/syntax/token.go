@@ -29,6 +29,15 @@ type token struct {
 var reserved = setOf(`ALL AND AS CASE CURRENT_DATE CURRENT_TIMESTAMP DISTINCT ELSE FALSE FROM HAVING
 	IN IS JOIN NOT NULL ON OR SELECT THEN TRUE WHEN WHERE`)
 
+// QuoteName spells a name so that it is read back as one.
+func QuoteName(name string) string {
+	tokens, err := lex(&Script{Text: name})
+	if t := tokens[0]; err == nil && t.kind == wordToken && t.text == name && !reserved[t.key] && t.key != "IF" && t.key != "CONCURRENTLY" {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
 func (t token) isWord() bool { return t.kind == wordToken || t.kind == quotedToken }
 
 func (t token) isName() bool { return t.isWord() && !reserved[t.key] }

@@ -45,7 +45,7 @@ func show(v reflect.Value) string {
 	default:
 		for field, value := range v.Fields() {
 			switch {
-			case field.Name == "Span", value.IsZero(), field.Name == "Ending":
+			case field.Type == reflect.TypeFor[syntax.Span](), value.IsZero():
 			case value.Kind() == reflect.Bool:
 				parts = append(parts, field.Name)
 			default:

@@ -1,5 +1,10 @@
 package syntax
 
+import (
+	"slices"
+	"strings"
+)
+
 // Walk calls visit on e and then on each expression inside it, a call's filter
 // after its arguments. Where visit returns false, Walk goes no deeper. A nil e is
 // not visited.
@@ -17,5 +22,28 @@ func Walk(e Expr, visit func(Expr) bool) {
 			Walk(arg, visit)
 		}
 		Walk(e.Filter, visit)
+	}
+}
+
+// Tables returns the names that a query reads, less those that its WITH clauses define.
+func (q *Query) Tables() []Name {
+	names := tablesOf(q.From)
+	for _, cte := range slices.Backward(q.With) {
+		names = slices.DeleteFunc(names, func(name Name) bool { return strings.EqualFold(name.Text, cte.Name.Text) })
+		names = append(names, cte.Query.Tables()...)
+	}
+	return names
+}
+
+func tablesOf(t Table) []Name {
+	switch t := t.(type) {
+	case *TableName:
+		return []Name{t.Name}
+	case *Subquery:
+		return t.Query.Tables()
+	case *Join:
+		return append(tablesOf(t.Left), tablesOf(t.Right)...)
+	default:
+		return nil
 	}
 }

@@ -1,0 +1,108 @@
+// Package table owns the sink of a streaming table that is stored in the cluster. Keeping
+// the rows is the job of a stored.Rows.
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/rowcodec"
+	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/extsort"
+)
+
+// fullBytes is how much one thread holds before it asks for the epoch to end.
+const fullBytes = 8 << 20
+
+// Sink writes what an Encoder makes. An epoch's changes are its receipts, and so part of its
+// checkpoint. That is a stored format.
+type Sink struct {
+	rows    stored.Rows
+	table   *stored.Table
+	attempt atomic.Uint64
+}
+
+// NewSink returns a table's.
+func NewSink(rows stored.Rows, t *stored.Table) *Sink { return &Sink{rows: rows, table: t} }
+
+// Check implements connector.Sink.
+func (*Sink) Check(connector.Run) error { return nil }
+
+// Begin implements connector.Sink.
+func (s *Sink) Begin(run connector.Run, _ [][]byte) error {
+	s.attempt.Store(run.Attempt)
+	return nil
+}
+
+// Join implements connector.Sink.
+func (s *Sink) Join(_ context.Context, run connector.Run) error { return s.Begin(run, nil) }
+
+// Close implements connector.Sink.
+func (*Sink) Close() error { return nil }
+
+// Publish implements connector.Sink. Of the changes to one key, the last counts.
+func (s *Sink) Publish(ctx context.Context, receipts [][]byte) (err error) {
+	changes := extsort.New("", math.MaxInt64) // They are all in memory already.
+	defer func() { err = cmp.Or(err, changes.Close()) }()
+	for _, rest := range receipts {
+		for len(rest) > 0 {
+			var key, row []byte
+			key, rest = rowcodec.CutSized(rest)
+			row, rest = rowcodec.CutSized(rest)
+			if err := changes.Add(key, row); err != nil {
+				return err
+			}
+		}
+	}
+	if changes.Len() == 0 {
+		return nil
+	}
+	_, err = s.rows.Write(ctx, stored.Write{Table: s.table, Attempt: s.attempt.Load(), Rows: func(yield func(key, row []byte) bool) error {
+		return lastOfEach(changes, yield)
+	}})
+	return err
+}
+
+func lastOfEach(changes *extsort.Sorter, yield func(key, row []byte) bool) error {
+	var key, row []byte
+	flush := func() bool {
+		if len(row) == 0 {
+			return yield(key, nil)
+		}
+		return yield(key, row)
+	}
+	more := true
+	err := changes.All(func(nextKey, nextRow []byte) bool {
+		if key != nil && !bytes.Equal(key, nextKey) {
+			more = flush()
+		}
+		key, row = append(key[:0], nextKey...), append(row[:0], nextRow...)
+		return more
+	})
+	if more && err == nil {
+		flush()
+	}
+	return err
+}
+
+// NewWriter implements connector.Sink.
+func (*Sink) NewWriter() connector.Writer { return &writer{} }
+
+type writer struct{ receipt []byte }
+
+func (w *writer) Write(rows connector.Rows) (full bool, err error) {
+	w.receipt = append(w.receipt, rows.Lines...)
+	return len(w.receipt) >= fullBytes, nil
+}
+
+func (w *writer) Stage() (connector.Staged, error) {
+	receipt := w.receipt
+	if w.receipt = nil; receipt == nil {
+		return nil, nil
+	}
+	return func() ([]byte, error) { return receipt, nil }, nil
+}
