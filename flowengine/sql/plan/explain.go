@@ -37,13 +37,30 @@ func (p *Plan) Explain() string {
 		fields = append(fields, f.Name+" "+f.Type.String())
 	}
 	e := &explainer{Plan: p, shown: map[*step]bool{}}
-	e.line(0, "write (%s) to %s as %s, appending", strings.Join(fields, ", "), p.Place(), p.Format)
+	e.line(0, "write (%s) %s", strings.Join(fields, ", "), p.destination())
 	if p.Flow != nil {
 		e.flow(1)
 	} else {
 		e.step(p.root, 1)
 	}
 	return e.text.String()
+}
+
+func (p *Plan) destination() string {
+	if p.Stored == nil {
+		return fmt.Sprintf("to %s as %s, appending", p.Place(), p.Format)
+	} else if p.key == nil {
+		return "to a stored table, appending"
+	}
+	var key []string
+	for _, i := range p.Stored.Key {
+		key = append(key, p.Stored.Fields[i].Name)
+	}
+	text := "to a stored table, keyed by (" + strings.Join(key, ", ") + ")"
+	if p.Updating {
+		text += ", updating the groups that have changed at each barrier"
+	}
+	return text
 }
 
 type explainer struct {

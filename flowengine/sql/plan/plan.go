@@ -7,6 +7,8 @@ package plan
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/connector/table"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/extension"
@@ -14,6 +16,7 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
 )
 
 // Tables finds the table with a name, or says why there is none. others are the
@@ -31,6 +34,9 @@ type Plan struct {
 	Log *catalog.Table
 	// Functions are the registered ones that the query calls.
 	Functions map[string]*extension.Function
+	// Stored is the table that keeps the results, if they have no connector. Fields then end with
+	// the columns of its key that the query does not select.
+	Stored *stored.Table
 	// Updating says that rows reach the sink with one more column than Fields, which is true for
 	// a key that is to be deleted.
 	Updating bool
@@ -65,7 +71,9 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Log, err = s.Output(p.Fields); err == nil {
+	if s.IsStored() && s.Flow == nil {
+		p.Stored, err = s.Store(p.Fields, p.visible, p.key)
+	} else if p.Log, err = s.Output(p.Fields); err == nil {
 		p.keyers, err = s.Keyers(p.Fields)
 	}
 	return p, err
@@ -73,7 +81,7 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 
 func (p *Plan) addQuery(tables Tables) error {
 	b := &binder{script: p.Script, tables: tables, library: p.Library, functions: p.Functions, ttl: p.TTL.Microseconds(), drift: p.drift}
-	if p.Connector == "" && p.Flow == nil {
+	if p.IsStored() && p.Flow == nil {
 		b.kept = p.Query
 	}
 	r, err := b.query(p.Query, nil)
@@ -107,12 +115,27 @@ func (p *Plan) addQuery(tables Tables) error {
 // Keyed reports whether the query has a keyed operator.
 func (p *Plan) Keyed() bool { return p.Flow != nil || !p.root.local }
 
+// Sink returns where the results go.
+func (p *Plan) Sink(host catalog.Host) connector.Sink {
+	if p.Stored != nil {
+		return table.NewSink(host.Rows, p.Stored)
+	}
+	return p.Streaming.Sink(host)
+}
+
+func (p *Plan) newEncoder() format.Encoder {
+	if p.Stored != nil {
+		return table.NewEncoder(p.Stored, p.Updating)
+	}
+	return p.NewEncoder(p.Fields)
+}
+
 // Dataflow returns the plan in the form that runs.
 func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 	flow := &dataflow.Plan{
 		Name: p.Name.Text, Signature: p.Signature(),
 		NewKeyer: p.keyers, KeepOrder: p.Connector == "kafka",
-		NewEncoder: func() format.Encoder { return p.NewEncoder(p.Fields) }, Time: p.time,
+		NewEncoder: p.newEncoder, Time: p.time,
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
 	}
 	host.Troubles = &flow.Troubles

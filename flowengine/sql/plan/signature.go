@@ -76,7 +76,11 @@ func (p *Plan) Signature() string {
 	if p.Flow != nil {
 		lines, written = append(lines, p.flowSignature()), "its results"
 	}
-	return strings.Join(append(lines, fmt.Sprintf("write %s to %s as %s", written, p.Place(), p.Format)), "\n")
+	place := fmt.Sprintf("%s as %s", p.Place(), p.Format)
+	if p.Stored != nil {
+		place = fmt.Sprintf("a stored table, keyed by %v", p.Stored.Key)
+	}
+	return strings.Join(append(lines, "write "+written+" to "+place), "\n")
 }
 
 func fieldNames(fields []column.Field) (names []string) {
