@@ -32,8 +32,10 @@ type Commit struct {
 	// Manifest lists the objects whose records, in this order, are the state.
 	Manifest []Object `json:"manifest"`
 
-	// Only the log of a grpc table has the rest. Ends has an entry for each partition.
+	// Only tables have the rest. Ends has an entry for each partition of a grpc table, and Floor
+	// is the epoch of a stored table's base.
 	Ends     []End    `json:"ends,omitempty"`
+	Floor    uint64   `json:"floor,omitempty"`
 	Segments Segments `json:"segments,omitempty"`
 }
 

@@ -42,8 +42,9 @@ type Delta struct {
 	// Uploaded are objects that other writers have stored. Sections come after them.
 	Uploaded []Object
 	Sections []Section
-	// Ends, if set, replaces the commit's.
-	Ends []End
+	// Ends and Floor, if set, replace the commit's.
+	Ends  []End
+	Floor uint64
 	// Expired is how many of the oldest segments go.
 	Expired int
 }
@@ -129,7 +130,7 @@ func (l *Log) Append(d Delta, live int64) error {
 		next.Manifest[i].First, next.Manifest[i].Last = d.Epoch, d.Epoch
 	}
 	if len(next.Manifest) > len(l.last.Manifest) {
-		if next.Segments = next.Segments.from(d.Expired); d.Ends != nil {
+		if next.Segments, next.Floor = next.Segments.from(d.Expired), max(next.Floor, d.Floor); d.Ends != nil {
 			next.Ends = d.Ends
 		}
 		if err := l.replace(next, l.last.segmentNames(d.Expired)); err != nil {

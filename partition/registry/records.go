@@ -53,17 +53,24 @@ type Definition struct {
 	Flow      *FlowSignature               `json:"flow,omitempty"`
 	Functions map[string]FunctionSignature `json:"functions,omitempty"`
 	// Log is set if it has the 'grpc' connector.
-	Log      *Log  `json:"log,omitempty"`
-	Revision int64 `json:"-"`
+	Log *Log `json:"log,omitempty"`
+	// Rows is the id under which a stored table's rows are kept, or a global index's.
+	Rows string `json:"rows,omitempty"`
+	// On is set for an index, and is its table's name.
+	On       string `json:"on,omitempty"`
+	Revision int64  `json:"-"`
 }
 
-// IDs returns those of its pipeline and its log, if it has them.
+// IDs returns those of its pipeline, its log and its stored rows, if it has them.
 func (d Definition) IDs() (ids []string) {
 	if d.Streaming {
 		ids = append(ids, d.ID)
 	}
 	if d.Log != nil {
 		ids = append(ids, d.Log.ID)
+	}
+	if d.Rows != "" {
+		ids = append(ids, d.Rows)
 	}
 	return ids
 }
@@ -104,7 +111,9 @@ type Map struct {
 	Followers map[string][]int `json:"followers,omitempty"`
 	Incoming  map[string][]int `json:"incoming,omitempty"`
 	Homes     map[string][]int `json:"homes,omitempty"`
-	Revision  int64            `json:"-"`
+	// Only stored rows have a Layout.
+	Layout
+	Revision int64 `json:"-"`
 }
 
 // NewMap returns the map of partitions' owners, which must be among nodes.

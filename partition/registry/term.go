@@ -116,12 +116,10 @@ func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, 
 // PutMap stores a map by itself. Its owners may be new only if they hold no state.
 func (t *Term) PutMap(ctx context.Context, id string, m Map) error {
 	// A write that has timed out may yet arrive, and must not then undo a later one.
-	key, revision := mapPrefix+id, int64(0)
-	before, err := t.registry.get(ctx, key, clientv3.WithKeysOnly())
+	key := mapPrefix + id
+	revision, err := t.registry.revision(ctx, key)
 	if err != nil {
 		return err
-	} else if len(before.Kvs) > 0 {
-		revision = before.Kvs[0].ModRevision
 	}
 	_, err = t.write(ctx, []clientv3.Op{clientv3.OpPut(key, encode(m))}, unchangedSince(key, revision))
 	return err
