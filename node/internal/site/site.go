@@ -13,11 +13,13 @@ import (
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )
@@ -40,6 +42,9 @@ type Site struct {
 	Log    *slog.Logger
 	// Publish stores a pipeline's results in its log, wherever that is owned.
 	Publish func(ctx context.Context, table, producer string, sequence uint64, lines []byte) error
+
+	// Rows is the cluster's stored tables.
+	Rows stored.Rows
 
 	readers Held[reader]
 	planned planned
@@ -69,6 +74,14 @@ func decodeCommit(id string, data []byte) (checkpoint.Commit, error) {
 func (s *Site) RowLog(log *registry.Log) rowlog.Log {
 	return rowlog.Log{Store: s.Store.Sub(log.ID), Partitions: len(log.Keys), Last: func() (checkpoint.Commit, error) {
 		c, _, err := s.LastCommit(log.ID)
+		return c, err
+	}}
+}
+
+// TableLog returns where some stored rows are.
+func (s *Site) TableLog(id string) tablelog.Log {
+	return tablelog.Log{Store: s.Store.Sub(id), ID: id, Last: func() (checkpoint.Commit, error) {
+		c, _, err := s.LastCommit(id)
 		return c, err
 	}}
 }
