@@ -25,7 +25,7 @@ func valueSize(key []byte, t column.Type) int {
 	case t.Layout() == column.Texts:
 		// Inside a text, 0xff follows every zero.
 		end := bytes.Index(key, []byte{0, 1})
-		if end < 0 {
+		if end < 0 || bytes.Count(key[:end], []byte{0}) != bytes.Count(key[:end], []byte{0, 0xff}) {
 			return 0
 		}
 		size = end + 2

@@ -11,11 +11,13 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
 )
 
-// Catalog is some tables and streaming tables. The zero Catalog is empty, and none changes.
+// Catalog is some tables, streaming tables and indexes. The zero Catalog is empty, and none changes.
 type Catalog struct {
-	tables map[string]*catalog.Table
+	tables  map[string]*catalog.Table
+	indexes []*stored.Index
 	// Pipelines are the streaming tables, oldest first.
 	Pipelines []*plan.Plan
 }
@@ -68,10 +70,12 @@ func (c Catalog) Readers(name string) (readers []*plan.Plan) {
 	return readers
 }
 
-// SQL returns the statement that creates a table or a streaming table as it is now.
+// SQL returns the statement that creates a table, a streaming table or an index as it is now.
 func (c Catalog) SQL(name string) string {
 	if p := c.Pipeline(name); p != nil {
 		return p.SQL(catalog.WithSecrets)
+	} else if index := c.Index(name); index != nil {
+		return catalog.IndexSQL(index)
 	}
 	return c.tables[catalog.Fold(name)].SQL(catalog.WithSecrets)
 }

@@ -11,7 +11,7 @@ import (
 
 func (a *application) dropTable(s *syntax.Drop) error {
 	if _, err := a.plainTable(s.Name); err != nil {
-		if s.IfExists && a.Pipeline(s.Name.Text) == nil {
+		if s.IfExists && a.Pipeline(s.Name.Text) == nil && a.Index(s.Name.Text) == nil {
 			a.done("There is no table named", s.Name)
 			return nil
 		}
@@ -52,6 +52,7 @@ func (a *application) dropped(name syntax.Name) error {
 		reader := readers[0].Name.Text
 		return a.script.Errorf(name, "first DROP "+kindOf(readers[0].Flow != nil)+" "+reader, "the table %s is in use by %s", name.Text, reader)
 	}
+	a.forget(a.IndexesOf(name.Text)...)
 	a.Dropped = append(a.Dropped, catalog.Fold(name.Text))
 	return nil
 }
@@ -66,6 +67,7 @@ func (a *application) alterTable(s *syntax.Alter) error {
 		return err
 	}
 	a.tables[catalog.Fold(t.Name)], a.Altered = t, append(a.Altered, catalog.Fold(t.Name))
+	a.reindex(t.Name)
 	for _, p := range a.Readers(t.Name) {
 		if err := a.replan(s, p, p.Streaming); err != nil {
 			return err
@@ -102,5 +104,6 @@ func (a *application) replan(s *syntax.Alter, old *plan.Plan, streaming *catalog
 		return a.script.Errorf(s.Name, "drop it and create it again", "with this change, the state of %s would no longer fit it", p.Name.Text)
 	}
 	a.Pipelines[slices.Index(a.Pipelines, old)] = p
+	a.reindex(p.Name.Text)
 	return nil
 }

@@ -22,7 +22,7 @@ func (a *application) createInbox(p *plan.Plan) error {
 	if inbox == nil || a.rules.trusted() {
 		return nil
 	}
-	if a.tables[inbox.Name] != nil || a.Pipeline(inbox.Name) != nil {
+	if a.has(inbox.Name) || a.Index(inbox.Name) != nil {
 		return a.script.Errorf(p.Name, "drop that table, or register the flow under another name",
 			"the flow %s needs the name %s for its inbox, and a table has it", p.Name.Text, inbox.Name)
 	}

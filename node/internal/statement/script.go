@@ -9,10 +9,11 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
-// MaxDefinitions is how many tables and streaming tables a cluster may have. It also
+// MaxDefinitions is how many tables, streaming tables and indexes a cluster may have. It also
 // bounds the label values of its metrics.
 const MaxDefinitions = 2000
 
@@ -82,7 +83,7 @@ func (c Catalog) Apply(script *syntax.Script, rules Rules) (Outcome, error) {
 		return Outcome{}, err
 	}
 	a := &application{rules: rules, script: script}
-	a.tables, a.Pipelines = map[string]*catalog.Table{}, slices.Clone(c.Pipelines)
+	a.tables, a.indexes, a.Pipelines = map[string]*catalog.Table{}, slices.Clone(c.indexes), slices.Clone(c.Pipelines)
 	maps.Copy(a.tables, c.tables)
 	for _, statement := range statements {
 		if err := a.apply(statement); err != nil {
@@ -103,6 +104,10 @@ func (a *application) apply(statement syntax.Statement) error {
 		return a.createPipeline(s)
 	case *syntax.Query:
 		return a.query(s)
+	case *syntax.CreateIndex:
+		return a.createIndex(s)
+	case *syntax.DropIndex:
+		return a.dropIndex(s)
 	case *syntax.Drop:
 		if s.Streaming {
 			return a.dropPipeline(s)
@@ -125,15 +130,17 @@ func (a *application) done(what string, name syntax.Name) {
 // free reports whether a name can be given to something new. That it is taken is an
 // error unless that is allowed.
 func (a *application) free(name syntax.Name, allowed bool) (bool, error) {
-	switch {
-	case a.tables[catalog.Fold(name.Text)] == nil && a.Pipeline(name.Text) == nil:
+	what := "a table"
+	if a.Index(name.Text) != nil {
+		what = "an index"
+	} else if !a.has(name.Text) {
 		return true, nil
-	case allowed:
-		a.done("There is already a table named", name)
-		return false, nil
-	default:
-		return false, a.script.Errorf(name, "choose another name, or drop the first", "there is already a table named %q", name.Text)
 	}
+	if allowed {
+		a.done("There is already "+what+" named", name)
+		return false, nil
+	}
+	return false, a.script.Errorf(name, "choose another name, or drop the first", "there is already %s named %q", what, name.Text).Coded(sqlstate.DuplicateTable)
 }
 
 // allow refuses what this job or cluster cannot run or keep.
@@ -142,13 +149,15 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 	case a.rules.trusted():
 		return nil
 	case !a.rules.Cluster && s.Connector == "grpc":
-		return a.script.Errorf(name, "start one with weir node, and send it this script with weir sql", "%s is a grpc table, which needs a cluster", name.Text)
+		return a.script.Errorf(name, useCluster, "%s is a grpc table, which needs a cluster", name.Text)
+	case !a.rules.Cluster && s.IsStored():
+		return a.script.Errorf(name, "add WITH ('connector' = …), or "+useCluster, "%s has no 'connector', so it is a stored table, which needs a cluster", name.Text)
 	case !a.rules.Cluster:
 		return nil
 	case len(sql) > maxDefinitionBytes:
 		return a.script.Errorf(name, "shorten it", "the definition of %s takes %d bytes, and one on a cluster may take %d KiB", name.Text, len(sql), maxDefinitionBytes>>10)
-	case len(a.tables)+len(a.Pipelines) > MaxDefinitions:
-		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables and streaming tables", MaxDefinitions)
+	case len(a.tables)+len(a.indexes)+len(a.Pipelines) > MaxDefinitions:
+		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables, streaming tables and indexes", MaxDefinitions)
 	case s.Path != "" && a.rules.Files == file.None():
 		return a.script.Errorf(name, "start the nodes with --files DIR", "%s has a 'path', and SQL may reach no files on this cluster", name.Text)
 	case s.Path != "":
@@ -220,6 +229,8 @@ func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error)
 	case *syntax.Query:
 		streaming = catalog.Printed(a.script, fmt.Sprintf("query_%d", a.queries+1), s)
 		streaming.Library = a.rules.Library
+	default:
+		err = a.refuse(s)
 	}
 	if err != nil {
 		return nil, err
@@ -229,34 +240,46 @@ func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error)
 
 // readable is the plan.Tables of the script so far.
 func (a *application) readable(name syntax.Name, others []string) (*catalog.Table, error) {
+	if a.Stored(name.Text) != nil {
+		hint := "query it with a SELECT that reads only stored tables; to feed a pipeline, send the rows to a table with 'connector' = 'grpc'"
+		return nil, a.script.Errorf(name, hint, "%s is a stored table, and a query over streams cannot read one", name.Text).Coded(sqlstate.FeatureNotSupported)
+	}
+	return a.table(name, others)
+}
+
+// table is Table, or else says why there is none.
+func (a *application) table(name syntax.Name, others []string) (*catalog.Table, error) {
 	if t := a.Table(name.Text); t != nil {
 		return t, nil
+	}
+	if index := a.Index(name.Text); index != nil {
+		return nil, a.script.Errorf(name, "name its table, "+index.Table.Name+", or write DROP INDEX", "%s is an index", name.Text).Coded(sqlstate.WrongObjectType)
 	}
 	if a.Pipeline(name.Text) != nil {
 		hint := "to build on its query, put that in a WITH"
 		if a.rules.Cluster {
 			hint += ", or give it 'connector' = 'grpc'"
 		}
-		return nil, a.script.Errorf(name, hint, "%s is a streaming table, whose rows only go to its sink", name.Text)
+		return nil, a.script.Errorf(name, hint, "%s is a streaming table, whose rows only go to its sink", name.Text).Coded(sqlstate.WrongObjectType)
 	}
 	for _, t := range a.Tables() {
 		others = append(others, t.Name)
 	}
-	return nil, a.script.Errorf(name, suggest.Hint(name.Text, others, "declare it first, with CREATE TABLE"), "no table %q", name.Text)
+	return nil, noTable(a.script, name, others)
 }
 
 func (a *application) plainTable(name syntax.Name) (*catalog.Table, error) {
 	if p := a.Pipeline(name.Text); p != nil {
-		return nil, a.script.Errorf(name, "write "+kindOf(p.Flow != nil), "%s is a streaming table", name.Text)
+		return nil, a.script.Errorf(name, "write "+kindOf(p.Flow != nil), "%s is a streaming table", name.Text).Coded(sqlstate.WrongObjectType)
 	}
-	return a.readable(name, nil)
+	return a.table(name, nil)
 }
 
 func (a *application) pipeline(name syntax.Name) (*plan.Plan, error) {
 	if p := a.Pipeline(name.Text); p != nil {
 		return p, nil
 	}
-	return nil, a.script.Errorf(name, a.pipelineHint(name, false), "no streaming table %q", name.Text)
+	return nil, a.script.Errorf(name, a.pipelineHint(name, false), "no streaming table %q", name.Text).Coded(sqlstate.UndefinedTable)
 }
 
 func (a *application) pipelineHint(name syntax.Name, flow bool) string {

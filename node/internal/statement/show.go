@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,10 @@ type Running struct {
 	Partitions func(name string) ([]Partition, error)
 	Nodes      func() []*weirv1.Node
 	HotKeys    func(log *catalog.Table) ([]HotKey, error)
+	// These take the name of a stored table or of an index.
+	StoredPartitions func(name string) ([]StoredPartition, error)
+	StoredHotKeys    func(name string) ([]HotKey, error)
+	IndexState       func(name string) (IndexState, error)
 }
 
 // Partition is one of a pipeline's or of a grpc table's.
@@ -41,6 +46,10 @@ func (a *application) live(answer func(Running) (Answer, error)) {
 	a.Steps = append(a.Steps, Step{Answer: answer, Live: true})
 }
 
+func (a *application) answer(answer Answer) {
+	a.Steps = append(a.Steps, Step{Answer: func(Running) (Answer, error) { return answer, nil }})
+}
+
 func (a *application) ask(statement syntax.Statement) error {
 	switch s := statement.(type) {
 	case *syntax.Explain:
@@ -56,8 +65,7 @@ func (a *application) ask(statement syntax.Statement) error {
 			pipelines := slices.Clone(a.Pipelines)
 			a.live(func(r Running) (Answer, error) { return showPipelines(pipelines, r), nil })
 		} else {
-			answer := showTables(a.Tables())
-			a.Steps = append(a.Steps, Step{Answer: func(Running) (Answer, error) { return answer, nil }})
+			a.answer(showTables(a.Tables()))
 		}
 	case *syntax.ShowRejected:
 		_, err := a.pipeline(s.Name)
@@ -73,6 +81,12 @@ func (a *application) ask(statement syntax.Statement) error {
 		return a.showPartitions(s)
 	case *syntax.ShowHotKeys:
 		return a.showHotKeys(s)
+	case *syntax.ShowIndexes:
+		return a.showIndexes(s)
+	case *syntax.Describe:
+		return a.describe(s)
+	default:
+		return a.refuse(s)
 	}
 	return nil
 }
@@ -88,24 +102,37 @@ func (a *application) showCreate(s *syntax.ShowCreate) error {
 	if s.Streaming {
 		p, err := a.pipelineOrFlow(s.Name, s.Flow)
 		if err == nil {
-			a.Steps = append(a.Steps, Step{Text: p.SQL(catalog.WithoutSecrets) + "\n\n" + p.Explain()})
+			a.Steps = append(a.Steps, Step{Text: p.SQL(catalog.WithoutSecrets) + "\n" + a.indexesSQL(p.Name.Text) + "\n" + p.Explain()})
 		}
 		return err
 	}
 	t, err := a.plainTable(s.Name)
 	if err == nil {
-		a.Steps = append(a.Steps, Step{Text: t.SQL(catalog.WithoutSecrets) + "\n"})
+		a.Steps = append(a.Steps, Step{Text: t.SQL(catalog.WithoutSecrets) + "\n" + a.indexesSQL(t.Name)})
 	}
 	return err
+}
+
+func (a *application) indexesSQL(table string) string {
+	var lines strings.Builder
+	for _, index := range a.IndexesOf(table) {
+		lines.WriteString(catalog.IndexSQL(index) + "\n")
+	}
+	return lines.String()
 }
 
 func showTables(tables []*catalog.Table) Answer {
 	type row = *catalog.Table
 	return tabulate(tables,
 		text("name", func(t row) string { return t.Name }),
-		text("connector", func(t row) string { return t.Connector }),
+		text("connector", func(t row) string { return cmp.Or(t.Connector, "stored") }),
 		text("path", func(t row) string { return t.Path }),
-		text("format", func(t row) string { return t.Format }),
+		text("format", func(t row) string {
+			if t.IsStored() {
+				return ""
+			}
+			return t.Format
+		}),
 		number("columns", func(t row) int64 { return int64(len(t.Fields)) }),
 		text("event_time", func(t row) string {
 			if t.Time == operator.NoTime {
@@ -176,10 +203,16 @@ func showNodes(nodes []*weirv1.Node) Answer {
 	)
 }
 
-// showPartitions lists a pipeline's state, or a grpc table's rows.
+// showPartitions lists a pipeline's state, or the rows of a stored or grpc table.
 func (a *application) showPartitions(s *syntax.ShowPartitions) error {
 	if err := a.needCluster(s); err != nil {
 		return err
+	}
+	if keys, err := a.keyspace(s.Name); err != nil {
+		return err
+	} else if keys != nil {
+		a.showStoredPartitions(s.Name.Text, keys)
+		return nil
 	}
 	cells := []cell[Partition]{
 		number("partition", func(p Partition) int64 { return int64(p.ID) }),
@@ -194,7 +227,7 @@ func (a *application) showPartitions(s *syntax.ShowPartitions) error {
 		if err != nil {
 			return err
 		} else if t.Log == nil {
-			return a.script.Errorf(s.Name, "name a grpc table or a streaming table", "the %s table %s has no partitions", t.Connector, t.Name)
+			return a.script.Errorf(s.Name, "name a stored table, a grpc table or a streaming table", "the %s table %s has no partitions", t.Connector, t.Name)
 		}
 		cells = append(cells,
 			text("name", func(p Partition) string {

@@ -10,18 +10,33 @@ import (
 	"github.com/weirstream/weir/partition"
 )
 
-// HotKey is one of the heaviest keys of a keyed operator or of a grpc table.
+// HotKey is one of the heaviest keys of a keyed operator, or of a stored or grpc table.
 type HotKey struct {
 	hotkey.Key
 	Share     float64
 	Partition int
+	// Node is given only for a stored table.
+	Node string
 
 	operator string
 }
 
 func (a *application) showHotKeys(s *syntax.ShowHotKeys) error {
 	name := s.Name.Text
-	if p := a.Pipeline(name); p != nil {
+	keys, err := a.keyspace(s.Name)
+	if err != nil {
+		return err
+	}
+	// What is hot in a streaming table that groups is the rows that it takes in.
+	p := a.Pipeline(name)
+	if keys != nil && (p == nil || !p.Keyed()) {
+		a.live(func(r Running) (Answer, error) {
+			keys, err := r.StoredHotKeys(name)
+			return tabulate(keys, hotKeyCells(func(k HotKey) string { return k.Node })...), err
+		})
+		return nil
+	}
+	if p != nil {
 		if !p.Keyed() {
 			return a.script.Errorf(s.Name, "name one with a GROUP BY or a join, or a grpc table with a key",
 				"the streaming table %s has no keys: it neither groups nor joins", p.Name.Text)
@@ -76,16 +91,20 @@ func tabulateHotKeys(r Running, name string, keys []HotKey, more ...cell[HotKey]
 	if r.Partitions != nil {
 		partitions, err = r.Partitions(name)
 	}
-	return tabulate(keys, append([]cell[HotKey]{
+	return tabulate(keys, append(hotKeyCells(func(k HotKey) string {
+		if k.Partition >= len(partitions) {
+			return ""
+		}
+		return partitions[k.Partition].Node
+	}), more...)...), err
+}
+
+func hotKeyCells(node func(HotKey) string) []cell[HotKey] {
+	return []cell[HotKey]{
 		text("key", func(k HotKey) string { return k.Text }),
 		fraction("share", func(k HotKey) float64 { return math.Round(k.Share*1e4) / 1e4 }),
 		number("rows", func(k HotKey) int64 { return int64(math.Round(k.Rows)) }),
 		number("partition", func(k HotKey) int64 { return int64(k.Partition) }),
-		text("node", func(k HotKey) string {
-			if k.Partition >= len(partitions) {
-				return ""
-			}
-			return partitions[k.Partition].Node
-		}),
-	}, more...)...), err
+		text("node", node),
+	}
 }
