@@ -60,7 +60,7 @@ func newRoot(set extension.Set) *cobra.Command {
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error { return readEnvironment(c.Flags()) },
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(newDemo(), newRun(set), withDemo(newNode(set)), withDemo(newRouter()), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
+	root.AddCommand(newDemo(), newRun(set), withDemo(newNode(set)), withDemo(newRouter(set)), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
 	return root
 }
 

@@ -29,11 +29,10 @@ func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Contex
 	flags.StringSliceVar(&f.etcd, "etcd", nil, "the cluster's etcd: `endpoints`, each host:port or a URL, with commas between")
 	flags.StringVar(&f.ports.Listen, "listen", "127.0.0.1:7070", "the `address` for gRPC; port 0 picks a free one")
 	flags.StringVar(&f.ports.HTTP, "http", "127.0.0.1:7071", "the `address` for /metrics, /healthz and /readyz")
+	flags.StringVar(&f.ports.PG, "pg", "127.0.0.1:7072", "the `address` for psql and other clients of PostgreSQL")
 	flags.StringVar(&f.advertise, "advertise", "", "the `host`, or host:port, at which others reach --listen")
 	flags.Var(&f.memory, "memory", "the most memory to use (default 80% of the cgroup's or machine's)")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the `format` of logs: text or json")
-	pg := flags.String("pg", "", "")
-	_ = flags.MarkHidden("pg") // The flag exists.
 	command.Args, command.ValidArgsFunction = takes(0, 0, "give only flags"), cobra.NoFileCompletions
 	command.RunE = func(*cobra.Command, []string) error {
 		log, err := newLogger(f.logFormat)
@@ -43,9 +42,6 @@ func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Contex
 		stateBytes, err := limitMemory(f.memory.bytes)
 		if err != nil {
 			return err
-		}
-		if *pg != "" {
-			log.Warn("--pg has no effect: this Weir does not serve the PostgreSQL protocol")
 		}
 		ctx, stop := untilSignal()
 		defer stop()
@@ -100,18 +96,19 @@ func newNode(set extension.Set) *cobra.Command {
 	})
 }
 
-func newRouter() *cobra.Command {
+func newRouter(set extension.Set) *cobra.Command {
 	var f serverFlags
 	command := &cobra.Command{
-		Use:     "router --etcd URLS",
-		Short:   "Run a stateless front door to a cluster",
-		Long:    "Run a stateless front door, which sends rows to their owners and SQL to the leader.",
+		Use:   "router --etcd URLS",
+		Short: "Run a stateless front door to a cluster",
+		Long: "Run a stateless front door, which sends rows to their owners, runs SQL on stored tables,\n" +
+			"and sends other SQL to the leader.",
 		Example: "  weir router --etcd etcd:2379",
 	}
 	return f.server(command, func(ctx context.Context, stateBytes int64, log *slog.Logger) error {
 		if len(f.etcd) == 0 {
 			return fmt.Errorf("a router needs the cluster's etcd: weir %s", command.Use)
 		}
-		return router.Run(ctx, f.etcd, f.ports, roomFor(stateBytes), log)
+		return node.RunRouter(ctx, node.Config{Etcd: f.etcd, Ports: f.ports, StateBytes: stateBytes, RoomBytes: roomFor(stateBytes), Log: log, Set: set})
 	})
 }

@@ -57,7 +57,7 @@ func (n *node) stay(ctx context.Context, member *registry.Member) {
 		tasks.Go(func() { n.watchPeers(standing, member) })
 	}
 	n.server.SetReady(true)
-	n.site.Log.Info("ready", "node", n.self.Name, "listen", n.server.Ports().Listen, "http", n.server.Ports().HTTP)
+	n.site.Log.Info("ready", "node", n.self.Name, "listen", n.server.Ports().Listen, "http", n.server.Ports().HTTP, "pg", n.server.Ports().PG)
 	select {
 	case <-member.Lost():
 		n.server.SetReady(false)

@@ -212,7 +212,8 @@ func (n *node) openEtcd(ctx context.Context) (err error) {
 // serve starts to answer calls. A node must before it joins, since its peers call it then.
 func (n *node) serve() {
 	s := n.site
-	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
+	sql := newGateway(s, n.dir.queries(), n.config.StateBytes)
+	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, Sessions: sql.Open, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
 	s.Publish, n.workers = r.Publish, worker.New(s, n.config.MoveRate)
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -1,7 +1,6 @@
 package router
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
@@ -22,27 +20,8 @@ import (
 // forwardedHeader marks a call that a router has passed on, and that goes no further.
 const forwardedHeader = "weir-forwarded"
 
-// Execute implements weirv1.WeirServiceServer.
-func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStreamingServer[weirv1.ExecuteResponse]) error {
-	return r.execute(stream.Context(), request, stream.Send)
-}
-
-func (r *Router) execute(ctx context.Context, request *weirv1.ExecuteRequest, answer func(*weirv1.ExecuteResponse) error) error {
-	if len(request.Sql) > weirv1.MaxScriptBytes {
-		return status.Errorf(codes.InvalidArgument, "the script is larger than the limit of %d MiB", weirv1.MaxScriptBytes>>20)
-	}
-	request.Id = cmp.Or(request.Id, checkpoint.NewID()) // The router itself tries again.
-	begun := false
-	send := func(response *weirv1.ExecuteResponse) error {
-		begun = true
-		return answer(response)
-	}
-	return r.toLeader(ctx, &begun,
-		func(leader Leader) error { return leader.Execute(ctx, request, send) },
-		func(ctx context.Context, leader weirv1.WeirServiceClient) error {
-			responses, err := leader.Execute(ctx, request)
-			return relay(responses, err, send)
-		})
+func (r *Router) forwarded(ctx context.Context) bool {
+	return r.Local != nil && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0
 }
 
 // GetStatus implements weirv1.WeirServiceServer.
@@ -103,7 +82,7 @@ func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) e
 		}
 		return local(leader)
 	}
-	if r.Local != nil && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0 {
+	if r.forwarded(ctx) {
 		return here()
 	}
 	var final error

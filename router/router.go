@@ -1,5 +1,5 @@
-// Package router is a cluster's front door: the gRPC service, health, and HTTP. It
-// keeps nothing but a mirror of etcd, so a process may be only a router, and every node
+// Package router is a cluster's front door: the gRPC service, PostgreSQL's port, health, and HTTP.
+// It keeps nothing but a mirror of etcd, so a process may be only a router, and every node
 // has one. Where rows go is package route's to decide, and what SQL means package node's.
 package router
 
@@ -23,6 +23,7 @@ import (
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/internal/route"
+	"github.com/weirstream/weir/router/session"
 )
 
 // patience is how long a call is held while the cluster recovers.
@@ -56,6 +57,8 @@ type Config struct {
 	Pool   *rpc.Pool
 	// Local is nil in a process that is only a router.
 	Local Local
+	// Sessions run SQL.
+	Sessions session.Open
 	// RoomBytes is how many bytes of submitted rows may be on their way at once.
 	RoomBytes int64
 }

@@ -1,10 +1,8 @@
 package router
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -22,24 +20,25 @@ import (
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+	"github.com/weirstream/weir/router/internal/pgwire"
 )
 
 // stopGrace is how long calls get to finish when a server stops. Streams that go on are then cut.
 const stopGrace = time.Second
 
 // Ports are the addresses to listen on.
-type Ports struct{ Listen, HTTP string }
+type Ports struct{ Listen, HTTP, PG string }
 
 // Server is a process's listeners.
 type Server struct {
 	GRPC    *grpc.Server
 	Metrics *prometheus.Registry
 
-	listen, http net.Listener
-	web          *http.Server
-	health       *health.Server
-	ready        atomic.Bool
-	serving      sync.WaitGroup
+	listen, http, pg net.Listener
+	web              *http.Server
+	health           *health.Server
+	ready            atomic.Bool
+	serving          sync.WaitGroup
 }
 
 // Listen takes the ports, so that one which is in use is the first thing known. The caller must Stop the server.
@@ -50,6 +49,9 @@ func Listen(ports Ports) (_ *Server, err error) {
 	}
 	if s.http, err = listen("--http", ports.HTTP); err != nil {
 		return nil, errors.Join(err, s.listen.Close())
+	}
+	if s.pg, err = listen("--pg", ports.PG); err != nil {
+		return nil, errors.Join(err, s.listen.Close(), s.http.Close())
 	}
 	s.SetReady(false)
 	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -65,7 +67,9 @@ func listen(flag, address string) (net.Listener, error) {
 }
 
 // Ports returns the addresses that the server has.
-func (s *Server) Ports() Ports { return Ports{s.listen.Addr().String(), s.http.Addr().String()} }
+func (s *Server) Ports() Ports {
+	return Ports{s.listen.Addr().String(), s.http.Addr().String(), s.pg.Addr().String()}
+}
 
 // SetReady says whether the process wants calls.
 func (s *Server) SetReady(ready bool) {
@@ -98,9 +102,10 @@ func (s *Server) Serve(r *Router, etcd *registry.Registry) {
 		}
 	})
 	s.web = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	// Both outlast failures to accept, and end only by Stop.
+	// All outlast failures to accept, and end only by Stop.
 	s.serving.Go(func() { _ = s.GRPC.Serve(s.listen) })
 	s.serving.Go(func() { _ = s.web.Serve(s.http) })
+	s.serving.Go(func() { pgwire.Serve(s.pg, r.open, stopGrace) })
 }
 
 func answer(w http.ResponseWriter, err error) {
@@ -114,6 +119,7 @@ func answer(w http.ResponseWriter, err error) {
 // Stop ends all calls, and lets go of the ports.
 func (s *Server) Stop() {
 	s.SetReady(false)
+	_ = s.pg.Close() // It fails only if done twice.
 	cut := time.AfterFunc(stopGrace, s.GRPC.Stop)
 	defer cut.Stop()
 	if s.GRPC.GracefulStop(); s.web != nil {
@@ -121,36 +127,4 @@ func (s *Server) Stop() {
 	}
 	_, _ = s.listen.Close(), s.http.Close() // They are closed already, if they were served.
 	s.serving.Wait()
-}
-
-// Run makes the process a router for the cluster at some etcd endpoints, until ctx ends.
-func Run(ctx context.Context, endpoints []string, ports Ports, roomBytes int64, log *slog.Logger) error {
-	server, err := Listen(ports)
-	if err != nil {
-		return err
-	}
-	defer server.Stop()
-	etcd, err := registry.Dial(ctx, endpoints)
-	if err != nil {
-		return err
-	}
-	mirror, err := etcd.Mirror(ctx)
-	if err != nil {
-		return errors.Join(err, etcd.Close())
-	}
-	r := New(Config{Mirror: mirror, Pool: &rpc.Pool{}, RoomBytes: roomBytes}, server.Metrics)
-	working, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var tasks sync.WaitGroup
-	tasks.Go(func() { mirror.Run(working) })
-	tasks.Go(func() { r.Run(working) })
-	server.Serve(r, etcd)
-	server.SetReady(true)
-	log.Info("ready", "listen", server.Ports().Listen, "http", server.Ports().HTTP)
-
-	<-ctx.Done()
-	log.Info("stopping")
-	server.Stop()
-	stop()
-	tasks.Wait()
-	return errors.Join(r.Pool.Close(), etcd.Close())
 }

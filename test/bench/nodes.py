@@ -56,7 +56,7 @@ def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Co
         for i, address in enumerate(addresses):
             pids.append(servers.enter_context(running([
                 binary, "node", "--name", f"n{i}", "--data-dir", f"n{i}", "--etcd", endpoint, "--store", "store", "--files", "/",
-                "--listen", address, "--http", "127.0.0.1:0", "--gossip", "127.0.0.1:0"], work / f"n{i}.log")))
+                "--listen", address, "--http", "127.0.0.1:0", "--pg", "127.0.0.1:0", "--gossip", "127.0.0.1:0"], work / f"n{i}.log")))
         deadline = time.monotonic() + 30
         while [node["status"] for node in ask("SHOW NODES")] != ["up"] * NODES:
             if time.monotonic() > deadline:

@@ -26,7 +26,7 @@ func (d Dir) JoinAsRouter() (*Member, error) {
 	if err != nil || d.ended() {
 		return nil, d.notRunning()
 	}
-	return &Member{dir: d, Flags: map[string]string{"etcd": string(etcd), "listen": freePort, "http": freePort, "memory": "1GiB"}}, nil
+	return &Member{dir: d, Flags: map[string]string{"etcd": string(etcd), "listen": freePort, "http": freePort, "pg": freePort, "memory": "1GiB"}}, nil
 }
 
 // JoinAsNode makes this process a node of the demo.

@@ -147,7 +147,8 @@ type ExecuteRequest struct {
 	// What errors call the script, such as its file's name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Makes a retry harmless, if it is new for each script: one whose id is among those
-	// of the last 256 to change anything is ABORTED, and changes nothing again.
+	// of the last 256 to change anything is ABORTED, and changes nothing again. A script
+	// that writes stored rows is INVALID_ARGUMENT with an id, since none is remembered for it.
 	Id            string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -323,6 +324,106 @@ func (*ExecuteResponse_Columns) isExecuteResponse_Part() {}
 
 func (*ExecuteResponse_Rows) isExecuteResponse_Part() {}
 
+// SqlError is why a statement failed, in parts.
+type SqlError struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// PostgreSQL's code for the failure, such as 23505.
+	Sqlstate string `protobuf:"bytes,1,opt,name=sqlstate,proto3" json:"sqlstate,omitempty"`
+	// What is wrong.
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// More about it. It may be empty.
+	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	// What to do. It may be empty.
+	Hint string `protobuf:"bytes,4,opt,name=hint,proto3" json:"hint,omitempty"`
+	// The name of the script that has the fault, if the fault has a place.
+	Script string `protobuf:"bytes,5,opt,name=script,proto3" json:"script,omitempty"`
+	// The offset in that script of the fault's first byte.
+	Start uint32 `protobuf:"varint,6,opt,name=start,proto3" json:"start,omitempty"`
+	// The offset after its last byte.
+	End           uint32 `protobuf:"varint,7,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SqlError) Reset() {
+	*x = SqlError{}
+	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SqlError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SqlError) ProtoMessage() {}
+
+func (x *SqlError) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SqlError.ProtoReflect.Descriptor instead.
+func (*SqlError) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SqlError) GetSqlstate() string {
+	if x != nil {
+		return x.Sqlstate
+	}
+	return ""
+}
+
+func (x *SqlError) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *SqlError) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *SqlError) GetHint() string {
+	if x != nil {
+		return x.Hint
+	}
+	return ""
+}
+
+func (x *SqlError) GetScript() string {
+	if x != nil {
+		return x.Script
+	}
+	return ""
+}
+
+func (x *SqlError) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *SqlError) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 // Columns lists the columns of a table or of an answer.
 type Columns struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -334,7 +435,7 @@ type Columns struct {
 
 func (x *Columns) Reset() {
 	*x = Columns{}
-	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	mi := &file_weir_v1_weir_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -346,7 +447,7 @@ func (x *Columns) String() string {
 func (*Columns) ProtoMessage() {}
 
 func (x *Columns) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	mi := &file_weir_v1_weir_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -359,7 +460,7 @@ func (x *Columns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Columns.ProtoReflect.Descriptor instead.
 func (*Columns) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{2}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Columns) GetColumns() []*Column {
@@ -384,7 +485,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_weir_v1_weir_proto_msgTypes[3]
+	mi := &file_weir_v1_weir_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -396,7 +497,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[3]
+	mi := &file_weir_v1_weir_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -409,7 +510,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{3}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Column) GetName() string {
@@ -463,7 +564,7 @@ type SubmitRequest struct {
 
 func (x *SubmitRequest) Reset() {
 	*x = SubmitRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[4]
+	mi := &file_weir_v1_weir_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +576,7 @@ func (x *SubmitRequest) String() string {
 func (*SubmitRequest) ProtoMessage() {}
 
 func (x *SubmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[4]
+	mi := &file_weir_v1_weir_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +589,7 @@ func (x *SubmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitRequest.ProtoReflect.Descriptor instead.
 func (*SubmitRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{4}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SubmitRequest) GetTable() string {
@@ -578,7 +679,7 @@ type SubmitResponse struct {
 
 func (x *SubmitResponse) Reset() {
 	*x = SubmitResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[5]
+	mi := &file_weir_v1_weir_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +691,7 @@ func (x *SubmitResponse) String() string {
 func (*SubmitResponse) ProtoMessage() {}
 
 func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[5]
+	mi := &file_weir_v1_weir_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +704,7 @@ func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitResponse.ProtoReflect.Descriptor instead.
 func (*SubmitResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{5}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SubmitResponse) GetStored() uint64 {
@@ -642,7 +743,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_weir_v1_weir_proto_msgTypes[6]
+	mi := &file_weir_v1_weir_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +755,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[6]
+	mi := &file_weir_v1_weir_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +768,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{6}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Refusal) GetLine() uint64 {
@@ -710,7 +811,7 @@ type TailRequest struct {
 
 func (x *TailRequest) Reset() {
 	*x = TailRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[7]
+	mi := &file_weir_v1_weir_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -722,7 +823,7 @@ func (x *TailRequest) String() string {
 func (*TailRequest) ProtoMessage() {}
 
 func (x *TailRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[7]
+	mi := &file_weir_v1_weir_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -735,7 +836,7 @@ func (x *TailRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TailRequest.ProtoReflect.Descriptor instead.
 func (*TailRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{7}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TailRequest) GetTable() string {
@@ -783,7 +884,7 @@ type TailResponse struct {
 
 func (x *TailResponse) Reset() {
 	*x = TailResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[8]
+	mi := &file_weir_v1_weir_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +896,7 @@ func (x *TailResponse) String() string {
 func (*TailResponse) ProtoMessage() {}
 
 func (x *TailResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[8]
+	mi := &file_weir_v1_weir_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +909,7 @@ func (x *TailResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TailResponse.ProtoReflect.Descriptor instead.
 func (*TailResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{8}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *TailResponse) GetPartition() uint32 {
@@ -850,7 +951,7 @@ type GetMapRequest struct {
 
 func (x *GetMapRequest) Reset() {
 	*x = GetMapRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[9]
+	mi := &file_weir_v1_weir_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +963,7 @@ func (x *GetMapRequest) String() string {
 func (*GetMapRequest) ProtoMessage() {}
 
 func (x *GetMapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[9]
+	mi := &file_weir_v1_weir_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +976,7 @@ func (x *GetMapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMapRequest.ProtoReflect.Descriptor instead.
 func (*GetMapRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{9}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetMapRequest) GetTable() string {
@@ -909,7 +1010,7 @@ type GetMapResponse struct {
 
 func (x *GetMapResponse) Reset() {
 	*x = GetMapResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[10]
+	mi := &file_weir_v1_weir_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -921,7 +1022,7 @@ func (x *GetMapResponse) String() string {
 func (*GetMapResponse) ProtoMessage() {}
 
 func (x *GetMapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[10]
+	mi := &file_weir_v1_weir_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -934,7 +1035,7 @@ func (x *GetMapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMapResponse.ProtoReflect.Descriptor instead.
 func (*GetMapResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{10}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetMapResponse) GetTableId() string {
@@ -1001,7 +1102,7 @@ type Partition struct {
 
 func (x *Partition) Reset() {
 	*x = Partition{}
-	mi := &file_weir_v1_weir_proto_msgTypes[11]
+	mi := &file_weir_v1_weir_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1013,7 +1114,7 @@ func (x *Partition) String() string {
 func (*Partition) ProtoMessage() {}
 
 func (x *Partition) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[11]
+	mi := &file_weir_v1_weir_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1026,7 +1127,7 @@ func (x *Partition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partition.ProtoReflect.Descriptor instead.
 func (*Partition) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{11}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Partition) GetNode() string {
@@ -1059,7 +1160,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[12]
+	mi := &file_weir_v1_weir_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1172,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[12]
+	mi := &file_weir_v1_weir_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1185,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{12}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{13}
 }
 
 // GetStatusResponse is the cluster as its leader sees it.
@@ -1100,7 +1201,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[13]
+	mi := &file_weir_v1_weir_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1213,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[13]
+	mi := &file_weir_v1_weir_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1226,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{13}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetStatusResponse) GetNodes() []*Node {
@@ -1170,7 +1271,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_weir_v1_weir_proto_msgTypes[14]
+	mi := &file_weir_v1_weir_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1182,7 +1283,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[14]
+	mi := &file_weir_v1_weir_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1195,7 +1296,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{14}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Node) GetName() string {
@@ -1294,7 +1395,7 @@ type Pipeline struct {
 
 func (x *Pipeline) Reset() {
 	*x = Pipeline{}
-	mi := &file_weir_v1_weir_proto_msgTypes[15]
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1306,7 +1407,7 @@ func (x *Pipeline) String() string {
 func (*Pipeline) ProtoMessage() {}
 
 func (x *Pipeline) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[15]
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1319,7 +1420,7 @@ func (x *Pipeline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pipeline.ProtoReflect.Descriptor instead.
 func (*Pipeline) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{15}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Pipeline) GetName() string {
@@ -1415,7 +1516,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1427,7 +1528,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1440,7 +1541,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{16}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
 }
 
 // GetPlanResponse is the way from the maps as they are to even ones.
@@ -1458,7 +1559,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1470,7 +1571,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1483,7 +1584,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetPlanResponse) GetMode() Mode {
@@ -1534,7 +1635,7 @@ type Moves struct {
 
 func (x *Moves) Reset() {
 	*x = Moves{}
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +1647,7 @@ func (x *Moves) String() string {
 func (*Moves) ProtoMessage() {}
 
 func (x *Moves) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +1660,7 @@ func (x *Moves) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moves.ProtoReflect.Descriptor instead.
 func (*Moves) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Moves) GetTable() string {
@@ -1636,7 +1737,7 @@ type SetModeRequest struct {
 
 func (x *SetModeRequest) Reset() {
 	*x = SetModeRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1749,7 @@ func (x *SetModeRequest) String() string {
 func (*SetModeRequest) ProtoMessage() {}
 
 func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1762,7 @@ func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeRequest.ProtoReflect.Descriptor instead.
 func (*SetModeRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SetModeRequest) GetMode() Mode {
@@ -1680,7 +1781,7 @@ type SetModeResponse struct {
 
 func (x *SetModeResponse) Reset() {
 	*x = SetModeResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1692,7 +1793,7 @@ func (x *SetModeResponse) String() string {
 func (*SetModeResponse) ProtoMessage() {}
 
 func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1705,7 +1806,7 @@ func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeResponse.ProtoReflect.Descriptor instead.
 func (*SetModeResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
 }
 
 // DrainRequest names a node.
@@ -1721,7 +1822,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1733,7 +1834,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1746,7 +1847,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DrainRequest) GetNode() string {
@@ -1772,7 +1873,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1784,7 +1885,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1797,7 +1898,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
 }
 
 // SendCommandsRequest is some commands for one flow.
@@ -1817,7 +1918,7 @@ type SendCommandsRequest struct {
 
 func (x *SendCommandsRequest) Reset() {
 	*x = SendCommandsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1829,7 +1930,7 @@ func (x *SendCommandsRequest) String() string {
 func (*SendCommandsRequest) ProtoMessage() {}
 
 func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1842,7 +1943,7 @@ func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsRequest.ProtoReflect.Descriptor instead.
 func (*SendCommandsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SendCommandsRequest) GetFlow() string {
@@ -1915,7 +2016,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1927,7 +2028,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1940,7 +2041,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Command) GetAction() string {
@@ -2004,7 +2105,7 @@ type SendCommandsResponse struct {
 
 func (x *SendCommandsResponse) Reset() {
 	*x = SendCommandsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2016,7 +2117,7 @@ func (x *SendCommandsResponse) String() string {
 func (*SendCommandsResponse) ProtoMessage() {}
 
 func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2029,7 +2130,7 @@ func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsResponse.ProtoReflect.Descriptor instead.
 func (*SendCommandsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SendCommandsResponse) GetRuns() []*RunName {
@@ -2052,7 +2153,7 @@ type RunName struct {
 
 func (x *RunName) Reset() {
 	*x = RunName{}
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2064,7 +2165,7 @@ func (x *RunName) String() string {
 func (*RunName) ProtoMessage() {}
 
 func (x *RunName) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2077,7 +2178,7 @@ func (x *RunName) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunName.ProtoReflect.Descriptor instead.
 func (*RunName) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RunName) GetKey() string {
@@ -2114,7 +2215,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2126,7 +2227,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2139,7 +2240,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListRunsRequest) GetFlow() string {
@@ -2192,7 +2293,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2204,7 +2305,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2217,7 +2318,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2258,7 +2359,7 @@ type AwaitRunRequest struct {
 
 func (x *AwaitRunRequest) Reset() {
 	*x = AwaitRunRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2270,7 +2371,7 @@ func (x *AwaitRunRequest) String() string {
 func (*AwaitRunRequest) ProtoMessage() {}
 
 func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2283,7 +2384,7 @@ func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRunRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *AwaitRunRequest) GetFlow() string {
@@ -2325,7 +2426,7 @@ type AwaitRunResponse struct {
 
 func (x *AwaitRunResponse) Reset() {
 	*x = AwaitRunResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2337,7 +2438,7 @@ func (x *AwaitRunResponse) String() string {
 func (*AwaitRunResponse) ProtoMessage() {}
 
 func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2350,7 +2451,7 @@ func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunResponse.ProtoReflect.Descriptor instead.
 func (*AwaitRunResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AwaitRunResponse) GetRun() *Run {
@@ -2389,7 +2490,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2401,7 +2502,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2414,7 +2515,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Run) GetKey() string {
@@ -2494,7 +2595,15 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12,\n" +
 	"\acolumns\x18\x03 \x01(\v2\x10.weir.v1.ColumnsH\x00R\acolumns\x12\x14\n" +
 	"\x04rows\x18\x04 \x01(\tH\x00R\x04rowsB\x06\n" +
-	"\x04part\"4\n" +
+	"\x04part\"\xac\x01\n" +
+	"\bSqlError\x12\x1a\n" +
+	"\bsqlstate\x18\x01 \x01(\tR\bsqlstate\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x12\n" +
+	"\x04hint\x18\x04 \x01(\tR\x04hint\x12\x16\n" +
+	"\x06script\x18\x05 \x01(\tR\x06script\x12\x14\n" +
+	"\x05start\x18\x06 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\a \x01(\rR\x03end\"4\n" +
 	"\aColumns\x12)\n" +
 	"\acolumns\x18\x01 \x03(\v2\x0f.weir.v1.ColumnR\acolumns\"K\n" +
 	"\x06Column\x12\x12\n" +
@@ -2692,85 +2801,86 @@ func file_weir_v1_weir_proto_rawDescGZIP() []byte {
 }
 
 var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_weir_v1_weir_proto_goTypes = []any{
 	(Scheme)(0),                  // 0: weir.v1.Scheme
 	(Mode)(0),                    // 1: weir.v1.Mode
 	(*ExecuteRequest)(nil),       // 2: weir.v1.ExecuteRequest
 	(*ExecuteResponse)(nil),      // 3: weir.v1.ExecuteResponse
-	(*Columns)(nil),              // 4: weir.v1.Columns
-	(*Column)(nil),               // 5: weir.v1.Column
-	(*SubmitRequest)(nil),        // 6: weir.v1.SubmitRequest
-	(*SubmitResponse)(nil),       // 7: weir.v1.SubmitResponse
-	(*Refusal)(nil),              // 8: weir.v1.Refusal
-	(*TailRequest)(nil),          // 9: weir.v1.TailRequest
-	(*TailResponse)(nil),         // 10: weir.v1.TailResponse
-	(*GetMapRequest)(nil),        // 11: weir.v1.GetMapRequest
-	(*GetMapResponse)(nil),       // 12: weir.v1.GetMapResponse
-	(*Partition)(nil),            // 13: weir.v1.Partition
-	(*GetStatusRequest)(nil),     // 14: weir.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),    // 15: weir.v1.GetStatusResponse
-	(*Node)(nil),                 // 16: weir.v1.Node
-	(*Pipeline)(nil),             // 17: weir.v1.Pipeline
-	(*GetPlanRequest)(nil),       // 18: weir.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),      // 19: weir.v1.GetPlanResponse
-	(*Moves)(nil),                // 20: weir.v1.Moves
-	(*SetModeRequest)(nil),       // 21: weir.v1.SetModeRequest
-	(*SetModeResponse)(nil),      // 22: weir.v1.SetModeResponse
-	(*DrainRequest)(nil),         // 23: weir.v1.DrainRequest
-	(*DrainResponse)(nil),        // 24: weir.v1.DrainResponse
-	(*SendCommandsRequest)(nil),  // 25: weir.v1.SendCommandsRequest
-	(*Command)(nil),              // 26: weir.v1.Command
-	(*SendCommandsResponse)(nil), // 27: weir.v1.SendCommandsResponse
-	(*RunName)(nil),              // 28: weir.v1.RunName
-	(*ListRunsRequest)(nil),      // 29: weir.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),     // 30: weir.v1.ListRunsResponse
-	(*AwaitRunRequest)(nil),      // 31: weir.v1.AwaitRunRequest
-	(*AwaitRunResponse)(nil),     // 32: weir.v1.AwaitRunResponse
-	(*Run)(nil),                  // 33: weir.v1.Run
-	nil,                          // 34: weir.v1.TailRequest.OffsetsEntry
-	nil,                          // 35: weir.v1.Run.ParkedEntry
+	(*SqlError)(nil),             // 4: weir.v1.SqlError
+	(*Columns)(nil),              // 5: weir.v1.Columns
+	(*Column)(nil),               // 6: weir.v1.Column
+	(*SubmitRequest)(nil),        // 7: weir.v1.SubmitRequest
+	(*SubmitResponse)(nil),       // 8: weir.v1.SubmitResponse
+	(*Refusal)(nil),              // 9: weir.v1.Refusal
+	(*TailRequest)(nil),          // 10: weir.v1.TailRequest
+	(*TailResponse)(nil),         // 11: weir.v1.TailResponse
+	(*GetMapRequest)(nil),        // 12: weir.v1.GetMapRequest
+	(*GetMapResponse)(nil),       // 13: weir.v1.GetMapResponse
+	(*Partition)(nil),            // 14: weir.v1.Partition
+	(*GetStatusRequest)(nil),     // 15: weir.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),    // 16: weir.v1.GetStatusResponse
+	(*Node)(nil),                 // 17: weir.v1.Node
+	(*Pipeline)(nil),             // 18: weir.v1.Pipeline
+	(*GetPlanRequest)(nil),       // 19: weir.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),      // 20: weir.v1.GetPlanResponse
+	(*Moves)(nil),                // 21: weir.v1.Moves
+	(*SetModeRequest)(nil),       // 22: weir.v1.SetModeRequest
+	(*SetModeResponse)(nil),      // 23: weir.v1.SetModeResponse
+	(*DrainRequest)(nil),         // 24: weir.v1.DrainRequest
+	(*DrainResponse)(nil),        // 25: weir.v1.DrainResponse
+	(*SendCommandsRequest)(nil),  // 26: weir.v1.SendCommandsRequest
+	(*Command)(nil),              // 27: weir.v1.Command
+	(*SendCommandsResponse)(nil), // 28: weir.v1.SendCommandsResponse
+	(*RunName)(nil),              // 29: weir.v1.RunName
+	(*ListRunsRequest)(nil),      // 30: weir.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),     // 31: weir.v1.ListRunsResponse
+	(*AwaitRunRequest)(nil),      // 32: weir.v1.AwaitRunRequest
+	(*AwaitRunResponse)(nil),     // 33: weir.v1.AwaitRunResponse
+	(*Run)(nil),                  // 34: weir.v1.Run
+	nil,                          // 35: weir.v1.TailRequest.OffsetsEntry
+	nil,                          // 36: weir.v1.Run.ParkedEntry
 }
 var file_weir_v1_weir_proto_depIdxs = []int32{
-	4,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
-	5,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
-	8,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
-	34, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
-	5,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
+	5,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
+	6,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
+	9,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
+	35, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
+	6,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
 	0,  // 5: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
-	13, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
-	16, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
-	17, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
+	14, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
+	17, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
+	18, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
 	1,  // 9: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
-	20, // 10: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
+	21, // 10: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
 	1,  // 11: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
-	26, // 12: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
-	28, // 13: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
-	33, // 14: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
-	33, // 15: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
-	35, // 16: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
+	27, // 12: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
+	29, // 13: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
+	34, // 14: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
+	34, // 15: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
+	36, // 16: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
 	2,  // 17: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
-	6,  // 18: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
-	9,  // 19: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
-	11, // 20: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
-	14, // 21: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
-	18, // 22: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
-	21, // 23: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
-	23, // 24: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
-	25, // 25: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
-	29, // 26: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
-	31, // 27: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
+	7,  // 18: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
+	10, // 19: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
+	12, // 20: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
+	15, // 21: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
+	19, // 22: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
+	22, // 23: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
+	24, // 24: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
+	26, // 25: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
+	30, // 26: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
+	32, // 27: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
 	3,  // 28: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
-	7,  // 29: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
-	10, // 30: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
-	12, // 31: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
-	15, // 32: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
-	19, // 33: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
-	22, // 34: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
-	24, // 35: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
-	27, // 36: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
-	30, // 37: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
-	32, // 38: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
+	8,  // 29: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
+	11, // 30: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
+	13, // 31: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
+	16, // 32: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
+	20, // 33: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
+	23, // 34: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
+	25, // 35: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
+	28, // 36: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
+	31, // 37: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
+	33, // 38: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
 	28, // [28:39] is the sub-list for method output_type
 	17, // [17:28] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
@@ -2789,18 +2899,18 @@ func file_weir_v1_weir_proto_init() {
 		(*ExecuteResponse_Columns)(nil),
 		(*ExecuteResponse_Rows)(nil),
 	}
-	file_weir_v1_weir_proto_msgTypes[4].OneofWrappers = []any{
+	file_weir_v1_weir_proto_msgTypes[5].OneofWrappers = []any{
 		(*SubmitRequest_Text)(nil),
 		(*SubmitRequest_Data)(nil),
 	}
-	file_weir_v1_weir_proto_msgTypes[15].OneofWrappers = []any{}
+	file_weir_v1_weir_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_v1_weir_proto_rawDesc), len(file_weir_v1_weir_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   34,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -43,7 +43,8 @@ const (
 type WeirServiceClient interface {
 	// Execute runs a SQL script. It is checked whole first, and a wrong one is
 	// INVALID_ARGUMENT and changes nothing. A SELECT gives rows until its input ends
-	// or the call is cancelled.
+	// or the call is cancelled. A script that reads or writes stored rows is only parsed
+	// first, and then runs in order. The status of a failure has a SqlError as its detail.
 	Execute(ctx context.Context, in *ExecuteRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExecuteResponse], error)
 	// Submit adds rows to a grpc table, and answers once they are durable.
 	//
@@ -224,7 +225,8 @@ func (c *weirServiceClient) AwaitRun(ctx context.Context, in *AwaitRunRequest, o
 type WeirServiceServer interface {
 	// Execute runs a SQL script. It is checked whole first, and a wrong one is
 	// INVALID_ARGUMENT and changes nothing. A SELECT gives rows until its input ends
-	// or the call is cancelled.
+	// or the call is cancelled. A script that reads or writes stored rows is only parsed
+	// first, and then runs in order. The status of a failure has a SqlError as its detail.
 	Execute(*ExecuteRequest, grpc.ServerStreamingServer[ExecuteResponse]) error
 	// Submit adds rows to a grpc table, and answers once they are durable.
 	//

@@ -39,10 +39,10 @@ type Server struct {
 	running atomic.Bool
 }
 
-type ports struct{ listen, http string }
+type ports struct{ listen, http, pg string }
 
 func (c *Cluster) newServer(name string, args, flags []string) *Server {
-	args = append(args, "--listen", anyPort, "--http", anyPort)
+	args = append(args, "--listen", anyPort, "--http", anyPort, "--pg", anyPort)
 	// A second --etcd would add to the first.
 	if c.Etcd != nil && !slices.Contains(flags, "--etcd") {
 		args = append(args, "--etcd", c.Etcd.Address)
@@ -78,7 +78,7 @@ func (s *Server) Launch() *weir.Process {
 }
 
 // readyLine matches both formats of log.
-var readyLine = regexp.MustCompile(`msg\W+ready\b.*\blisten\W+([\d.:]+)\W+http\W+([\d.:]+)["\n]`)
+var readyLine = regexp.MustCompile(`msg\W+ready\b.*\blisten\W+([\d.:]+)\W+http\W+([\d.:]+)\W+pg\W+([\d.:]+)["\n]`)
 
 // AwaitReady waits until a server that was launched says that it is ready.
 func (s *Server) AwaitReady() *Server {
@@ -91,7 +91,7 @@ func (s *Server) AwaitReady() *Server {
 	if found == nil {
 		s.cluster.t.Fatalf("%s did not start: %s", s.Name, s.Process.Cmd.ProcessState)
 	}
-	s.ports.Store(&ports{found[1], found[2]})
+	s.ports.Store(&ports{found[1], found[2], found[3]})
 	s.running.Store(true)
 	return s
 }
@@ -104,6 +104,12 @@ func (s *Server) Listen() string { return s.ports.Load().listen }
 
 // HTTP returns the HTTP address of the latest run.
 func (s *Server) HTTP() string { return s.ports.Load().http }
+
+// PG returns the address of the latest run for clients of PostgreSQL.
+func (s *Server) PG() string { return s.ports.Load().pg }
+
+// PGURL returns a URL for those.
+func (s *Server) PGURL() string { return "postgres://weir@" + s.PG() + "/weir" }
 
 // Pid returns the process id of the latest run.
 func (s *Server) Pid() int { return s.Process.Cmd.Process.Pid }
