@@ -4,6 +4,7 @@ package extsort
 
 import (
 	"encoding/binary"
+	"runtime"
 	"sync"
 )
 
@@ -55,13 +56,22 @@ func (s *Sorter) Add(key, value []byte) error {
 	chunk = binary.AppendUvarint(binary.AppendUvarint(chunk, uint64(len(key))), uint64(len(value)))
 	s.chunks[last] = append(append(chunk, key...), value...)
 	if len(s.entries) == cap(s.entries) {
-		// Append would grow by a quarter, and so copy four times as much.
-		s.entries = append(make([]entry, 0, max(2*len(s.entries), 8)), s.entries...)
+		s.grow()
 	}
 	s.entries, s.sorted = append(s.entries, e), false
 	s.held += int64(len(s.chunks[last])-int(e.offset)) + entrySize
 	s.count++
 	return nil
+}
+
+// grow makes room for entries in long steps, but not for many more than the memory will hold.
+func (s *Sorter) grow() {
+	n := int64(len(s.entries))
+	room := int64(8)
+	if n > 0 {
+		room = max(min(4*n, s.memory/(s.held/n)+1), n+n/4+1)
+	}
+	s.entries = append(make([]entry, 0, room), s.entries...)
 }
 
 func (s *Sorter) newChunk(size int) []byte {
@@ -91,6 +101,21 @@ func cut(b []byte) (key, value []byte, size int) {
 
 func (s *Sorter) at(e entry) []byte { return s.chunks[e.chunk][e.offset:] }
 
+// first returns the bytes from the first of some entries' records on. Sorted records are scattered,
+// so now and then it reads ahead, which lets the misses of the cache overlap.
+func (s *Sorter) first(entries []entry) []byte {
+	const ahead, cacheLine = 32, 64
+	if len(entries)%ahead == 0 {
+		var sum byte
+		for _, e := range entries[:ahead] {
+			record := s.at(e)
+			sum += record[0] + record[min(cacheLine, len(record))-1]
+		}
+		runtime.KeepAlive(sum)
+	}
+	return s.at(entries[0])
+}
+
 // Len returns how many records have been added.
 func (s *Sorter) Len() int64 { return s.count }
 
@@ -104,8 +129,8 @@ func (s *Sorter) All(yield func(key, value []byte) bool) error {
 	if s.Spilled() {
 		return s.merge(yield)
 	}
-	for _, e := range s.entries {
-		if key, value, _ := cut(s.at(e)); !yield(key, value) {
+	for i := range s.entries {
+		if key, value, _ := cut(s.first(s.entries[i:])); !yield(key, value) {
 			break
 		}
 	}

@@ -53,9 +53,10 @@ func (s *Sorter) spillRun() error {
 		}
 	}
 	s.sort()
-	for _, e := range s.entries {
-		_, _, size := cut(s.at(e))
-		_, _ = f.writer.Write(s.at(e)[:size]) // Flush returns the error.
+	for i := range s.entries {
+		record := s.first(s.entries[i:])
+		_, _, size := cut(record)
+		_, _ = f.writer.Write(record[:size]) // Flush returns the error.
 		f.size += int64(size)
 	}
 	if err := f.writer.Flush(); err != nil {
@@ -87,7 +88,7 @@ func (s *Sorter) advance(r *run) (bool, error) {
 		if len(r.entries) == 0 {
 			return false, nil
 		}
-		r.key, r.value, _ = cut(s.at(r.entries[0]))
+		r.key, r.value, _ = cut(s.first(r.entries))
 		r.entries = r.entries[1:]
 		return true, nil
 	}

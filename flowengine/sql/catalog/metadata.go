@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func (t *Table) checkMetadata() error {
 		at := *def.Metadata
 		switch m, found := message.Find(at.Text); {
 		case t.Connector != "kafka":
-			return t.script.Errorf(at, "remove METADATA", "a %s table has no metadata", t.Connector)
+			return t.script.Errorf(at, "remove METADATA", "a %s table has no metadata", cmp.Or(t.Connector, "stored"))
 		case !found:
 			all := "write METADATA FROM '" + strings.Join(message.Names(), "' or '") + "'"
 			return t.script.Errorf(at, suggest.Hint(at.Text, message.Names(), all), "a message has no %q", at.Text)
