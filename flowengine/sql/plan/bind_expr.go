@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/suggest"
@@ -66,7 +67,8 @@ func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
 	}
 	switch e := e.(type) {
 	case *syntax.Literal:
-		return n.literal(e)
+		literal, err := catalog.Literal(e)
+		return literal, n.placed(e, err)
 	case *syntax.Param:
 		return n.param(e)
 	case *syntax.Ref:
@@ -97,20 +99,6 @@ func (b *binder) placed(at syntax.Node, err error) error {
 		return b.script.Errorf(at, e.Hint, "%s", e.Message).Coded(cmp.Or(e.Code, sqlstate.UndefinedFunction))
 	}
 	return err
-}
-
-func (n *names) literal(l *syntax.Literal) (*expr.Expr, error) {
-	switch l.Kind {
-	case syntax.BoolLiteral:
-		return expr.Bool(l.Text == "true"), nil
-	case syntax.NumberLiteral:
-		number, err := expr.Number(l.Text)
-		return number, n.placed(l, err)
-	case syntax.StringLiteral:
-		return expr.String(l.Text), nil
-	default:
-		return expr.Null(), nil
-	}
 }
 
 func (n *names) ref(ref *syntax.Ref) (*expr.Expr, error) {
