@@ -71,6 +71,7 @@ func (d dataDir) drop(name string) error {
 
 func (d dataDir) etcd() string         { return filepath.Join(string(d), "etcd") }
 func (d dataDir) clusterStore() string { return filepath.Join(string(d), "store") }
+func (d dataDir) tables() string       { return filepath.Join(string(d), "tables") }
 func (d dataDir) queries() string      { return filepath.Join(string(d), "queries") }
 
 // home returns the id by which a node knows its own earlier run, and makes one if there is none.

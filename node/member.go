@@ -124,7 +124,7 @@ func (n *node) lead(ctx context.Context, term *registry.Term) {
 	}
 	leading, end := n.site.Mirror.While(ctx, errDeposed, func(v *registry.View) bool { return v.Leader != "" && v.Term == term.Number })
 	l := leader.New(leading, leader.Config{
-		Site: n.site, Workers: n.workers, News: n.newsOf, Compact: n.config.Compact,
+		Site: n.site, Workers: n.workers, Tables: n.rows, News: n.newsOf, Compact: n.config.Compact,
 		Reserved: n.reserved(), Scratch: n.dir.queries(),
 	}, term)
 	n.site.Log.Info("leading", "term", term.Number)

@@ -25,6 +25,7 @@ import (
 	"github.com/weirstream/weir/node/internal/gossip"
 	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/tables"
 	"github.com/weirstream/weir/node/internal/worker"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
@@ -67,6 +68,8 @@ type node struct {
 	gossip  *gossip.Gossip // nil in a cluster of one
 	site    *site.Site
 	workers *worker.Workers
+	tables  *tables.Host
+	rows    *tables.Client
 
 	appenders site.Held[*rowlog.Appender]
 	leader    atomic.Pointer[leader.Leader]
@@ -212,6 +215,7 @@ func (n *node) openEtcd(ctx context.Context) (err error) {
 // serve starts to answer calls. A node must before it joins, since its peers call it then.
 func (n *node) serve() {
 	s := n.site
+	n.serveTables()
 	sql := newGateway(s, n.dir.queries(), n.config.StateBytes)
 	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, Sessions: sql.Open, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
 	s.Publish, n.workers = r.Publish, worker.New(s, n.config.MoveRate)
@@ -233,8 +237,9 @@ func (n *node) serve() {
 		stop()
 		tasks.Wait()
 		n.workers.Close()
+		err := n.tables.Close()
 		s.Close()
-		return s.Pool.Close()
+		return errors.Join(err, s.Pool.Close())
 	})
 }
 
@@ -243,6 +248,7 @@ func (n *node) tend(ctx context.Context) {
 	_, _ = n.site.Mirror.Until(ctx, func(v *registry.View) bool { // It only ends with ctx.
 		n.site.Tidy()
 		n.workers.Tend(v)
+		n.tables.Tend(v)
 		n.appenders.Tidy(n.site.Mirror)
 		return false
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/node/internal/session"
 	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/tables"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/router"
 )
@@ -18,7 +19,7 @@ const maxStatementBytes = 512 << 20
 
 // newGateway returns what runs clients' SQL, in a process with a budget for state.
 func newGateway(s *site.Site, scratch string, stateBytes int64) *session.Gateway {
-	return &session.Gateway{Site: s, Scratch: scratch, Memory: min(stateBytes/8, maxStatementBytes)}
+	return &session.Gateway{Site: s, Rows: s.Rows, Scratch: scratch, Memory: min(stateBytes/8, maxStatementBytes)}
 }
 
 // RunRouter makes the process only a router until ctx ends. Of its config it uses Etcd, Ports,
@@ -36,6 +37,7 @@ func RunRouter(ctx context.Context, config Config) error {
 	if s.Mirror, err = s.Etcd.Mirror(ctx); err != nil {
 		return errors.Join(err, s.Etcd.Close())
 	}
+	s.Rows = tables.NewClient(s, nil)
 	sql := newGateway(s, os.TempDir(), config.StateBytes)
 	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Sessions: sql.Open, RoomBytes: config.RoomBytes}, server.Metrics)
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))

@@ -41,6 +41,14 @@ func (o *output) Process(b *operator.Batch) error {
 		o.rows.Order = b.Cols[time].Ints
 	}
 	size, count, keyless := len(o.rows.Lines), b.Len, false
+	if picky, ok := o.encoder.(format.PickyEncoder); ok {
+		for _, unfit := range picky.Unfit() {
+			if err := o.thread.reject(b.Rejection(int32(unfit.Row), "", unfit.Reason)); err != nil {
+				return err
+			}
+			count--
+		}
+	}
 	if o.keyer != nil {
 		o.rows.Keys = o.keyer.Keys(&b.Batch)
 		for _, key := range o.rows.Keys {

@@ -65,3 +65,15 @@ type Encoder interface {
 	// that it was made for.
 	Encode(dst []byte, b *column.Batch) []byte
 }
+
+// A PickyEncoder may leave rows out.
+type PickyEncoder interface {
+	// Unfit returns those that the last Encode did.
+	Unfit() []Unfit
+}
+
+// Unfit is a row that cannot be encoded.
+type Unfit = struct {
+	Row    int
+	Reason string
+}

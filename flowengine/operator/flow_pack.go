@@ -74,7 +74,7 @@ func (p *commandPacker) Process(b *Batch) error {
 		c := runs.Command{Key: text(0), Run: text(1), Action: runs.Action(text(2)), Step: text(3), Payload: text(4), Record: text(5), ID: text(6)}
 		// Anyone may submit to an inbox, past the router's checks.
 		if err := c.Check(); err != nil {
-			p.env.SetAside(b.rejection(int32(row), "", err.Error()))
+			p.env.SetAside(b.Rejection(int32(row), "", err.Error()))
 		} else if c.Action == runs.Offer && c.Run == "" {
 			c.Run = fmt.Sprintf("%016x", b.Origin.Identify(b.Rows[row]))
 			p.add(b, row, c)
@@ -103,7 +103,7 @@ func (p *rowPacker) Process(b *Batch) error {
 	row, keys := 0, b.Cols[p.key]
 	for line := range bytes.Lines(p.lines) {
 		if keys.Nulls.Has(row) {
-			p.env.SetAside(b.rejection(int32(row), p.name, "the 'run.key' is NULL, so the row has no run"))
+			p.env.SetAside(b.Rejection(int32(row), p.name, "the 'run.key' is NULL, so the row has no run"))
 		} else {
 			p.add(b, row, runs.Command{Key: string(keys.Format(nil, row)), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1])})
 		}

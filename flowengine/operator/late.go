@@ -39,13 +39,13 @@ func (l *late) Process(b *Batch) error {
 		var r Rejection
 		switch watermark := watermarks[b.Rows[row]]; {
 		case times.Nulls.Has(row):
-			r = b.rejection(int32(row), l.Name, "the event time is null or missing, and the query needs it")
+			r = b.Rejection(int32(row), l.Name, "the event time is null or missing, and the query needs it")
 		case time >= watermark || l.Raise || column.Floor(time, l.Bucket)+l.Bucket > watermark:
 			continue
 		default:
 			reason := column.AppendTimestamp([]byte("event time "), time)
 			reason = column.AppendTimestamp(append(reason, " came when the watermark was at "...), watermark)
-			r = b.rejection(int32(row), l.Name, string(reason))
+			r = b.Rejection(int32(row), l.Name, string(reason))
 			r.Late = true
 		}
 		l.dropped.Set(row)

@@ -108,7 +108,7 @@ func (p *panes) addGroup(t *state.Table, group state.Entry, start, end int64) er
 		}
 	}
 	if overflow != "" {
-		r := p.out.rejection(int32(p.out.Len), "", overflow)
+		r := p.out.Rejection(int32(p.out.Len), "", overflow)
 		r.Code = sqlstate.NumericValueOutOfRange
 		for _, col := range p.out.Cols {
 			col.Truncate(p.out.Len)

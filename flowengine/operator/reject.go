@@ -24,13 +24,13 @@ type Rejection struct {
 }
 
 func (b *Batch) faulted(what string, fault expr.Fault) Rejection {
-	r := b.rejection(fault.Row, what, fault.Reason())
+	r := b.Rejection(fault.Row, what, fault.Reason())
 	r.Code = fault.Code()
 	return r
 }
 
-// rejection starts the Rejection of one of the batch's rows.
-func (b *Batch) rejection(row int32, what, reason string) Rejection {
+// Rejection starts the Rejection of one of the batch's rows.
+func (b *Batch) Rejection(row int32, what, reason string) Rejection {
 	r := Rejection{Column: what, Reason: reason}
 	if b.Origin != nil {
 		r.Place, r.Row = b.Origin.Describe(b.Rows[row])

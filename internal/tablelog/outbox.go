@@ -3,6 +3,7 @@ package tablelog
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ const (
 	deliveryBytes = 16 << 20
 )
 
+var errNoIndex = errors.New("the table has no such index")
+
 // Outbox has the changes to a table's global indexes that have committed with its rows, and
 // have not yet been made. Any goroutine may use it.
 type Outbox struct {
@@ -27,6 +30,7 @@ type Outbox struct {
 	parcels   map[string][]parcel
 	delivered []parcel
 	bytes     int
+	indexes   []string
 	changed   chan struct{}
 }
 
@@ -81,6 +85,7 @@ func (o *Outbox) remove(index string, n int) {
 // keep drops what is bound for any other index.
 func (o *Outbox) keep(indexes []string) {
 	o.change(func() {
+		o.indexes = indexes
 		for index, parcels := range o.parcels {
 			if !slices.Contains(indexes, index) {
 				o.remove(index, len(parcels))
@@ -115,7 +120,10 @@ func (o *Outbox) await(ctx context.Context, index string, passes func([]parcel) 
 	for {
 		o.mu.Lock()
 		parcels, changed := o.parcels[index], o.changed
-		if passes(parcels) {
+		if !slices.Contains(o.indexes, index) {
+			o.mu.Unlock()
+			return nil, errNoIndex
+		} else if passes(parcels) {
 			defer o.mu.Unlock()
 			return slices.Clone(parcels), nil
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/router/session"
 )
 
 // A statement is answered once it has taken effect, but a large restore is not waited for.
@@ -88,7 +89,7 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	}
 	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved, Library: l.Advertised(c.view)}
 	if c.Outcome, err = before.Apply(script, rules); err != nil {
-		return c, status.Error(codes.InvalidArgument, err.Error())
+		return c, session.Status(codes.InvalidArgument, err)
 	}
 	for _, name := range c.Dropped {
 		if _, ok := c.view.Find(name); ok && !slices.Contains(c.drop, name) {
@@ -103,6 +104,9 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	}
 	for _, p := range c.Pipelines {
 		c.keep(p.Name.Text, true, p.Log)
+	}
+	for _, index := range c.Indexes() {
+		c.keep(index.Name, false, nil)
 	}
 	return c, nil
 }
@@ -127,6 +131,13 @@ func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 			id += "_log" // Dashes part the fields of an object's name.
 		}
 		d.Log = describeLog(id, rows)
+	}
+	index := c.Index(name)
+	if index != nil {
+		d.On = index.Table.Name
+	}
+	if index != nil && index.Global || c.Stored(name) != nil {
+		d.Rows = site.RowsID(d)
 	}
 	c.put = append(c.put, d)
 }
@@ -172,6 +183,10 @@ func (l *Leader) settled(v *registry.View, put []registry.Definition) bool {
 	catalog, _ := l.Catalog(v) // It has just been checked.
 	return l.running.Load() >= v.Catalog && !slices.ContainsFunc(put, func(d registry.Definition) bool {
 		if d.Log != nil && (l.keeper(d.Log.ID) == nil || len(v.Maps[d.Log.ID].Owners) == 0) {
+			return true
+		}
+		if on, _ := v.Find(d.On); d.Rows != "" && (l.Keeper(d.Rows) == nil || len(v.Maps[d.Rows].Owners) == 0) ||
+			d.On != "" && !slices.Contains(v.Maps[on.Rows].Indexes, site.RowsID(d)) {
 			return true
 		}
 		affected := []string{d.Name}

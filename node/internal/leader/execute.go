@@ -24,6 +24,7 @@ import (
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+	"github.com/weirstream/weir/router/session"
 )
 
 // ErrNotLeading is the answer of a node that is not, or is no longer, the leader.
@@ -47,7 +48,7 @@ func (l *Leader) confirm(ctx context.Context) (*registry.View, error) {
 func (l *Leader) Execute(ctx context.Context, request *weirv1.ExecuteRequest, send func(*weirv1.ExecuteResponse) error) error {
 	script, err := syntax.NewScript(cmp.Or(request.Name, "sql"), []byte(request.Sql))
 	if err != nil {
-		return status.Error(codes.InvalidArgument, err.Error())
+		return session.Status(codes.InvalidArgument, err)
 	}
 	outcome, err := l.define(ctx, request.Id, script)
 	if err != nil {
@@ -108,7 +109,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 		Store: store.Dir(filepath.Join(dir, "objects")), Committer: checkpoint.CommitFile(filepath.Join(dir, "commit")), Budget: l.Budget,
 	})
 	if err != nil {
-		return status.Error(codes.Aborted, err.Error())
+		return session.Status(codes.Aborted, err)
 	}
 	if err := to.begin(p.Fields); err != nil {
 		return cmp.Or(err, flow.Close())
@@ -116,7 +117,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 	if err := flow.Run(ctx); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return status.Error(codes.Aborted, err.Error())
+		return session.Status(codes.Aborted, err)
 	}
 	return to.tellOfRejected(flow.Status())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/node/internal/gossip"
 	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/tables"
 	"github.com/weirstream/weir/node/internal/worker"
 	"github.com/weirstream/weir/partition/registry"
 )
@@ -25,6 +26,7 @@ const handOverLimit = 10 * time.Second
 type Config struct {
 	*site.Site
 	Workers *worker.Workers
+	Tables  *tables.Client
 	News    func(registry.Node) gossip.News
 	// Reserved is as in statement.Rules.
 	Reserved map[string]string
@@ -46,6 +48,7 @@ type Leader struct {
 	defining  sync.RWMutex
 	pipelines site.Held[*pipeline]
 	logs      site.Held[*log]
+	tables    site.Held[*table]
 	// dropped asks for a sweep.
 	dropped chan struct{}
 	// running is the revision of the catalog whose pipelines and logs have been started.
@@ -64,7 +67,7 @@ func New(ctx context.Context, config Config, term *registry.Term) *Leader {
 	return l
 }
 
-// Run keeps a task going for each pipeline and log in the catalog, until the term ends.
+// Run keeps a task going for each pipeline, log and stored table in the catalog, until the term ends.
 func (l *Leader) Run() {
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
@@ -84,6 +87,9 @@ func (l *Leader) Run() {
 			if d.Log != nil {
 				l.logs.Get(d.Log.ID, func() *log { return l.startLog(&tasks, d) })
 			}
+			if d.Rows != "" {
+				l.tables.Get(d.Rows, func() *table { return l.startTable(&tasks, d) })
+			}
 			if d.Streaming {
 				l.pipelines.Get(d.ID, func() *pipeline { return l.startPipeline(&tasks, d) })
 			}
@@ -98,6 +104,9 @@ func (l *Leader) stopDropped() {
 	}
 	for _, log := range l.logs.Tidy(l.Mirror) {
 		log.stop()
+	}
+	for _, t := range l.tables.Tidy(l.Mirror) {
+		t.stop()
 	}
 	select {
 	case l.dropped <- struct{}{}:
@@ -137,6 +146,8 @@ type committer struct {
 	revision int64
 	// nextMap, if set, is stored with the next commit.
 	nextMap *registry.Map
+	// mapRevision is that of the last commit that had a map.
+	mapRevision atomic.Int64
 }
 
 func (c *committer) Last() (last checkpoint.Commit, err error) {
@@ -149,6 +160,9 @@ func (c *committer) Commit(next checkpoint.Commit) error {
 	if errors.Is(err, registry.ErrFenced) {
 		err = checkpoint.ErrFenced
 	} else if err == nil {
+		if c.nextMap != nil {
+			c.mapRevision.Store(revision)
+		}
 		c.revision, c.nextMap = revision, nil
 	}
 	return fault.Passing(err)

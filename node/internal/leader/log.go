@@ -32,19 +32,19 @@ func (l *Leader) startLog(tasks *sync.WaitGroup, d registry.Definition) *log {
 	g.stop = l.spawn(tasks, func(ctx context.Context) {
 		var duties sync.WaitGroup
 		for _, duty := range []func(context.Context) error{g.keep, g.place, g.expire} {
-			duties.Go(func() { g.persist(ctx, duty) })
+			duties.Go(func() { l.persist(ctx, g.name, duty) })
 		}
 		duties.Wait()
 	})
 	return g
 }
 
-// persist does a duty again and again until ctx ends, with a pause after each failure.
-func (g *log) persist(ctx context.Context, duty func(context.Context) error) {
+// persist does a table's duty again and again until ctx ends, with a pause after each failure.
+func (l *Leader) persist(ctx context.Context, name string, duty func(context.Context) error) {
 	var pace backoff
 	for ctx.Err() == nil {
 		if err := duty(ctx); err != nil && ctx.Err() == nil {
-			g.leader.Log.Warn("table recovering", "table", g.name, "error", err)
+			l.Log.Warn("table recovering", "table", name, "error", err)
 			wait.Sleep(ctx, pace.next())
 		}
 	}

@@ -38,11 +38,13 @@ func (l *Leader) moves(v *registry.View) (all []*weirv1.Moves) {
 		for _, id := range d.IDs() {
 			now := site.MapOf(v.Maps[id], len(v.Maps[id].Owners))
 			goal, sizes := l.goalOf(v, d.Name, id), []int64(nil)
-			p, isPipeline := l.pipelines.Find(id)
-			if isPipeline {
-				goal, sizes = p.Goal(now), p.status().Sizes
+			var trouble func(node string) string // nil for what is moved with no copying
+			if p, ok := l.pipelines.Find(id); ok {
+				goal, sizes, trouble = p.Goal(now), p.status().Sizes, p.troubleOf
 			} else if g, ok := l.logs.Find(id); ok {
 				goal = g.goal(now)
+			} else if t, ok := l.tables.Find(id); ok {
+				goal, sizes, trouble = t.goal(v, placement{now, v.Maps[id].Layout}), t.bytes(v.Maps[id].Layout), t.troubleOf
 			}
 			goal.Return, goal.Even = true, true
 			_, moves := rebalance.Plan(now, goal)
@@ -53,12 +55,15 @@ func (l *Leader) moves(v *registry.View) (all []*weirv1.Moves) {
 					groups[key] = &weirv1.Moves{Table: d.Name, Log: d.Log != nil && id == d.Log.ID, From: m.From, To: m.To, Reason: string(m.Reason)}
 					all = append(all, groups[key])
 				}
-				g := groups[key]
-				if g.Partitions = append(g.Partitions, uint32(m.Partition)); m.Partition < len(sizes) {
+				g, number := groups[key], uint32(m.Partition)
+				if ranges := v.Maps[id].Ranges; ranges != nil {
+					number = uint32(ranges[m.Partition].ID)
+				}
+				if g.Partitions = append(g.Partitions, number); m.Partition < len(sizes) {
 					g.Bytes += uint64(sizes[m.Partition])
 				}
-				if isPipeline && now.Incoming[m.Partition] == m.To {
-					g.Begun, g.Trouble = true, p.troubleOf(m.To)
+				if trouble != nil && now.Incoming[m.Partition] == m.To {
+					g.Begun, g.Trouble = true, trouble(m.To)
 				}
 			}
 		}

@@ -79,9 +79,12 @@ func (l *Leader) nodes(v *registry.View) (nodes []*weirv1.Node) {
 // runningIn returns what SHOW needs to know, of the tables in a view.
 func (l *Leader) runningIn(v *registry.View) statement.Running {
 	return statement.Running{
-		Nodes:      func() []*weirv1.Node { return l.nodes(v) },
-		Partitions: func(name string) ([]statement.Partition, error) { return l.partitions(v, name) },
-		HotKeys:    func(log *catalog.Table) ([]statement.HotKey, error) { return l.hotKeys(v, log) },
+		Nodes:            func() []*weirv1.Node { return l.nodes(v) },
+		Partitions:       func(name string) ([]statement.Partition, error) { return l.partitions(v, name) },
+		HotKeys:          func(log *catalog.Table) ([]statement.HotKey, error) { return l.hotKeys(v, log) },
+		StoredPartitions: func(name string) ([]statement.StoredPartition, error) { return l.storedPartitions(v, name) },
+		StoredHotKeys:    func(name string) ([]statement.HotKey, error) { return l.storedHotKeys(v, name) },
+		IndexState:       func(name string) (statement.IndexState, error) { return l.indexState(v, name) },
 		Status: func(name string) (dataflow.Status, bool) {
 			d, _ := v.Find(name)
 			return l.StatusOf(d), d.Streaming

@@ -37,8 +37,19 @@ func (s *Site) Catalog(v *registry.View) (statement.Catalog, error) {
 
 // Load plans some of a view's definitions, each against the signatures that are stored with it.
 func (s *Site) Load(v *registry.View, sql string) (statement.Catalog, error) {
-	return statement.Load(sql, func(name string) catalog.Library {
+	c, err := statement.Load(sql, func(name string) catalog.Library {
 		d, _ := v.Find(name)
 		return s.stored(d)
 	})
+	for _, d := range v.Definitions {
+		if index := c.Index(d.Name); index != nil {
+			index.ID = RowsID(d)
+		} else if t := c.Stored(d.Name); t != nil {
+			t.ID = RowsID(d)
+		}
+	}
+	return c, err
 }
+
+// RowsID returns the id of a stored table's rows, or of an index.
+func RowsID(d registry.Definition) string { return d.ID + "_rows" }

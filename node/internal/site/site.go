@@ -119,7 +119,7 @@ func (s *Site) WatchCommits(id string, see func(checkpoint.Commit)) (stop func()
 // Host returns what connectors need, for the tables of a view and until ctx ends.
 func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
 	return catalog.Host{
-		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable, Set: s.Set,
+		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable, Rows: s.Rows, Set: s.Set,
 		Reader: func(table string) *rowlog.Reader {
 			d, _ := v.Find(table)
 			return s.Reader(d.Log)
