@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowkey"
 )
 
 // Arguments are what one run of a statement fixes. They may change between a program's batches.
@@ -34,6 +35,25 @@ var firstRows [256]int32
 
 // AsArgument returns the index of the argument that e is, if it is one.
 func (e *Expr) AsArgument() (index int, ok bool) { return e.index, strings.HasPrefix(e.name, "$") }
+
+// lookupArguments is lookup for some of the Values. It gathers them anew for each batch, which
+// costs far less than comparing every row with each.
+func lookupArguments(indexes []int) kernel {
+	return kernel{traits: readsClock, run: func(n *node) {
+		values, set, hasNull := n.program.args.Values, make(map[string]bool, len(indexes)), false
+		for _, i := range indexes {
+			n.scratch = rowkey.Append(n.scratch[:0], values[i:i+1], 0)
+			set[string(n.scratch)], hasNull = true, hasNull || values[i].Nulls.Has(0)
+		}
+		out, arg := results[int64](n), n.args[0]
+		for row := range out {
+			n.scratch = rowkey.Append(n.scratch[:0], []*column.Vector{arg.out}, row&arg.mask)
+			if out[row] = bit(set[string(n.scratch)]); out[row] == 0 && hasNull {
+				n.out.Nulls.Set(row)
+			}
+		}
+	}}
+}
 
 // Placeholder stands for an argument whose type is still to be found. It is a NULL that
 // calls settle with each type that its surroundings convert it to.

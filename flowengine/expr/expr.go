@@ -75,12 +75,12 @@ func Column(index int, t column.Type) *Expr {
 }
 
 // parameters returns what stands for each argument in a body. A constant stands
-// for itself, so that it can be converted once, and kernels specialised for it.
+// for itself, so that it can be converted once, and kernels specialised for it. So does $1.
 func parameters(args []*Expr) []*Expr {
 	params := make([]*Expr, len(args))
 	for i, arg := range args {
 		params[i] = arg
-		if arg.value == nil {
+		if _, isArgument := arg.AsArgument(); arg.value == nil && !isArgument {
 			params[i] = Column(i, arg.typ)
 		}
 	}

@@ -24,7 +24,7 @@ type Fault struct {
 // Reason names the cause and the values. It is valid until the program's next Eval.
 func (f Fault) Reason() string {
 	in, to := f.at.call, f.at.expr.typ
-	value := func(arg int) string { return in.describe(arg, int(f.Row)) }
+	value := func(arg int) string { return in.describe(arg, int(f.Row), f.at.program.args) }
 	cause, overflow := f.cause.Error(), errors.Is(f.cause, errOverflow)
 	if overflow {
 		cause = family(to) + " overflow"
@@ -59,10 +59,12 @@ func (f Fault) Code() sqlstate.Code {
 }
 
 // describe spells the value that an argument has in a row.
-func (f *frame) describe(arg, row int) string {
+func (f *frame) describe(arg, row int, given *Arguments) string {
 	v, index := f.call.args[arg].value, 0
 	if n := f.args[arg]; n != nil {
 		v, index = n.out, row&n.mask
+	} else if i, ok := f.call.args[arg].AsArgument(); ok {
+		v = given.Values[i]
 	}
 	switch {
 	case v == nil || v.Nulls.Has(index):

@@ -10,8 +10,8 @@ import (
 // longestScan is the longest list that is quicker to scan than to hash.
 const longestScan = 8
 
-// bindIn looks the value up among the constants of the list, and compares it with
-// each of the rest.
+// bindIn looks the value up among the constants of the list, and the arguments of a long
+// one, and compares it with each of the rest.
 func bindIn(b *binder, args []*Expr) *Expr {
 	args, common := b.resolve("compare", args...)
 	if b.err != nil {
@@ -20,12 +20,19 @@ func bindIn(b *binder, args []*Expr) *Expr {
 	value, list := args[0], args[1:]
 	lossless := fits(common, value)
 	var members, tests []*Expr
+	var arguments []int
 	for _, item := range list {
-		if lossless && item.isKnown() && fits(common, item) {
+		keyedAlike := item.typ == common || item.typ.IsInteger() && common.IsInteger() && item.typ.Layout() == common.Layout()
+		if i, ok := item.AsArgument(); ok && lossless && keyedAlike && len(list) > longestScan {
+			arguments = append(arguments, i)
+		} else if lossless && item.isKnown() && fits(common, item) {
 			members = append(members, b.cast(item, common))
 		} else {
 			tests = append(tests, b.call("=", value, item))
 		}
+	}
+	if len(arguments) > 0 {
+		tests = slices.Insert(tests, 0, lookupArguments(arguments).apply(boolType, b.cast(value, common)))
 	}
 	if len(members) > 0 {
 		tests = slices.Insert(tests, 0, lookup(common, members).apply(boolType, b.cast(value, common)))

@@ -26,8 +26,9 @@ type memoryRows struct {
 	// plain turns the liberties off. sieved counts the rows that sieves have been given.
 	plain  bool
 	sieved int
-	// scanned is called after each scan.
+	// scanned is called after each scan, and recipes is shown each task's.
 	scanned func()
+	recipes func([]byte)
 }
 
 // entry is a row under its key in a table or an index.
@@ -42,6 +43,9 @@ func search(entries []entry, key []byte) int {
 func (m *memoryRows) chance(n int) bool { return !m.plain && m.random.IntN(n) == 0 }
 
 func (m *memoryRows) remade(task stored.Task) (stored.Task, error) {
+	if m.recipes != nil {
+		m.recipes(task.Recipe())
+	}
 	if m.chance(2) {
 		return m.tasks().Make(task.Recipe())
 	}

@@ -98,7 +98,7 @@ func (m *Model) term(i int) condition {
 }
 
 func (m *Model) in(i int) condition {
-	texts, values := make([]string, 1+m.random.IntN(4)), []value(nil)
+	texts, values := make([]string, m.pick(1, 2, 3, 4, 10)), []value(nil)
 	for k := range texts {
 		var v value
 		texts[k], v = m.operand(i)
