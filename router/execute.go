@@ -72,12 +72,15 @@ func (r *Router) execute(ctx context.Context, request *weirv1.ExecuteRequest, an
 // is never one which invites a retry or says that nothing was.
 func failure(err error, remark string) error {
 	if remark != "" {
-		return session.Status(codes.Aborted, fmt.Errorf("%w\n  %s", rpc.Plain(err), remark))
+		err = fmt.Errorf("%w\n  %s", rpc.Plain(err), remark)
 	} else if _, is := status.FromError(err); is {
 		return err
 	}
 	code := codes.Aborted
 	switch state := session.Explain(err).Sqlstate; {
+	case state == string(sqlstate.StatementCompletionUnknown):
+		code = codes.Unknown
+	case remark != "":
 	case strings.HasPrefix(state, "2"), strings.HasPrefix(state, "42"), strings.HasPrefix(state, "0A"):
 		code = codes.InvalidArgument
 	case state == string(sqlstate.QueryCanceled):

@@ -25,6 +25,7 @@ func (c *cluster) hints(nodes []*weirv1.Node) string {
 	hint("See the cluster", weir+" status"+server)
 	hint("Follow a pipeline", weir+" tail"+server+" join_clicks")
 	hint("Run a query", weir+" sql"+server+" -c "+sampleQuery)
+	hint("Open psql", "psql postgres://"+c.router.pg+"/weir")
 	hint("Add a node", weir+" node --name "+freeName(nodes)+" --demo "+quote(string(c.dir)))
 
 	// Taking the last node that works would only stop the results.

@@ -38,6 +38,9 @@ func (s *session) askLeader(ctx context.Context, e errand, out front.Output) err
 			s.kept.definitions += changes
 			s.refreshed(ctx)
 		}
+		if isExcuse(r) {
+			s.kept.definitions--
+		}
 		if answered = true; e.Relay != nil {
 			return e.Relay(r)
 		}
@@ -55,6 +58,9 @@ func (s *session) askLeader(ctx context.Context, e errand, out front.Output) err
 	}
 	return a.end()
 }
+
+// isExcuse reports whether an answer says why a statement with IF [NOT] EXISTS has changed nothing.
+func isExcuse(r *weirv1.ExecuteResponse) bool { return strings.HasPrefix(r.GetDone(), "There is ") }
 
 // place points an error of the leader's into the whole script.
 func (e errand) place(err error) error {
@@ -88,15 +94,14 @@ func (a *answers) take(r *weirv1.ExecuteResponse) error {
 		return err
 	}
 	a.current, a.statements, a.count = a.statements[0], a.statements[1:], 0
-	command, _ := commandOf(a.current)
 	switch part := r.Part.(type) {
 	case *weirv1.ExecuteResponse_Columns:
 		return a.begin(part.Columns.Columns)
 	case *weirv1.ExecuteResponse_Text:
+		command, _ := commandOf(a.current)
 		return showText(a.out, command, part.Text)
 	case *weirv1.ExecuteResponse_Done:
-		if !strings.HasPrefix(part.Done, command) { // Such as that there is no such table to drop.
-			a.session.kept.definitions--
+		if isExcuse(r) {
 			return a.session.notify(a.out, front.Notice, part.Done)
 		}
 	}

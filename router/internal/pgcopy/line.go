@@ -27,8 +27,8 @@ func (d *Decoder) cutLine() (size int, lines int64, err error) {
 	if len(d.data) == 0 && d.last {
 		return 0, 0, io.EOF
 	}
-	if rest, ok := bytes.CutPrefix(d.data, []byte(endMarker)); ok && (len(rest) == 0 || isBreak(rest[0])) {
-		return 0, 0, d.end(rest)
+	if data := d.data; len(data) >= 2 && string(data[:2]) == endMarker && (len(data) == 2 || isBreak(data[2])) {
+		return 0, 0, d.end(data[2:])
 	}
 	end, lines, err := d.cutCells()
 	if err != nil {
@@ -69,10 +69,8 @@ func (d *Decoder) cutCells() (end int, lines int64, err error) {
 	data, cells := d.data, d.cells[:0]
 	d.unescaped, lines = d.unescaped[:0], 1
 	for start := 0; ; start = end + 1 {
-		for end = start; end < len(data) && !d.special[data[end]]; {
-			end++
-		}
-		cell := data[start:end]
+		cell := plainPrefix(data[start:], &d.special)
+		end = start + len(cell)
 		if end < len(data) && !d.endsCell(data[end]) {
 			from := len(d.unescaped)
 			if d.Format == syntax.CopyCSV {
@@ -100,6 +98,15 @@ func (d *Decoder) cutCells() (end int, lines int64, err error) {
 			return end, lines, nil
 		}
 	}
+}
+
+func plainPrefix(data []byte, special *[256]bool) []byte {
+	for i, c := range data {
+		if special[c] {
+			return data[:i]
+		}
+	}
+	return data
 }
 
 // maxExtraCells bounds the memory that a line of nothing but delimiters takes.

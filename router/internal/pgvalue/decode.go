@@ -43,6 +43,11 @@ func (d *Decoder) Text(v *column.Vector, text []byte) *sqlstate.Error {
 			v.Ints = append(v.Ints, n)
 			return nil
 		}
+	case kind == column.Decimal:
+		if n, ok := plainDecimal(text, v.Type); ok {
+			v.Wides = append(v.Wides, column.Wide(n))
+			return nil
+		}
 	case kind == column.Timestamp && len(text) > 4 && text[4] == '-': // The reader would take a number too.
 		d.times.Type = v.Type
 		if micros, err := d.times.Read(text); err == nil {
@@ -75,6 +80,20 @@ func plainInteger(text []byte) (n int64, ok bool) {
 		n = -n
 	}
 	return n, true
+}
+
+// plainDecimal is a short cut for up to 18 digits, with just as many after the point as a type has.
+func plainDecimal(text []byte, t column.Type) (int64, bool) {
+	point := len(text) - int(t.Scale) - 1
+	if point < 1 || text[point] != '.' || len(text) > min(int(t.Precision), 18)+1 {
+		return 0, false
+	}
+	whole, isWhole := plainInteger(text[:point])
+	fraction, isFraction := plainInteger(text[point+1:])
+	if text[0] == '-' {
+		fraction = -fraction
+	}
+	return whole*int64(column.Pow10(int(t.Scale)).Lo) + fraction, isWhole && isFraction && text[point+1] != '-'
 }
 
 func fits(n int64, t column.Type) bool {

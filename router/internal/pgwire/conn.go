@@ -155,6 +155,9 @@ func (c *conn) query(ctx context.Context, sql string) error {
 
 // ready ends an exchange. Portals last as long as the transaction block.
 func (c *conn) ready() error {
+	if c.broken != nil {
+		return c.broken
+	}
 	block := c.session.Sync()
 	if block == session.Idle {
 		c.closePortals()
