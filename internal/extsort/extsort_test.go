@@ -94,14 +94,17 @@ func BenchmarkSort(b *testing.B) {
 		memory int64
 	}{{"rising", 1, 1 << 30}, {"rising_spilled", 1, 32 << 20}, {"random", 0x1e3779b97f4a7c15, 1 << 30}, {"random_spilled", 0x1e3779b97f4a7c15, 32 << 20}} {
 		b.Run(c.name, func(b *testing.B) {
-			var key []byte
+			const size = 11
+			var keys []byte
+			for i := range int64(count) {
+				key := partition.AppendInt(nil, i*c.step)
+				keys = append(append(keys, 0, byte(partition.Hash(key)>>60)), key...)
+			}
 			value := make([]byte, 40)
 			for b.Loop() {
 				s := extsort.New(b.TempDir(), c.memory)
 				for i := range int64(count) {
-					key = partition.AppendInt(append(key[:0], 0, 0), i*c.step)
-					key[1] = byte(partition.Hash(key[2:]) >> 60)
-					if err := s.Add(key, value); err != nil {
+					if err := s.Add(keys[i*size:][:size], value); err != nil {
 						b.Fatal(err)
 					}
 				}

@@ -24,9 +24,14 @@ type entry struct {
 }
 
 func (e *entry) abbreviate(key []byte) {
-	var b [abbreviated]byte
-	copy(b[:], key)
-	e.hi, e.lo = binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:])
+	if n := min(len(key), abbreviated); n >= 8 {
+		e.hi, e.lo = binary.BigEndian.Uint64(key), binary.BigEndian.Uint64(key[n-8:])<<(8*(abbreviated-n))
+		return
+	}
+	e.hi, e.lo = 0, 0
+	for i, b := range key {
+		e.hi |= uint64(b) << (56 - 8*i)
+	}
 }
 
 func (e entry) less(o entry) bool { return e.hi < o.hi || e.hi == o.hi && e.lo < o.lo }

@@ -20,6 +20,7 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -121,6 +122,12 @@ func limitList() string {
 		tableRow("Slides in a `HOP`", humanize.Comma(plan.MaxPanes)) +
 		tableRow("A window, a watermark's delay, or a time in an option", fmt.Sprint(catalog.MaxDuration.Hours()/24/365, " years")) +
 		tableRow("Partitions", humanize.Comma(partition.MaxCount)) +
+		tableRow("A stored table's partitions", humanize.Comma(stored.MaxPartitions)) +
+		tableRow("A stored table's columns", humanize.Comma(catalog.MaxColumns)) +
+		tableRow("A stored table's indexes", humanize.Comma(catalog.MaxIndexes)) +
+		tableRow("The columns of a primary key or an index", humanize.Comma(catalog.MaxKeyColumns)) +
+		tableRow("A stored row, and its key", fmt.Sprint(stored.MaxRow>>20, " MiB, and ", stored.MaxKey>>10, " KiB")) +
+		tableRow("A statement's parameters", humanize.Comma(syntax.MaxParams)) +
 		tableRow("Bad and late rows that are kept; all are counted", "The last "+humanize.Comma(dataflow.MaxRejected)+", at 2 KiB each") +
 		tableRow("A result of `repeat`, `replace`, `lpad` or `rpad`", "64 MiB")
 }

@@ -15,6 +15,7 @@ import (
 // Limits of a stored table's definition.
 const (
 	MaxKeyColumns = 32
+	MaxIndexes    = 32
 	MaxColumns    = 1600
 )
 
@@ -68,7 +69,7 @@ func (t *Table) columns(names []syntax.Name, of string) (columns []int, err erro
 		case err != nil:
 			return nil, err
 		case slices.Contains(columns, i):
-			return nil, t.script.Errorf(name, "remove one", "%s has the column %s twice", of, name.Text).Coded(duplicateColumn)
+			return nil, t.script.Errorf(name, "remove one", "%s has the column %s twice", of, name.Text).Coded(sqlstate.DuplicateColumn)
 		case len(columns) == MaxKeyColumns:
 			return nil, t.script.Errorf(name, "use fewer", "%s may have %d columns", of, MaxKeyColumns).Coded(sqlstate.ProgramLimitExceeded)
 		}
@@ -76,9 +77,6 @@ func (t *Table) columns(names []syntax.Name, of string) (columns []int, err erro
 	}
 	return columns, nil
 }
-
-// duplicateColumn is PostgreSQL's code for one that is named twice.
-const duplicateColumn sqlstate.Code = "42701"
 
 // Store returns the table that a streaming table with no connector keeps up to date. SQL sees
 // the first visible of the fields. With no key, its rows get hidden ids.
@@ -89,9 +87,9 @@ func (s *Streaming) Store(fields []column.Field, visible int, key []int) (*store
 			fields[i].Type = column.Of(column.Text)
 		}
 	}
-	// All of a window's rows come at once, so they must not all begin alike.
-	isWindow := func(i int) int { return map[bool]int{true: 1}[fields[i].Type.Kind == column.Window] }
-	key = slices.SortedStableFunc(slices.Values(key), func(a, b int) int { return cmp.Compare(isWindow(a), isWindow(b)) })
+	// Times go last: all of a window's rows come at once, and must not go to one partition.
+	rank := func(i int) int { return map[column.Kind]int{column.Window: 1, column.Timestamp: 1}[fields[i].Type.Kind] }
+	key = slices.SortedStableFunc(slices.Values(key), func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
 	t := &Table{Name: s.Name.Text, Fields: fields[:visible], Time: operator.NoTime, Settings: s.Settings, script: s.Script}
 	t.create = syntax.CreateTable{Name: s.Name, Options: s.options, Partitioning: s.partitioning}
 	return t.store(fields, key, true)

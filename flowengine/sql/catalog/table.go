@@ -38,7 +38,7 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 	seen := map[string]bool{}
 	for _, def := range create.Columns {
 		if seen[Fold(def.Name.Text)] {
-			return nil, script.Errorf(def.Name, "names ignore case; remove or rename one", "%s has two columns named %q", t.Name, def.Name.Text).Coded(duplicateColumn)
+			return nil, script.Errorf(def.Name, "names ignore case; remove or rename one", "%s has two columns named %q", t.Name, def.Name.Text).Coded(sqlstate.DuplicateColumn)
 		}
 		seen[Fold(def.Name.Text)] = true
 		t.Fields = append(t.Fields, column.Field{Name: def.Name.Text, Type: def.Type, NotNull: def.NotNull})

@@ -129,3 +129,13 @@ func TestWalkPrunesAndVisitsFilters(t *testing.T) {
 		t.Errorf("visited %q, want %q", got, want)
 	}
 }
+
+func TestTablesLeavesOutWhatWithDefines(t *testing.T) {
+	statements, err := syntax.Parse(script("WITH a AS (SELECT * FROM a), b AS (SELECT * FROM A JOIN c ON p) SELECT * FROM b JOIN (SELECT * FROM d) x ON p"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := joined(statements[0].(*syntax.Query).Tables(), " ", func(n syntax.Name) string { return n.Text }); got != "d c a" {
+		t.Errorf("it reads %s", got)
+	}
+}

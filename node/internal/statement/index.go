@@ -12,9 +12,6 @@ import (
 	"github.com/weirstream/weir/internal/suggest"
 )
 
-// MaxIndexes is how many one table may have.
-const MaxIndexes = 32
-
 // Indexes returns them all, oldest first. The caller must not change the slice.
 func (c Catalog) Indexes() []*stored.Index { return c.indexes }
 
@@ -54,8 +51,8 @@ func (a *application) createIndex(s *syntax.CreateIndex) error {
 	if free, err := a.free(name, s.IfNotExists); !free {
 		return err
 	}
-	if len(a.IndexesOf(t.Name)) >= MaxIndexes {
-		return a.script.Errorf(name, "drop one first", "a table may have %d indexes", MaxIndexes).Coded(sqlstate.ProgramLimitExceeded)
+	if len(a.IndexesOf(t.Name)) >= catalog.MaxIndexes {
+		return a.script.Errorf(name, "drop one first", "a table may have %d indexes", catalog.MaxIndexes).Coded(sqlstate.ProgramLimitExceeded)
 	}
 	a.indexes = append(a.indexes, index)
 	a.done("CREATE INDEX", name)

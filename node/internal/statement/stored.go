@@ -39,22 +39,7 @@ func (c Catalog) names() []string {
 	return names
 }
 
-// AboutRows reports whether a statement is one for package query: a write, a query that reads
-// no stream, or the EXPLAIN of either. The leader runs all others, but for a session's own.
-func (c Catalog) AboutRows(statement syntax.Statement) bool {
-	switch s := statement.(type) {
-	case *syntax.Insert, *syntax.Update, *syntax.Delete, *syntax.Copy:
-		return true
-	case *syntax.Explain:
-		return c.AboutRows(s.Of)
-	case *syntax.Query:
-		return !slices.ContainsFunc(s.Tables(), func(name syntax.Name) bool { return c.has(name.Text) && c.Stored(name.Text) == nil })
-	default:
-		return false
-	}
-}
-
-// Query returns what those statements are planned against.
+// Query returns what the statements about stored rows are planned against.
 func (c Catalog) Query(library catalog.Library) query.Catalog {
 	return query.Catalog{Library: library, Table: func(script *syntax.Script, name syntax.Name, others []string) (*stored.Table, []*stored.Index, error) {
 		t, err := c.stored(script, name, others)
@@ -86,14 +71,15 @@ func noTable(script *syntax.Script, name syntax.Name, others []string) error {
 // refuse is for a statement that only a session of a cluster runs.
 func (a *application) refuse(statement syntax.Statement) error {
 	hint, message := "send it by itself, with psql or a PostgreSQL driver", "this statement cannot be part of a script for the cluster's leader"
-	switch _, insert := statement.(*syntax.Insert); {
-	case a.rules.Cluster:
-	case insert:
-		hint, message = "to write a query's rows to a sink, use CREATE STREAMING TABLE name WITH (…) AS SELECT …", "INSERT is for a stored table, which needs a cluster"
-	case a.AboutRows(statement):
-		hint, message = useCluster, "this statement is for a stored table, which needs a cluster"
-	default:
-		hint, message = "remove it; options go in the WITH (…) of a table or a streaming table", "this statement is for a session, and weir run has none"
+	if !a.rules.Cluster {
+		switch statement.(type) {
+		case *syntax.Insert:
+			hint, message = "to write a query's rows to a sink, use CREATE STREAMING TABLE name WITH (…) AS SELECT …", "INSERT is for a stored table, which needs a cluster"
+		case *syntax.Update, *syntax.Delete, *syntax.Copy:
+			hint, message = useCluster, "this statement is for a stored table, which needs a cluster"
+		default:
+			hint, message = "remove it; options go in the WITH (…) of a table or a streaming table", "this statement is for a session, and weir run has none"
+		}
 	}
 	return a.script.Errorf(statement, hint, "%s", message).Coded(sqlstate.FeatureNotSupported)
 }

@@ -124,20 +124,3 @@ func runningOn(c statement.Catalog) statement.Running {
 		},
 	}
 }
-
-func TestWhichStatementsAreAboutRows(t *testing.T) {
-	c := onCluster(t, posts+"CREATE STREAMING TABLE counts AS SELECT id, COUNT(*) AS n FROM clicks GROUP BY id")
-	for sql, want := range map[string]bool{
-		"SELECT 1": true, "SELECT * FROM posts": true, "SELECT * FROM counts": true, "SELECT * FROM missing": true,
-		"DELETE FROM clicks": true, "EXPLAIN UPDATE posts SET topic = ''": true, "COPY posts FROM STDIN": true,
-		"WITH clicks AS (SELECT * FROM posts) SELECT * FROM clicks":  true,
-		"WITH clicks AS (SELECT * FROM clicks) SELECT * FROM clicks": false,
-		"SELECT * FROM posts JOIN (SELECT * FROM clicks) c ON TRUE":  false,
-		"EXPLAIN SELECT * FROM clicks":                               false, "SHOW TABLES": false, "BEGIN": false,
-	} {
-		statements, err := syntax.Parse(&syntax.Script{Text: sql})
-		if err != nil || c.AboutRows(statements[0]) != want {
-			t.Errorf("%s: want %v (%v)", sql, want, err)
-		}
-	}
-}
