@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // Call describes one call of a step's function.
@@ -11,7 +13,7 @@ type Call struct {
 	// Run is the run's id, and Key its key on a cluster.
 	Run, Key string
 	Step     string
-	// ID is this call's alone, and is the same when the call is retried, or repeated after a
+	// ID is 32 hex digits. It is this call's alone, and is the same when the call is retried, or repeated after a
 	// crash or a move. Give it to other systems, to have a side effect happen once.
 	ID string
 }
@@ -24,7 +26,8 @@ func CallOf(ctx context.Context) Call {
 		return Call{}
 	}
 	s, run := w.calls.step, w.session.name()
-	return Call{Run: run, Key: w.session.key, Step: s.name, ID: fmt.Sprintf("%s-%016x", run, w.originOf(s, w.calls.number))}
+	whose := xxhash.Sum64(fmt.Appendf(nil, "%q %q %q", w.session.engine.name, w.session.key, run))
+	return Call{Run: run, Key: w.session.key, Step: s.name, ID: fmt.Sprintf("%016x%016x", whose, w.originOf(s, w.calls.number))}
 }
 
 type waveKey struct{}

@@ -122,7 +122,7 @@ func (v *visit) offer(c runs.Command) (err error) {
 		// A run that rows feed comes and goes with what it holds, so it has no empty end to give a result for.
 		v.root.enter(s)
 	case err != nil:
-		v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
+		v.refuse(c, err)
 		return nil
 	default:
 		// The same decision may be due again, for this row.
@@ -134,11 +134,15 @@ func (v *visit) offer(c runs.Command) (err error) {
 	return offer(v.session)
 }
 
+func (v *visit) refuse(c runs.Command, err error) {
+	v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
+}
+
 // resume adds one to those that wait, unless it is a repeat or cannot be carried out.
 func (v *visit) resume(c runs.Command) {
 	r := savedResume{c.Step, c.Record, c.Payload}
 	if _, err := v.engine.decodeResume(r); err != nil {
-		v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
+		v.refuse(c, err)
 	} else if digest := c.Digest(); !slices.Contains(v.taken, digest) {
 		v.waiting, v.taken = append(v.waiting, r), append(v.taken, digest)
 	}

@@ -14,9 +14,10 @@ import (
 	"github.com/weirstream/weir/partition"
 )
 
+// segmentBytes is how many bytes of changes gather in the manifest before they are sealed.
+var segmentBytes int64 = 32 << 20
+
 const (
-	// segmentBytes is how many bytes of changes gather in the manifest before they are sealed.
-	segmentBytes = 32 << 20
 	// anyGarbage is a size of live state at which a manifest is never compacted whole, since nearly all of it is live.
 	anyGarbage = math.MaxInt64 / 4
 	// tidyPace is how soon records are deleted that no commit of rows has taken along.

@@ -97,6 +97,7 @@ func TestChaos(t *testing.T) {
 	c := &chaos{startWired(t, 4, "--move-rate", "512KiB").withStream(), rand.New(rand.NewPCG(*seed, 1)), nil}
 	c.etcd = c.Etcd.Client()
 	c.stream.await(joinTicks)
+	rows := startRegisters(t, c.Cluster)
 	wanted, start := regexp.MustCompile(*chaosFaults), time.Now()
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return !wanted.MatchString(name) })
 	for i := 0; len(names) > 0 && (time.Since(start) < *chaosTime || *chaosTime == 0 && i < len(names)); i++ {
@@ -110,11 +111,13 @@ func TestChaos(t *testing.T) {
 		faults[name](c)
 		mended := time.Now()
 		c.Settle()
+		rows.use(c.Servers())
 		c.stream.flow()
 		c.logf("  it lasted %.1f s, and results were up to date %.1f s later", mended.Sub(began).Seconds(), time.Since(mended).Seconds())
 		c.moment(300 * time.Millisecond)
 	}
 	c.stream.finish()
+	rows.finish()
 }
 
 type chaos struct {
