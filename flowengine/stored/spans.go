@@ -157,13 +157,14 @@ func (s *spanner) use(pinned int, homed bool) float64 {
 	if pinned < len(k.Columns) {
 		count = float64(k.Buckets)
 	}
-	if homed {
+	switch {
+	case homed:
 		for _, field := range k.byColumns {
 			s.used = appendNew(s.used, field)
 		}
-	} else if k.Kind == partition.ByHash {
+	case k.Kind == partition.ByHash:
 		count = float64(k.Prefixes)
-	} else if k.Kind == partition.ByList {
+	case k.Kind == partition.ByList:
 		count *= float64(k.scheme.Len())
 	}
 	for _, field := range s.used {

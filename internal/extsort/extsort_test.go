@@ -16,10 +16,16 @@ import (
 
 type record struct{ key, value string }
 
+func closeSorter(t testing.TB, s *extsort.Sorter) {
+	if err := s.Close(); err != nil {
+		t.Error(err)
+	}
+}
+
 func check(t *testing.T, records []record, memory int64) {
 	dir := t.TempDir()
 	s := extsort.New(dir, memory)
-	defer s.Close()
+	defer closeSorter(t, s)
 	added := 0
 	// Reading in the middle must not upset what follows.
 	for _, end := range []int{len(records) / 2, len(records), len(records)} {
@@ -80,7 +86,7 @@ func TestNowhereToSpill(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := extsort.New(file, 1)
-	defer s.Close()
+	defer closeSorter(t, s)
 	if first, second := s.Add(nil, nil), s.Add(nil, nil); first != nil || second == nil {
 		t.Errorf("got %v, and then %v", first, second)
 	}
@@ -111,7 +117,7 @@ func BenchmarkSort(b *testing.B) {
 				if err := s.All(func(_, _ []byte) bool { return true }); err != nil {
 					b.Fatal(err)
 				}
-				s.Close()
+				closeSorter(b, s)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/count, "ns/record")
 		})

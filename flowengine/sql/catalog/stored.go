@@ -88,8 +88,8 @@ func (s *Streaming) Store(fields []column.Field, visible int, key []int) (*store
 		}
 	}
 	// Times go last: all of a window's rows come at once, and must not go to one partition.
-	rank := func(i int) int { return map[column.Kind]int{column.Window: 1, column.Timestamp: 1}[fields[i].Type.Kind] }
-	key = slices.SortedStableFunc(slices.Values(key), func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
+	rank := map[column.Kind]int{column.Window: 1, column.Timestamp: 1}
+	key = slices.SortedStableFunc(slices.Values(key), func(a, b int) int { return cmp.Compare(rank[fields[a].Type.Kind], rank[fields[b].Type.Kind]) })
 	t := &Table{Name: s.Name.Text, Fields: fields[:visible], Time: operator.NoTime, Settings: s.Settings, script: s.Script}
 	t.create = syntax.CreateTable{Name: s.Name, Options: s.options, Partitioning: s.partitioning}
 	return t.store(fields, key, true)

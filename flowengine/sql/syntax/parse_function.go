@@ -46,7 +46,7 @@ func (p *parser) plainArgs(c *Call) {
 	c.Args = append(c.Args, p.expr())
 	p.moreArgs(c)
 	if p.at("ORDER", "BY") {
-		p.failf(p.ahead(2), "remove it", "ORDER BY in an aggregate is not supported")
+		p.failf(p.pair(), "remove it", "ORDER BY in an aggregate is not supported")
 	}
 }
 
@@ -59,10 +59,10 @@ func (p *parser) moreArgs(c *Call) {
 // aggregateClauses parses what may follow a call. Its words are also good aliases.
 func (p *parser) aggregateClauses(c *Call) {
 	if p.at("WITHIN", "GROUP", "(") {
-		p.failf(p.ahead(2), "use MIN, MAX or AVG", "WITHIN GROUP is not supported")
+		p.failf(p.pair(), "use MIN, MAX or AVG", "WITHIN GROUP is not supported")
 	}
 	if p.at("FILTER", "WHERE") {
-		p.failf(p.ahead(2), "write FILTER (WHERE …)", "FILTER needs parentheses")
+		p.failf(p.pair(), "write FILTER (WHERE …)", "FILTER needs parentheses")
 	}
 	if p.at("FILTER", "(") {
 		p.next()

@@ -10,7 +10,7 @@ func (p *parser) createIndex(from int) *CreateIndex {
 	p.expectOr("ON", hint)
 	s.Table = p.tableName()
 	if !p.accept("USING", "BTREE") && p.at("USING") {
-		p.refuse(p.ahead(2), refusedIndexMethod)
+		p.refuse(p.pair(), refusedIndexMethod)
 	}
 	p.list(func() {
 		if p.at("(") || p.peek(1).key == "(" || infix[p.peek(1).key] != precNone {

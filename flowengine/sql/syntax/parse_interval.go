@@ -50,7 +50,7 @@ func (p *parser) interval() Expr {
 		text.Text += " " + p.next().text
 		text.Span = p.since(text.From)
 		if p.at("TO") && isUnit(p.peek(1)) {
-			p.failf(p.ahead(2), "name each unit in the string, as in INTERVAL '1 hour 30 minutes'", "a range of units is not supported")
+			p.failf(p.pair(), "name each unit in the string, as in INTERVAL '1 hour 30 minutes'", "a range of units is not supported")
 		}
 	case !quoted, p.atMistakenUnit():
 		p.tried = append(p.tried, intervalUnits...)

@@ -145,7 +145,7 @@ func (p *parser) selectQuery() *Query {
 	}
 	p.expect("SELECT")
 	if p.at("DISTINCT", "ON") {
-		p.refuse(p.ahead(2), refusedDistinctOn)
+		p.refuse(p.pair(), refusedDistinctOn)
 	}
 	q := &Query{Distinct: !p.accept("ALL") && p.accept("DISTINCT")}
 	p.clauseList(func() { q.Items = append(q.Items, p.selectItem()) })

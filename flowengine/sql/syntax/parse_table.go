@@ -46,7 +46,7 @@ func (p *parser) tableElement(s *CreateTable) {
 		p.primaryKey(s, nil)
 	case p.at("WATERMARK") && !isType(p.peek(1)) && p.peek(2).key == "AS", p.at("WATERMARK", "FOR"):
 		if s.Watermark != nil {
-			p.failf(p.ahead(2), "keep only one", "a table cannot have two watermarks")
+			p.failf(p.pair(), "keep only one", "a table cannot have two watermarks")
 		}
 		s.Watermark = p.watermark()
 	case p.peek(1).key == "FOR" && misspelt(p.tok, []string{"WATERMARK"}) != "":
@@ -67,7 +67,7 @@ func (p *parser) constraintName() {
 func (p *parser) primaryKey(s *CreateTable, columns []Name) {
 	from := p.tok.From
 	if s.PrimaryKey != nil {
-		p.failAs(sqlstate.InvalidTableDefinition, p.ahead(2), "for a key of several columns, write PRIMARY KEY (a, b) after them", "a table cannot have two primary keys")
+		p.failAs(sqlstate.InvalidTableDefinition, p.pair(), "for a key of several columns, write PRIMARY KEY (a, b) after them", "a table cannot have two primary keys")
 	}
 	if p.expect("PRIMARY", "KEY"); columns == nil {
 		p.list(func() { columns = append(columns, p.name("a column name")) })

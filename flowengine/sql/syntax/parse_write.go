@@ -103,7 +103,7 @@ func (p *parser) onConflict() *OnConflict {
 	from := p.next().From
 	p.expectOr("CONFLICT", hint)
 	if p.at("ON", "CONSTRAINT") {
-		p.refuse(p.ahead(2), refusedOnConstraint)
+		p.refuse(p.pair(), refusedOnConstraint)
 	}
 	c := &OnConflict{Columns: p.columnNames()}
 	p.expectOr("DO", hint)

@@ -72,8 +72,8 @@ func (p *parser) next() token {
 // since returns the span from an offset through the last token taken.
 func (p *parser) since(from int) Span { return Span{from, p.peek(-1).To} }
 
-// ahead returns the span of the next n tokens.
-func (p *parser) ahead(n int) Span { return Span{p.tok.From, p.peek(n - 1).To} }
+// pair returns the span of the next two tokens.
+func (p *parser) pair() Span { return Span{p.tok.From, p.peek(1).To} }
 
 // at reports whether the next tokens are keys, in order.
 func (p *parser) at(keys ...string) bool {

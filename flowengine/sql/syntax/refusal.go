@@ -21,7 +21,7 @@ func (p *parser) refuse(at Node, r refusal) {
 func (p *parser) refuseAny(table refusals) {
 	if second := p.peek(1).key; second != "" {
 		if r, ok := table[[2]string{p.tok.key, second}]; ok {
-			p.refuse(p.ahead(2), r)
+			p.refuse(p.pair(), r)
 		}
 	}
 	if r, ok := table[[2]string{p.tok.key}]; ok {

@@ -10,10 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
-	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition"
 )
@@ -109,7 +107,7 @@ func runningOn(c statement.Catalog) statement.Running {
 			starts = append(slices.Clip(starts), nil)
 			for i := range min(len(starts)-1, 4) {
 				span := partition.Span{From: starts[i], To: starts[i+1]}
-				partitions = append(partitions, statement.StoredPartition{Partition: stored.Partition{ID: partition.ID(i), Span: span, Owner: "a"}})
+				partitions = append(partitions, statement.StoredPartition{ID: partition.ID(i), Span: span, Owner: "a"})
 			}
 			return partitions, nil
 		},
@@ -120,7 +118,7 @@ func runningOn(c statement.Catalog) statement.Running {
 			return statement.IndexState{Ready: true}, nil
 		},
 		StoredHotKeys: func(string) ([]statement.HotKey, error) {
-			return []statement.HotKey{{Key: hotkey.Key{Text: "ann", Rows: 9}, Share: 0.9, Partition: 3, Node: "a"}}, nil
+			return []statement.HotKey{{Text: "ann", Rows: 9, Share: 0.9, Partition: 3, Node: "a"}}, nil
 		},
 	}
 }
