@@ -73,6 +73,7 @@ func testErrors(t *testing.T, node *cluster.Server) {
 	c.fails("23502", "name", "INSERT INTO faults VALUES ($1, $2)", 2, nil)
 	c.fails("42P01", "did you mean faults", "SELECT * FROM fault")
 	c.fails("42601", "", "SELEC 1")
+	c.fails("42P02", "", "SELECT * FROM faults WHERE id = $1")
 	c.fails("0A000", "pg_catalog", "SELECT relname FROM pg_catalog.pg_class")
 	c.want("[pg_catalog.pg_class]", "SELECT 'pg_catalog.pg_class'")
 	equal(t, c.fails("42703", "did you mean name", "SELECT 'é', nam FROM faults").Position, 13)

@@ -3,6 +3,7 @@
 package pgcopy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -66,7 +67,7 @@ func NewDecoder(s *syntax.Copy, fields []column.Field, from io.Reader) *Decoder 
 // After the last it returns io.EOF, having read all of the input.
 func (d *Decoder) Next(b *column.Batch) (line int64, err error) {
 	b.Reset()
-	for bytes := 0; b.Len < batchRows && bytes < batchBytes; {
+	for taken := 0; b.Len < batchRows && taken < batchBytes; {
 		size, lines, err := d.cut()
 		switch {
 		case err == nil:
@@ -88,9 +89,9 @@ func (d *Decoder) Next(b *column.Batch) (line int64, err error) {
 				return 0, err
 			}
 		}
-		d.data, d.line, bytes = d.data[size:], d.line+lines, bytes+size
+		d.data, d.line, taken = d.data[size:], d.line+lines, taken+size
 		if b.Len == 0 {
-			bytes = 0
+			taken = 0
 		} else if d.line != line+int64(b.Len) {
 			break
 		}
@@ -133,7 +134,11 @@ func (d *Decoder) add(b *column.Batch) error {
 		default:
 			err = d.values[i].Text(v, cell)
 		}
-		if err != nil {
+		switch {
+		case err == nil:
+		case d.Format == syntax.CopyCSV && d.Null == "" && len(bytes.TrimSpace(cell)) == 0:
+			b.Cols[i].AppendNull() // Some programs quote or pad every value, and this can be no other.
+		default:
 			err.Message = fmt.Sprintf("line %d, column %s: %s", d.line, d.fields[i].Name, err.Message)
 			if d.line == 1 && string(cell) == d.fields[i].Name {
 				err.Hint = "If the first line is a header, add the HEADER option."

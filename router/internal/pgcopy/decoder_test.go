@@ -66,6 +66,7 @@ var cases = []struct {
 	{asCSV, "\"1\",\"a,\"\"b\"\"\nc\"\n\n2,\\.\r3,\"\\.\"\n\\.\n\n", `1:"1":"a,\"b\"\nc" 4:"2":"\\." 5:"3":"\\."`},
 	{asCSV, "1,a\n\\.\n2,b\n", `line 2: there is data after the end marker`},
 	{asCSV, "1,a\n2,\"b\n3,c\n", "line 2: a quote in value 2 is never closed"},
+	{asCSV, "\"\",\"\"\n  \n , \n", `1:NULL:"" 3:NULL:" "`},
 	{asCSV, "1,a,\n", "line 1: there are 3 values for 2 columns"},
 	{asCSV, "1,a\nx,b\n", `line 2, column id: cannot read "x" as INT: it is not a number`},
 	{asCSV, "id,name\n", "line 1, column id: cannot read \"id\" as INT: it is not a number\n  If the first line is a header"},
@@ -82,7 +83,7 @@ var cases = []struct {
 func TestFormats(t *testing.T) {
 	for _, c := range cases {
 		for first := range len(c.data) + 1 {
-			if got := decode(c.format, c.data, first); got != c.want && !(strings.HasPrefix(c.want, "line") && strings.HasPrefix(got, c.want)) {
+			if got := decode(c.format, c.data, first); got != c.want && (!strings.HasPrefix(c.want, "line") || !strings.HasPrefix(got, c.want)) {
 				t.Fatalf("%q, cut at %d:\n got %s\nwant %s", c.data, first, got, c.want)
 			}
 		}

@@ -43,7 +43,7 @@ func (d *Decoder) cutLine() (size int, lines int64, err error) {
 		size = end + min(len(rest), 1)
 	}
 	switch {
-	case end == 0 && len(d.fields) > 1: // With one column, an empty line is a value.
+	case len(d.cells) == 1 && len(d.fields) > 1 && len(bytes.TrimSpace(d.data[:end])) == 0: // With one column, an empty line is a value.
 		d.cells = d.cells[:0]
 	case d.Header && !d.begun:
 		d.begun, err = true, d.checkHeader()

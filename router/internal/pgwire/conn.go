@@ -29,8 +29,9 @@ type conn struct {
 	statements map[string]*prepared
 	portals    map[string]*portal
 	// spare is a closed portal, for its memory.
-	spare  *portal
-	values pgvalue.Decoder
+	spare       *portal
+	values      pgvalue.Decoder
+	description pgproto3.RowDescription
 	// skipping says that a message of the extended protocol has failed since the last Sync.
 	skipping bool
 

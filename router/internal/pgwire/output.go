@@ -1,6 +1,7 @@
 package pgwire
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -58,17 +59,20 @@ func (c *conn) sendFields(fields []column.Field, f formats) {
 		c.send(&pgproto3.NoData{})
 		return
 	}
-	description := pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
+	// libpq asks at each execution, so the memory is used again.
+	description := &c.description
+	description.Fields = slices.Grow(description.Fields[:0], len(fields))[:len(fields)]
 	for i, field := range fields {
 		oid := pgvalue.OID(field.Type)
 		description.Fields[i] = pgproto3.FieldDescription{
-			Name: []byte(sendable(field.Name)), DataTypeOID: oid, DataTypeSize: pgvalue.Size(oid), TypeModifier: pgvalue.Modifier(field.Type),
+			Name:        append(description.Fields[i].Name[:0], sendable(field.Name)...),
+			DataTypeOID: oid, DataTypeSize: pgvalue.Size(oid), TypeModifier: pgvalue.Modifier(field.Type),
 		}
 		if f.binary(i) {
 			description.Fields[i].Format = pgproto3.BinaryFormat
 		}
 	}
-	c.send(&description)
+	c.send(description)
 }
 
 // Rows spells DataRows itself: pgproto3's would have each value copied once more.

@@ -36,9 +36,11 @@ var shapes = []struct {
 	{`select c.oid::pg_catalog.regclass, c.relkind, `, about(partitions)},
 	{`select n.nspname as "name", pg_catalog.pg_get_userbyid(n.nspowner)`, schemas},
 	{`select d.datname as "name", `, databases},
-	// Parents, foreign keys, policies, statistics and publications.
+	// Parents, foreign keys and other constraints, policies, statistics and publications.
 	{`select c.oid::pg_catalog.regclass from pg_catalog.pg_class c, pg_catalog.pg_inherits i`, none},
 	{`select conrelid = '`, none},
+	{`select true as sametable, conname, `, none},
+	{`select c.conname, a.attname, c.connoinherit, `, none},
 	{`select conname, conrelid::pg_catalog.regclass as ontable`, none},
 	{`select pol.polname, pol.polpermissive`, none},
 	{`select oid, stxrelid::pg_catalog.regclass`, none},
