@@ -142,7 +142,7 @@ func ParseType(text string) (Type, error) {
 	for kind := range kinds {
 		if t := Of(Kind(kind)); kinds[kind].name == name {
 			_, _ = fmt.Sscanf(parameters, "%d, %d", &t.Precision, &t.Scale) // There may be fewer.
-			if t.String() == text {
+			if most := Of(t.Kind).Precision; t.String() == text && t.Precision <= most && t.Scale <= t.Precision {
 				return t, nil
 			}
 		}

@@ -45,7 +45,8 @@ func describe(cols []*column.Vector, row int) string {
 	for _, col := range cols {
 		if col == nil {
 			continue
-		} else if col.Nulls.Has(row) {
+		}
+		if col.Nulls.Has(row) {
 			values = append(values, "NULL")
 		} else {
 			values = append(values, string(col.Format(nil, row)))

@@ -21,10 +21,11 @@ func (b bareRows) Scan(_ context.Context, s stored.Scan, take func([]byte) (bool
 		entries = entries[:1]
 	}
 	for len(entries) > 0 && err == nil {
-		sieve, page := s.Task.NewSieve(), []byte(nil)
+		sieve := s.Task.NewSieve()
 		for n, full := 0, false; !full && n < 1<<16 && len(entries) > 0; n, entries = n+1, entries[1:] {
 			full, _ = sieve.Add(entries[0].row) // Page fails too.
 		}
+		var page []byte
 		if page, err = sieve.Page(); err == nil {
 			_, err = take(page)
 		}
@@ -100,7 +101,7 @@ func BenchmarkCopy(b *testing.B) {
 	db := newBare(b, 1)
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := copyEvents(db, rows, func(line int) int64 { return int64(line) })
+		err := copyEvents(db, rows, func(line int) int64 { return int64(line) })
 		must(b, err)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")

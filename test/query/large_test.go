@@ -15,7 +15,7 @@ import (
 const createEvents = `CREATE TABLE events (id BIGINT PRIMARY KEY, kind INT NOT NULL, body VARCHAR, at TIMESTAMP DEFAULT now()) `
 
 // copyEvents loads the rows with some ids, as lines 1 and on.
-func copyEvents(db *database, rows int, id func(line int) int64) (int64, error) {
+func copyEvents(db *database, rows int, id func(line int) int64) error {
 	loader := db.prepare(`COPY events (id, kind, body) FROM STDIN`).Load(db.env)
 	defer loader.Close()
 	b := column.NewBatch(column.Of(column.Int64), column.Of(column.Int32), column.Of(column.Text))
@@ -30,17 +30,21 @@ func copyEvents(db *database, rows int, id func(line int) int64) (int64, error) 
 		b.Cols[2].EndText()
 		if b.Len++; b.Len == 1000 || line == rows {
 			if err := loader.Add(&b, int64(line-b.Len+1)); err != nil {
-				return 0, err
+				return err
 			}
 			b.Reset()
 		}
 	}
-	return loader.Commit(context.Background())
+	count, err := loader.Commit(context.Background())
+	if err == nil && count != int64(rows) {
+		db.t.Errorf("COPY counts %d of %d rows", count, rows)
+	}
+	return err
 }
 
 func newEvents(t testing.TB, partitioning string, rows int) *database {
 	db := newDatabase(t, 1, createEvents+partitioning)
-	_, err := copyEvents(db, rows, func(line int) int64 { return int64(line) })
+	err := copyEvents(db, rows, func(line int) int64 { return int64(line) })
 	must(t, err)
 	return db
 }
@@ -49,7 +53,7 @@ func TestCopyNamesTheLine(t *testing.T) {
 	db := newEvents(t, "", 10)
 	db.env.Memory = 20_000
 	for id, want := range map[int64]string{-1: `null value in column "kind"`, 7: "Key (id)=(7) already", 105: "Key (id)=(105) already"} {
-		_, err := copyEvents(db, 3000, func(line int) int64 {
+		err := copyEvents(db, 3000, func(line int) int64 {
 			if line == 2345 {
 				return id
 			}

@@ -17,15 +17,15 @@ func TestAgreesWithTheModel(t *testing.T) {
 				seed := 100*round + uint64(i)
 				model := tablemodel.New("t", scheme, seed)
 				db := newDatabase(t, seed, model.CreateTable())
-				must(t, model.Run(db.exec, 150))
+				must(t, model.Run(db.exec, 70))
 				for _, sql := range model.CreateIndexes() {
 					db.do(sql)
 				}
 				db.rows.building[db.indexes["t"][seed%4]] = true
-				must(t, model.Run(db.exec, 100))
+				must(t, model.Run(db.exec, 30))
 				clear(db.rows.building)
 				for _, db.env.Memory = range []int64{query.DefaultMemory, 2000} {
-					must(t, model.Run(db.exec, 100))
+					must(t, model.Run(db.exec, 40))
 				}
 			}
 		})

@@ -34,7 +34,7 @@ func planStream(t *testing.T, dir, options, sql string) (*plan.Plan, error) {
 }
 
 // runStream reads the files that are new, from the last commit in a directory.
-func runStream(db *database, p *plan.Plan, dir string) dataflow.Status {
+func runStream(db *database, p *plan.Plan, dir string) {
 	db.t.Helper()
 	db.tables["s"] = p.Stored
 	pipeline, err := dataflow.Open(p.Dataflow(catalog.Host{Rows: db.rows}), dataflow.Config{
@@ -43,7 +43,6 @@ func runStream(db *database, p *plan.Plan, dir string) dataflow.Status {
 	})
 	must(db.t, err)
 	must(db.t, pipeline.Run(db.t.Context()))
-	return pipeline.Status()
 }
 
 // Each run restores the groups from a checkpoint, and must leave what a SELECT over all the rows so far gives.

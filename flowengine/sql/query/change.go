@@ -28,7 +28,7 @@ func (r *run) change(ctx context.Context) (err error) {
 		}
 	} else {
 		keys := r.newSorter()
-		defer keys.Close()
+		defer free(keys)
 		_, err := r.env.Rows.Scan(ctx, scan, func(page []byte) (_ bool, err error) {
 			for len(page) > 0 && err == nil {
 				var key []byte

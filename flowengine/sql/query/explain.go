@@ -1,7 +1,6 @@
 package query
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func (e *explainer) selection() error {
 	var enough int64
 	if e.limit != nil {
 		l := &limiter{run: e.run, Limit: e.limit}
-		if err := l.begin(context.Background()); err != nil {
+		if err := l.begin(); err != nil {
 			return err
 		}
 		enough = l.enough()
@@ -77,7 +76,7 @@ func (e *explainer) selection() error {
 	return nil
 }
 
-// stages leaves out the projections that only prepare an aggregate or pick columns for the next step.
+// stages leaves out the projections that only prepare an aggregate.
 func (e *explainer) stages(stages []plan.Stage, grouped bool) {
 	for _, s := range slices.Backward(stages) {
 		if !grouped || !s.Projects() {

@@ -14,11 +14,11 @@ import (
 // errEnough is how a LIMIT stops the stages before it.
 var errEnough = errors.New("enough rows")
 
-// stage is a gathered one that has state for the length of a run.
-type stage interface {
+// holder is a gathered stage that holds rows until its input ends.
+type holder interface {
 	operator.Operator
-	begin(ctx context.Context) error
-	// finish passes on all that it holds, once its input has ended.
+	begin(ctx context.Context)
+	// finish passes on all that it holds.
 	finish() error
 	// close frees what it holds.
 	close()
@@ -28,7 +28,8 @@ type stage interface {
 type gather struct {
 	*run
 	in     feeder
-	stages []stage
+	stages []holder
+	limits []*limiter
 	// first is the sort that the pages go to, if they do, and cutoff the LIMIT that owners help with.
 	first  *sorter
 	cutoff *limiter
@@ -58,14 +59,15 @@ func (r *run) newGather() *gather {
 			}
 		case s.Limit != nil:
 			limit := &limiter{run: r, Limit: s.Limit, next: next}
-			if next = limit; s.Limit == r.limit {
+			if next, g.limits = limit, append(g.limits, limit); s.Limit == r.limit {
 				g.cutoff = limit
 			}
 		default:
 			next = streaming(s, env)
-			continue
 		}
-		g.stages = append(g.stages, next.(stage))
+		if h, ok := next.(holder); ok {
+			g.stages = append(g.stages, h)
+		}
 	}
 	slices.Reverse(g.stages)
 	g.in = newFeeder(r.paged, next)
@@ -80,11 +82,13 @@ func (r *run) query(ctx context.Context, stale time.Duration, emit func(*column.
 	g := r.gather
 	g.emit, g.count = emit, 0
 	defer g.close()
-	// From the last, since a sort asks the LIMIT after it how many rows to keep.
-	for _, s := range slices.Backward(g.stages) {
-		if err := s.begin(ctx); err != nil {
+	for _, l := range g.limits {
+		if err := l.begin(); err != nil {
 			return 0, err
 		}
+	}
+	for _, s := range g.stages {
+		s.begin(ctx)
 	}
 	err := g.read(ctx, stale)
 	for _, s := range g.stages {

@@ -35,9 +35,8 @@ func (r *run) newGrouper(grouping *operator.Grouping, env operator.Env, partial 
 	return g
 }
 
-func (g *grouper) begin(ctx context.Context) error {
+func (g *grouper) begin(ctx context.Context) {
 	g.ctx, g.totals = ctx, g.grouping.Totals(g.after)
-	return nil
 }
 
 func (g *grouper) Process(b *operator.Batch) error { return g.head.Process(b) }
@@ -65,8 +64,6 @@ func (g *grouper) finish() error {
 }
 
 func (g *grouper) close() {
-	if g.spilled != nil {
-		_ = g.spilled.Close() // Its file has no name, and nothing more is read from it.
-	}
+	free(g.spilled)
 	g.ctx, g.totals, g.spilled = nil, nil, nil
 }

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"context"
 	"math"
 
 	"github.com/weirstream/weir/flowengine/expr"
@@ -22,7 +21,7 @@ type limiter struct {
 	out        operator.Batch
 }
 
-func (l *limiter) begin(context.Context) (err error) {
+func (l *limiter) begin() (err error) {
 	if l.left, err = l.count(l.Count, math.MaxInt64, "LIMIT", sqlstate.InvalidRowCountInLimit); err == nil {
 		l.skip, err = l.count(l.Offset, 0, "OFFSET", sqlstate.InvalidRowCountInOffset)
 	}
@@ -70,6 +69,3 @@ func (l *limiter) Process(b *operator.Batch) error {
 	}
 	return nil
 }
-
-func (*limiter) finish() error { return nil }
-func (*limiter) close()        {}

@@ -23,12 +23,11 @@ type sorter struct {
 	record []byte
 }
 
-func (s *sorter) begin(ctx context.Context) error {
+func (s *sorter) begin(ctx context.Context) {
 	s.ctx, s.sorted = ctx, false
 	if s.best.begin(0); s.limit != nil {
 		s.best.begin(s.limit.enough())
 	}
-	return nil
 }
 
 func (s *sorter) Process(b *operator.Batch) error {
@@ -81,8 +80,6 @@ func (s *sorter) finish() error {
 }
 
 func (s *sorter) close() {
-	if s.all != nil {
-		_ = s.all.Close() // Its file has no name, and nothing more is read from it.
-	}
+	free(s.all)
 	s.ctx, s.all = nil, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/extsort"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -23,6 +24,25 @@ type loader struct {
 	// rows has each after its line, which is 0 except in a COPY.
 	rows   *extsort.Sorter
 	record []byte
+	rising rising
+}
+
+// rising notes whether primary keys have come in order, as they often do, and so none twice.
+type rising struct {
+	broken    bool
+	columns   []*column.Vector
+	last, key []byte
+}
+
+func (r *rising) note(b *column.Batch, key []int) {
+	r.columns = r.columns[:0]
+	for _, i := range key {
+		r.columns = append(r.columns, b.Cols[i])
+	}
+	for row := 0; row < b.Len && !r.broken; row++ {
+		r.key = rowkey.Append(r.key[:0], r.columns, row)
+		r.broken, r.last, r.key = bytes.Compare(r.last, r.key) >= 0, r.key, r.last
+	}
 }
 
 func (r *run) load() *loader {
@@ -93,6 +113,9 @@ func (l *loader) add(b *column.Batch, line int64) error {
 	if err != nil {
 		return l.onLine(err, line+step*int64(rows.Len()))
 	}
+	if l.table.HiddenID < 0 {
+		l.rising.note(b, l.table.Key)
+	}
 	for row := range b.Len {
 		l.record = append(binary.AppendVarint(l.record[:0], line), rows.Text(row)...)
 		if err := l.rows.Add(keys.Text(row), l.record); err != nil {
@@ -138,7 +161,7 @@ func (l *loader) commit(ctx context.Context) error {
 // checkRepeats refuses a key that two of the rows have, unless the first is to win.
 func (l *loader) checkRepeats(ctx context.Context) error {
 	change := l.plan.Change
-	if l.table.HiddenID >= 0 || change != nil && change.Set == nil {
+	if !l.rising.broken || change != nil && change.Set == nil {
 		return nil
 	}
 	var last []byte
@@ -195,10 +218,8 @@ func (l *loader) write(ctx context.Context, rows func(yield func(key, row []byte
 }
 
 func (l *loader) close() {
-	if l.rows != nil {
-		_ = l.rows.Close() // Its file has no name, and nothing more is read from it.
-	}
-	l.rows = nil
+	free(l.rows)
+	l.rows, l.rising = nil, rising{}
 }
 
 // firsts yields the first record of each key.

@@ -54,6 +54,13 @@ func (r *run) end(err error) Result {
 
 func (r *run) newSorter() *extsort.Sorter { return extsort.New(r.env.Scratch, r.env.Memory) }
 
+// free closes a sorter, if there is one. Its file has no name and is not read again, so an error loses nothing.
+func free(s *extsort.Sorter) {
+	if s != nil {
+		_ = s.Close()
+	}
+}
+
 // oneRow is what an expression that reads no column is computed over.
 var oneRow = &column.Batch{Len: 1}
 

@@ -57,12 +57,12 @@ func newSplit(q *plan.Query) (s split) {
 func traced(keys []plan.SortKey, stages []plan.Stage) []plan.SortKey {
 	keys = slices.Clone(keys)
 	for _, stage := range slices.Backward(stages) {
-		for i, key := range keys {
-			if ok := true; stage.Projects() {
-				if keys[i].Column, ok = stage.Project[key.Column].AsColumn(); !ok {
-					return nil
-				}
+		for i := 0; i < len(keys) && stage.Projects(); i++ {
+			from, ok := stage.Project[keys[i].Column].AsColumn()
+			if !ok {
+				return nil
 			}
+			keys[i].Column = from
 		}
 	}
 	return keys
