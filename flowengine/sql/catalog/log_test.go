@@ -91,7 +91,7 @@ func TestMistakesInGRPCTables(t *testing.T) {
 		{`TABLE… WITH…, 'path' = 'x')`, "the grpc connector has no 'path'", "use 'connector' = 'file'"},
 		{`TABLE… WITH ('connector' = 'file', 'path' = 'x', 'key' = 'id')`, "the file connector has no 'key'", "use 'connector' = 'grpc'"},
 		{`TABLE… WITH ('connector' = 'file', 'path' = 'x', 'partitions' = '2')`, "a file table has no 'partitions'", "move it"},
-		{`TABLE… WITH ('connector' = 'file', 'path' = 'x') PARTITION BY HASH (id)`, "PARTITION BY is only for a grpc table", "remove it"},
+		{`TABLE… WITH ('connector' = 'file', 'path' = 'x') PARTITION BY HASH (id)`, "PARTITION BY is only for a stored or grpc table", "remove it"},
 		{`TABLE… BY… HASH (id) PARTITIONS 0`, "a grpc table cannot have 0 partitions", "give from 1"},
 		{`TABLE… BY… HASH (id) PARTITIONS 1.5`, "a grpc table cannot have 1.5 partitions", "give from 1"},
 		{`TABLE… BY… HASH (id + 1)`, "a grpc table's key cannot be an expression", "name a column"},
@@ -107,7 +107,7 @@ func TestMistakesInGRPCTables(t *testing.T) {
 		{`TABLE… WITH…); ALTER TABLE t SET ('key' = 'id')`, "the 'key' of a grpc table cannot change", "drop the table"},
 		{`TABLE… WITH…); ALTER TABLE t SET ('partitions' = '2')`, "the 'partitions' of a grpc table cannot change", "drop the table"},
 		{`STREAMING… BY… RANGE (id) (PARTITION a < (1)) AS…`, "some results would have no partition", "add a MAXVALUE"},
-		{`STREAMING… WITH ('connector' = 'stdout') PARTITION BY HASH (id) AS…`, "PARTITION BY is only for a grpc table", "remove it"},
+		{`STREAMING… WITH ('connector' = 'stdout') PARTITION BY HASH (id) AS…`, "PARTITION BY is only for a stored or grpc table", "remove it"},
 	} {
 		_, _, err := define(expand(c[0]))
 		if _, placed := errors.AsType[*syntax.Error](err); !placed || !strings.Contains(err.Error(), ": "+c[1]) || !strings.Contains(err.Error(), c[2]) {
