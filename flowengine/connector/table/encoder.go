@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -14,14 +15,8 @@ type Encoder struct {
 	// columns is how many of the table's fields a batch has.
 	columns  int
 	updating bool
-	unfit    []Unfit
+	unfit    []format.Unfit
 	one      column.Batch
-}
-
-// Unfit is a row that the table cannot take.
-type Unfit = struct {
-	Row    int
-	Reason string
 }
 
 // NewEncoder returns one for batches that begin with the table's fields, less those that it
@@ -50,14 +45,14 @@ func (e *Encoder) Encode(dst []byte, b *column.Batch) []byte {
 		if keys, rows, err := e.encoder.Encode(&e.one); err == nil {
 			dst = e.appendChange(dst, keys.Text(0), rows.Text(0), b, row)
 		} else if !e.deletes(b, row) {
-			e.unfit = append(e.unfit, Unfit{row, sqlstate.Of(err, sqlstate.DataException).Message})
+			e.unfit = append(e.unfit, format.Unfit{Row: row, Reason: sqlstate.Of(err, sqlstate.DataException).Message})
 		}
 	}
 	return dst
 }
 
-// Unfit returns the rows that the last Encode left out.
-func (e *Encoder) Unfit() []Unfit { return e.unfit }
+// Unfit implements format.PickyEncoder.
+func (e *Encoder) Unfit() []format.Unfit { return e.unfit }
 
 func (e *Encoder) deletes(b *column.Batch, row int) bool {
 	return e.updating && b.Cols[e.columns].Ints[row] != 0
