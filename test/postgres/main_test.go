@@ -79,21 +79,21 @@ func (c *client) want(rows, sql string, args ...any) {
 	}
 }
 
-func (c *client) fails(code, text, sql string, args ...any) *pgconn.PgError {
+func (c *client) fails(code, text, sql string, args ...any) (position int32) {
 	c.t.Helper()
 	_, err := c.Exec(c.t.Context(), sql, args...)
 	return wantError(c.t, err, code, text)
 }
 
 // wantError checks an error's code, and that its message, detail or hint has a text.
-func wantError(t *testing.T, err error, code, text string) *pgconn.PgError {
+func wantError(t *testing.T, err error, code, text string) (position int32) {
 	t.Helper()
 	e, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || e.Code != code || !strings.Contains(e.Message+"\n"+e.Detail+"\n"+e.Hint, text) {
 		t.Errorf("got %v: %+v\nwant %s with %q", err, e, code, text)
-		return &pgconn.PgError{}
+		return 0
 	}
-	return e
+	return e.Position
 }
 
 func equal[T comparable](t *testing.T, got, want T) {

@@ -76,9 +76,9 @@ func testErrors(t *testing.T, node *cluster.Server) {
 	c.fails("42P02", "", "SELECT * FROM faults WHERE id = $1")
 	c.fails("0A000", "pg_catalog", "SELECT relname FROM pg_catalog.pg_class")
 	c.want("[pg_catalog.pg_class]", "SELECT 'pg_catalog.pg_class'")
-	equal(t, c.fails("42703", "did you mean name", "SELECT 'é', nam FROM faults").Position, 13)
+	equal(t, c.fails("42703", "did you mean name", "SELECT 'é', nam FROM faults"), 13)
 	// The leader's errors keep their codes, and point into the whole text.
-	equal(t, c.fails("42P07", "", "SELECT 'é'; CREATE TABLE faults (id INT)").Position, 26)
+	equal(t, c.fails("42P07", "", "SELECT 'é'; CREATE TABLE faults (id INT)"), 26)
 
 	c.fails("23505", "1 row stays written", "INSERT INTO faults VALUES (2, 'b'); INSERT INTO faults VALUES (2, 'c'); INSERT INTO faults VALUES (9, 'z')")
 	batch := &pgx.Batch{}
@@ -237,7 +237,7 @@ func TestRouter(t *testing.T) {
 	c.run("INSERT INTO moving VALUES ($1, $2)", 1, 10)
 	c.want("[1 10]", lookup, 1)
 	c.fails("23505", "(id)=(1)", "INSERT INTO moving VALUES (1, 0)")
-	equal(t, c.fails("42P07", "", "CREATE TABLE moving (id INT)").Position, 14)
+	equal(t, c.fails("42P07", "", "CREATE TABLE moving (id INT)"), 14)
 
 	other.run("DROP TABLE moving; CREATE TABLE moving (id INT PRIMARY KEY, v INT); INSERT INTO moving VALUES (1, 11)")
 	c.want("[1 11]", lookup, 1)

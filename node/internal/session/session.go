@@ -51,7 +51,7 @@ type session struct {
 // Open is a front.Open.
 func (g *Gateway) Open(client front.Client) (front.Session, error) {
 	s := &session{Gateway: g, client: client, block: front.Idle}
-	return s, s.settings.begin(client)
+	return s, s.begin(client)
 }
 
 // timed runs a statement under statement_timeout, and says why one that was ended was.

@@ -110,9 +110,9 @@ func (o *output) Done(command string, count int64) error {
 	if count != session.NoCount {
 		out = strconv.AppendInt(append(out, ' '), count, 10)
 	}
-	o.out = append(out, 0)
-	wire.PutUint32(o.out[start+1:], uint32(len(o.out)-start-1))
-	if len(o.out) >= flushBytes {
+	out = append(out, 0)
+	wire.PutUint32(out[start+1:], uint32(len(out)-start-1))
+	if o.out = out; len(out) >= flushBytes {
 		return o.Flush()
 	}
 	return nil

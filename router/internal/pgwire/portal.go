@@ -41,7 +41,7 @@ func (c *conn) bind(ctx context.Context, m *pgproto3.Bind) error {
 	if c.spare = nil; p == nil {
 		p = &portal{}
 	}
-	*p = portal{output: output{conn: c, formats: m.ResultFormatCodes}, args: p.args}
+	*p = portal{conn: c, formats: m.ResultFormatCodes, args: p.args}
 	if p.statement, err = c.fitted(ctx, from, m); err != nil {
 		return err
 	}

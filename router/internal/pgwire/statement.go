@@ -25,11 +25,12 @@ type prepared struct {
 }
 
 func (c *conn) parse(ctx context.Context, m *pgproto3.Parse) (err error) {
-	if m.Name == "" {
+	switch {
+	case m.Name == "":
 		delete(c.statements, "")
-	} else if c.statements[m.Name] != nil {
+	case c.statements[m.Name] != nil:
 		return sqlstate.Errorf(duplicatePreparedStatement, "prepared statement %q already exists", m.Name)
-	} else if len(c.statements) >= maxStatements {
+	case len(c.statements) >= maxStatements:
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a connection may have %d prepared statements: close some", maxStatements)
 	}
 	p := &prepared{sql: m.Query, oids: slices.Clone(m.ParameterOIDs), numeric: slices.Contains(m.ParameterOIDs, pgtype.NumericOID)}

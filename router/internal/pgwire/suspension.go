@@ -9,29 +9,34 @@ type suspension struct {
 	// resume gives the statement its turn, and is closed if there will be no more.
 	resume chan struct{}
 	paused chan struct{}
-	ended  chan error
+	// ended is closed once err is set.
+	ended chan struct{}
+	err   error
 }
 
 // advance runs the portal for some more rows, and reports whether it stopped short of its end.
 func (p *portal) advance(limit int64) (suspended bool, err error) {
 	s, first := p.suspension, p.suspension == nil
 	if first {
-		s = &suspension{task: p.newTask(), resume: make(chan struct{}), paused: make(chan struct{}), ended: make(chan error, 1)}
+		s = &suspension{task: p.newTask(), resume: make(chan struct{}), paused: make(chan struct{}), ended: make(chan struct{})}
 		p.suspension = s
 	}
 	s.sent, s.limit = 0, limit
 	if p.running.Store(s.task); first {
-		go func() { s.ended <- p.statement.Run(s.ctx, p.args, &p.output) }()
+		go func() {
+			defer close(s.ended)
+			s.err = p.statement.Run(s.ctx, p.args, &p.output)
+		}()
 	} else {
 		s.resume <- struct{}{}
 	}
 	select {
 	case <-s.paused:
 		return true, nil
-	case err := <-s.ended:
+	case <-s.ended:
 		s.cancel(nil)
 		p.suspension = nil
-		return false, err
+		return false, s.err
 	}
 }
 

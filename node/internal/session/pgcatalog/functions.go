@@ -77,7 +77,7 @@ func aboutSession(sql string) Question {
 		called, args = append(called, f), append(args, parts[3])
 	}
 	return func(s Server) (Answer, error) {
-		a := Answer{Fields: fields, Batch: column.Batch{Len: 1}}
+		a := Answer{Fields: fields, Len: 1}
 		for i, f := range called {
 			v := column.NewVector(fields[i].Type)
 			value, err := f.call(s, args[i])

@@ -72,7 +72,7 @@ var (
 )
 
 func tabulate(items []string, rows []row) Answer {
-	a := Answer{Batch: column.Batch{Len: len(rows)}}
+	a := Answer{Len: len(rows)}
 	for _, item := range items {
 		name := subject.FindStringSubmatch(item)[1]
 		if given := alias.FindStringSubmatch(item); given != nil {
