@@ -15,6 +15,9 @@ import (
 // Log is the history of one pipeline's epochs. One goroutine uses it. After an
 // error only Close may be called, since a failed commit may yet have been stored.
 type Log struct {
+	// SmallBytes is the size up to which an epoch's object is named as small.
+	SmallBytes int
+
 	store     store.Store
 	committer Committer
 	last      Commit
@@ -119,8 +122,12 @@ func (l *Log) Hold(epoch uint64) { l.held = epoch }
 func (l *Log) Append(d Delta, live int64) error {
 	next := l.last
 	next.Epoch, next.Manifest = d.Epoch, slices.Concat(next.Manifest, d.Uploaded)
-	if Bytes(d.Sections) > 0 {
-		object, err := l.writer.Write(d.Sections)
+	if size := Bytes(d.Sections); size > 0 {
+		name := l.writer.newName()
+		if size <= l.SmallBytes {
+			name += smallSuffix
+		}
+		object, err := writeObject(l.store, name, addAll(d.Sections))
 		if err != nil {
 			return err
 		}

@@ -50,14 +50,23 @@ func (s *Snapshot) Replay(at Address, apply func(Record) error) error {
 	return replay(apply)
 }
 
-// load reads an address's sections, and returns a function that replays them.
-func (s *Snapshot) load(at Address) (replay func(apply func(Record) error) error, err error) {
-	sections := s.sections[at]
-	runs := make([][]byte, len(sections))
-	for i, section := range sections {
+// Sections returns the bytes of an address's, oldest first.
+func (s *Snapshot) Sections(at Address) (runs [][]byte, err error) {
+	runs = make([][]byte, len(s.sections[at]))
+	for i, section := range s.sections[at] {
 		if runs[i], err = section.object.read(section.offset, int64(section.Size), section.Sum); err != nil {
 			return nil, err
 		}
+	}
+	return runs, nil
+}
+
+// load reads an address's sections, and returns a function that replays them.
+func (s *Snapshot) load(at Address) (replay func(apply func(Record) error) error, err error) {
+	sections := s.sections[at]
+	runs, err := s.Sections(at)
+	if err != nil {
+		return nil, err
 	}
 	return func(apply func(Record) error) error {
 		for i, run := range runs {

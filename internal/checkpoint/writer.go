@@ -38,6 +38,12 @@ func (w *Writer) Write(sections []Section) (Object, error) {
 	return writeObject(w.store, w.newName(), addAll(sections))
 }
 
+// smallSuffix ends the name of an object that a store may keep with its commit.
+const smallSuffix = "-small"
+
+// IsSmall reports whether an object was written by a Log for its next commit, within its SmallBytes.
+func IsSmall(name string) bool { return strings.HasSuffix(name, smallSuffix) }
+
 func (w *Writer) newName() string {
 	w.written++
 	return fmt.Sprintf("%s-%08d", w.prefix, w.written)

@@ -45,9 +45,7 @@ func (l Log) bulk() store.Store { return l.Store.Sub("bulk") }
 // Upload stores changes that were made on top of an epoch, or a piece of that epoch's base.
 // They count only once a commit names them.
 func (l Log) Upload(epoch uint64, c Changes) (checkpoint.Object, error) {
-	var header checkpoint.Changes
-	header.Add(checkpoint.Record{Op: checkpoint.Put, Value: c}, nil)
-	return checkpoint.NewWriter(l.bulk(), l.ID, epoch).Write([]checkpoint.Section{{Records: header.Bytes}})
+	return checkpoint.NewWriter(l.bulk(), l.ID, epoch).Write([]checkpoint.Section{{Records: c}})
 }
 
 func (l Log) download(o checkpoint.Object) (c Changes, _ error) {
@@ -55,7 +53,10 @@ func (l Log) download(o checkpoint.Object) (c Changes, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.Replay(checkpoint.Address{}, func(r checkpoint.Record) error { c = r.Value; return nil })
+	sections, err := s.Sections(checkpoint.Address{})
+	if len(sections) > 0 {
+		c = sections[0]
+	}
 	return c, errors.Join(err, s.Close())
 }
 

@@ -20,6 +20,8 @@ var segmentBytes int64 = 32 << 20
 const (
 	// anyGarbage is a size of live state at which a manifest is never compacted whole, since nearly all of it is live.
 	anyGarbage = math.MaxInt64 / 4
+	// smallBytes is enough for a hundred writes of one row, and little enough for etcd to keep ten thousand of.
+	smallBytes = 24 << 10
 	// tidyPace is how soon records are deleted that no commit of rows has taken along.
 	tidyPace = 5 * time.Second
 )
@@ -87,6 +89,7 @@ func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 	}
 	k := &Keeper{reader: NewReader(log), history: history, requests: make(chan request), stopped: make(chan struct{})}
 	k.unsealed, k.sealed = checkpoint.Size(history.Last().Manifest), history.Last().Segments.Len()
+	history.SmallBytes = smallBytes
 	history.SealWhen(changesOperator, k.sealing)
 	return k, k.reader.with(history.Last().Manifest, func(s *checkpoint.Snapshot) error {
 		var errs [4]error

@@ -65,9 +65,11 @@ func (r *Registry) revision(ctx context.Context, key string) (int64, error) {
 
 // Confirm fails unless the term still lasts.
 func (t *Term) Confirm(ctx context.Context) error {
-	revision, err := t.registry.revision(ctx, leaderKey)
-	if err == nil && revision != t.Number {
-		return ErrFenced
-	}
-	return err
+	return t.confirming.do(ctx, func() error {
+		revision, err := t.registry.revision(ctx, leaderKey)
+		if err == nil && revision != t.Number {
+			return ErrFenced
+		}
+		return err
+	})
 }

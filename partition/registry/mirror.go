@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"sync"
-	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -11,9 +10,7 @@ import (
 // Mirror is a server's copy of the view.
 type Mirror struct {
 	registry *Registry
-	// reading is held by the one Refresh that is asking etcd, which last began at began.
-	reading chan struct{}
-	began   time.Time
+	reading  sharedRead
 
 	mu      sync.Mutex
 	view    *View
@@ -22,7 +19,7 @@ type Mirror struct {
 
 // Mirror reads the view. It stays current while the caller has it Run.
 func (r *Registry) Mirror(ctx context.Context) (*Mirror, error) {
-	m := &Mirror{registry: r, reading: make(chan struct{}, 1), view: emptyView(), changed: make(chan struct{})}
+	m := &Mirror{registry: r, reading: newSharedRead(), view: emptyView(), changed: make(chan struct{})}
 	_, err := m.Refresh(ctx)
 	return m, err
 }
@@ -78,24 +75,13 @@ func (m *Mirror) While(ctx context.Context, cause error, holds func(*View) bool)
 // Refresh returns a view that has every change made before the call. Calls that
 // overlap share their requests. After an error, it returns the latest known.
 func (m *Mirror) Refresh(ctx context.Context) (*View, error) {
-	called := time.Now()
-	select {
-	case m.reading <- struct{}{}:
-		defer func() { <-m.reading }()
-	case <-ctx.Done():
-		return m.View(), ctx.Err()
-	}
-	if m.began.After(called) {
-		return m.View(), nil
-	}
-	began := time.Now()
-	response, err := m.registry.get(ctx, viewPrefix, clientv3.WithPrefix())
-	if err == nil {
-		err = m.update(response.Header.Revision, func(v *View) (changed bool, err error) { return v.replace(response) })
-	}
-	if err == nil {
-		m.began = began
-	}
+	err := m.reading.do(ctx, func() error {
+		response, err := m.registry.get(ctx, viewPrefix, clientv3.WithPrefix())
+		if err != nil {
+			return err
+		}
+		return m.update(response.Header.Revision, func(v *View) (changed bool, err error) { return v.replace(response) })
+	})
 	return m.View(), err
 }
 

@@ -64,7 +64,7 @@ func TestWatchingCommitsSurvivesACompaction(t *testing.T) {
 	var revision int64
 	commit := func(data string) {
 		var err error
-		revision, err = term.Commit(ctx, "p", revision, []byte(data), nil)
+		revision, err = term.Commit(ctx, "p", revision, []byte(data), nil, nil)
 		must(t, err)
 	}
 	commit("read")

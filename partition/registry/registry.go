@@ -33,6 +33,7 @@ const (
 	mapPrefix     = viewPrefix + "maps/"
 	nodePrefix    = viewPrefix + "nodes/"
 	commitPrefix  = "/weir/commits/"
+	objectPrefix  = "/weir/objects/"
 	requestLimit  = 3 * time.Second
 	retryInterval = 200 * time.Millisecond
 )

@@ -30,7 +30,8 @@ type Term struct {
 	registry *Registry
 	Number   int64
 	// latest is the revision of the term's latest write.
-	latest atomic.Int64
+	latest     atomic.Int64
+	confirming sharedRead
 }
 
 func (t *Term) write(ctx context.Context, ops []clientv3.Op, conditions ...clientv3.Cmp) (revision int64, err error) {
@@ -104,9 +105,17 @@ func firstRequest(ops []clientv3.Op) (some, rest []clientv3.Op) {
 }
 
 // Commit stores the commit that follows the one at a revision, and with it any new map,
-// so that ownership and state change together. It returns the new revision.
-func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, m *Map) (revision int64, err error) {
+// so that ownership and state change together. It stores small objects too, and deletes
+// those that are nil. It returns the new revision.
+func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, m *Map, objects map[string][]byte) (revision int64, err error) {
 	ops := []clientv3.Op{clientv3.OpPut(commitPrefix+id, string(data))}
+	for name, object := range objects {
+		if object == nil {
+			ops = append(ops, clientv3.OpDelete(objectsOf(id)+name))
+		} else {
+			ops = append(ops, clientv3.OpPut(objectsOf(id)+name, string(object)))
+		}
+	}
 	if m != nil {
 		ops = append(ops, clientv3.OpPut(mapPrefix+id, encode(*m)))
 	}
@@ -139,16 +148,12 @@ func (t *Term) Resign(ctx context.Context) error {
 
 // Committed returns the ids that have a commit.
 func (r *Registry) Committed(ctx context.Context) (ids []string, err error) {
-	response, err := r.get(ctx, commitPrefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
-	for i := 0; err == nil && i < len(response.Kvs); i++ {
-		ids = append(ids, strings.TrimPrefix(string(response.Kvs[i].Key), commitPrefix))
-	}
-	return ids, err
+	return r.keysBelow(ctx, commitPrefix)
 }
 
-// Forget deletes the commit and the map of what has been dropped.
+// Forget deletes the commit, the small objects and the map of what has been dropped.
 func (t *Term) Forget(ctx context.Context, id string) error {
-	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(commitPrefix + id), clientv3.OpDelete(mapPrefix + id)})
+	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(commitPrefix + id), clientv3.OpDelete(objectsOf(id), clientv3.WithPrefix()), clientv3.OpDelete(mapPrefix + id)})
 	return err
 }
 

@@ -18,12 +18,12 @@ import (
 func TestAnEndedTermChangesNothing(t *testing.T) {
 	r, ctx := start(t), t.Context()
 	a, old := lead(t, r, "a")
-	revision, err := old.Commit(ctx, "p", 0, []byte("1"), nil)
+	revision, err := old.Commit(ctx, "p", 0, []byte("1"), nil, nil)
 	must(t, err)
 	must(t, a.Leave(ctx))
 	check := func() {
 		before := view(t, r)
-		_, err := old.Commit(ctx, "p", revision, []byte("2"), &Map{})
+		_, err := old.Commit(ctx, "p", revision, []byte("2"), &Map{}, nil)
 		for _, err := range []error{err, old.PutMap(ctx, "p", Map{}), old.Forget(ctx, "p"), old.Define(ctx, before, "script", nil, []Definition{{Name: "t"}})} {
 			wantError(t, err, ErrFenced)
 		}
@@ -41,12 +41,12 @@ func TestACommitFollowsOnlyTheLastAndTakesItsMapAlong(t *testing.T) {
 	_, term := lead(t, r, "a")
 	owners := []string{"b", "a", "b"}
 	m := NewMap([]string{"a", "b"}, owners)
-	first, err := term.Commit(ctx, "p", 0, []byte("1"), nil)
+	first, err := term.Commit(ctx, "p", 0, []byte("1"), nil, nil)
 	must(t, err)
-	second, err := term.Commit(ctx, "p", first, []byte("2"), &m)
+	second, err := term.Commit(ctx, "p", first, []byte("2"), &m, nil)
 	must(t, err)
 	for _, stale := range []int64{0, first} {
-		_, err = term.Commit(ctx, "p", stale, []byte("3"), &Map{})
+		_, err = term.Commit(ctx, "p", stale, []byte("3"), &Map{}, nil)
 		wantError(t, err, ErrFenced)
 	}
 	data, revision, err := r.Commit(ctx, "p")
@@ -54,10 +54,10 @@ func TestACommitFollowsOnlyTheLastAndTakesItsMapAlong(t *testing.T) {
 		t.Errorf("got %q at %d, the map %v and the error %v", data, revision, v.Maps["p"], err)
 	}
 
-	_, err = term.Commit(ctx, "p2", 0, nil, nil)
+	_, err = term.Commit(ctx, "p2", 0, nil, nil, nil)
 	must(t, err)
 	must(t, term.Forget(ctx, "p"))
-	_, err = term.Commit(ctx, "p", second, nil, nil)
+	_, err = term.Commit(ctx, "p", second, nil, nil, nil)
 	wantError(t, err, ErrFenced)
 	if ids, err := r.Committed(ctx); !slices.Equal(ids, []string{"p2"}) || len(view(t, r).Maps) > 0 {
 		t.Errorf("the commits %v are left, or a map, or the error %v", ids, err)
@@ -82,7 +82,7 @@ func TestAMapThatArrivesLateDoesNotUndoACommitsMap(t *testing.T) {
 	r, ctx := start(t), t.Context()
 	_, term := lead(t, r, "a")
 	slow := &Term{Number: term.Number, registry: Embedded(&clientv3.Client{KV: &overtaken{r.client.KV, func() {
-		_, err := term.Commit(ctx, "p", 0, nil, &Map{Nodes: []string{"new"}})
+		_, err := term.Commit(ctx, "p", 0, nil, &Map{Nodes: []string{"new"}}, nil)
 		must(t, err)
 	}}})}
 	wantError(t, slow.PutMap(ctx, "p", Map{Nodes: []string{"old"}}), ErrFenced)

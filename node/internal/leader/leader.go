@@ -148,6 +148,8 @@ type committer struct {
 	nextMap *registry.Map
 	// mapRevision is that of the last commit that had a map.
 	mapRevision atomic.Int64
+	// small, if set, has objects that go with commits.
+	small *site.TableStore
 }
 
 func (c *committer) Last() (last checkpoint.Commit, err error) {
@@ -156,7 +158,11 @@ func (c *committer) Last() (last checkpoint.Commit, err error) {
 }
 
 func (c *committer) Commit(next checkpoint.Commit) error {
-	revision, err := c.term.Commit(c.ctx, c.id, c.revision, next.Encode(), c.nextMap)
+	var objects map[string][]byte
+	if c.small != nil {
+		objects = c.small.Take()
+	}
+	revision, err := c.term.Commit(c.ctx, c.id, c.revision, next.Encode(), c.nextMap, objects)
 	if errors.Is(err, registry.ErrFenced) {
 		err = checkpoint.ErrFenced
 	} else if err == nil {

@@ -92,8 +92,8 @@ func (l *Leader) Confirm(ctx context.Context) error { return l.term.Confirm(ctx)
 // keep runs one keeper, and all that needs it, until that fails.
 func (t *table) keep(ctx context.Context) error {
 	l := t.leader
-	commits := &committer{Leader: l, id: t.ID}
-	keeper, err := tablelog.OpenKeeper(l.TableLog(t.ID), commits)
+	commits := &committer{Leader: l, id: t.ID, small: l.TableStore(t.ID)}
+	keeper, err := tablelog.OpenKeeper(l.TableLog(commits.small), commits)
 	if err != nil {
 		return err
 	}

@@ -79,9 +79,9 @@ func (s *Site) RowLog(log *registry.Log) rowlog.Log {
 }
 
 // TableLog returns where some stored rows are.
-func (s *Site) TableLog(id string) tablelog.Log {
-	return tablelog.Log{Store: s.Store.Sub(id), ID: id, Last: func() (checkpoint.Commit, error) {
-		c, _, err := s.LastCommit(id)
+func (s *Site) TableLog(in *TableStore) tablelog.Log {
+	return tablelog.Log{Store: in, ID: in.id, Last: func() (checkpoint.Commit, error) {
+		c, _, err := s.LastCommit(in.id)
 		return c, err
 	}}
 }

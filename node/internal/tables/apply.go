@@ -8,6 +8,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/extsort"
 	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
@@ -15,7 +16,7 @@ import (
 const (
 	// ingestBytes is the size from which changes in order are worth a file of their own.
 	ingestBytes = 512 << 10
-	// entryBytes is how many bytes of an index's entries are written at once.
+	// entryBytes is how many bytes of an index's entries are deleted at once.
 	entryBytes = 1 << 20
 )
 
@@ -146,14 +147,14 @@ func (a *applier) reindex(b *pebble.Batch, rows *finder, key, row []byte) (err e
 	return err
 }
 
-// eachEntry writes, or deletes, the entries of all rows in a span. It reports whether there are any rows.
-func (a *applier) eachEntry(ctx context.Context, span partition.Span, write func(b *pebble.Batch, entry []byte) error) (found bool, _ error) {
+// removeEntries deletes those of all rows in a span. It reports whether there are any rows.
+func (a *applier) removeEntries(ctx context.Context, span partition.Span) (found bool, _ error) {
 	b := a.disk.NewBatch()
 	err := a.disk.walk(ctx, a.shelf, span, func(_, row []byte) (more bool, err error) {
 		found = true
 		for i := 0; err == nil && i < len(a.indexes); i++ {
 			a.key = a.indexes[i].appendEntry(a.key[:0], row)
-			err = write(b, a.key)
+			err = b.Delete(a.key, nil)
 		}
 		if err == nil && b.Len() >= entryBytes {
 			err = b.Commit(pebble.NoSync)
@@ -167,15 +168,42 @@ func (a *applier) eachEntry(ctx context.Context, span partition.Span, write func
 	return found, errors.Join(err, b.Close())
 }
 
-// build writes the entries of the rows in a span. Writes may go on meanwhile.
-func (a *applier) build(ctx context.Context, span partition.Span) error {
-	_, err := a.eachEntry(ctx, span, func(b *pebble.Batch, entry []byte) error { return b.Set(entry, nil, nil) })
+// build writes the entries of the rows in a span, sorted and as whole files. Writes may go on meanwhile.
+func (a *applier) build(ctx context.Context, span partition.Span) (err error) {
+	for i := 0; err == nil && i < len(a.indexes); i++ {
+		index, sorter := a.indexes[i], extsort.New(a.disk.staging(), int64(a.disk.options.MemTableSize))
+		err = a.disk.walk(ctx, a.shelf, span, func(_, row []byte) (bool, error) {
+			a.key = index.appendEntry(a.key[:0], row)
+			return true, sorter.Add(a.key[len(shelf{}):], nil)
+		})
+		if err == nil {
+			err = a.putSorted(index.shelf, sorter)
+		}
+		err = errors.Join(err, sorter.Close())
+	}
 	return err
+}
+
+func (a *applier) putSorted(to shelf, keys *extsort.Sorter) (err error) {
+	var some tablelog.Changes
+	flush := func() {
+		err, some = (&applier{disk: a.disk, shelf: to}).Apply(partition.Span{}, some), some[:0]
+	}
+	failed := keys.All(func(key, _ []byte) bool {
+		if some = some.Add(key, []byte{}); len(some) >= 4*chunkBytes {
+			flush()
+		}
+		return err == nil
+	})
+	if err == nil && failed == nil {
+		flush()
+	}
+	return errors.Join(err, failed)
 }
 
 // remove deletes the rows in a span, and their entries.
 func (a *applier) remove(ctx context.Context, span partition.Span) error {
-	found, err := a.eachEntry(ctx, span, func(b *pebble.Batch, entry []byte) error { return b.Delete(entry, nil) })
+	found, err := a.removeEntries(ctx, span)
 	if err != nil || !found {
 		return err
 	}

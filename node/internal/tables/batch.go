@@ -195,8 +195,8 @@ func (b *batch) put(w *write, c *change, key []byte, e stored.Edit) {
 		}
 		b.replica.sample(b.read.layout, key, row)
 	}
-	if c.Changes == nil && w.large() {
-		c.Changes = make(tablelog.Changes, 0, len(w.Rows)/len(b.parts))
+	if c.Changes == nil && len(w.Rows) >= chunkBytes/2 && len(b.parts) <= 2 {
+		c.Changes = newChunk()
 	}
 	c.Changes, b.bytes = c.Changes.Add(key, e.New), b.bytes+len(key)+len(e.New)
 	c.Growth = c.Growth.Plus(tablelog.SizeOf(key, e.New)).Minus(tablelog.SizeOf(key, e.Old))

@@ -122,13 +122,20 @@ func (s *sending) sendAll(ctx context.Context, rows func(yield func(key, row []b
 	var chunk tablelog.Changes
 	flush := func() {
 		full := chunk
-		group.Go(func() error { return s.send(ctx, full) })
+		group.Go(func() error {
+			// After an error, a host may still be reading it.
+			err := s.send(ctx, full)
+			if err == nil {
+				freeChunk(full)
+			}
+			return err
+		})
 		chunk = nil
 	}
 	stopped := false
 	err := rows(func(key, row []byte) bool {
 		if chunk == nil {
-			chunk = make(tablelog.Changes, 0, chunkBytes+chunkBytes/16)
+			chunk = newChunk()
 		}
 		if chunk = chunk.Add(key, row); len(chunk) >= chunkBytes {
 			flush()

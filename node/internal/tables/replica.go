@@ -95,7 +95,7 @@ type part struct {
 
 func newReplica(h *Host, id, name string) *replica {
 	r := &replica{
-		host: h, disk: h.disk, id: id, name: name, shelf: shelfOf(id), log: tablelog.NewReader(h.TableLog(id)),
+		host: h, disk: h.disk, id: id, name: name, shelf: shelfOf(id), log: tablelog.NewReader(h.TableLog(h.TableStore(id))),
 		news: make(signal, 1), writes: make(chan *write, maxWaiting), adopted: make(chan struct{}),
 	}
 	r.lease.born, r.lease.renewing = time.Now(), make(chan struct{}, 1)

@@ -151,6 +151,9 @@ func (r *replica) commit(b *batch) error {
 		return refusal("the table's global indexes are behind, or a write has been given up")
 	}
 	r.show(b, verdict.Epoch)
+	for _, c := range b.parts {
+		freeChunk(c.Changes)
+	}
 	return nil
 }
 
