@@ -16,7 +16,7 @@ func newFlowResume() *cobra.Command {
 		Short: "Release the records that are parked at a block",
 		Long: "Release the records that are parked at a block, in all of a key's open runs.\n" +
 			"VALUE is one JSON value, such as a decision, or - for standard input.\n\n" +
-			"A resume that comes first waits for its record. A run takes equal resumes once, so it is safe to repeat.",
+			"A resume that comes first waits for its record. Of equal resumes for a key only the first counts, so it is safe to repeat.",
 		Example: "  weir flow resume approval order-17 '{\"approved\": true}'\n" +
 			"  weir flow resume review draft-4 '\"again\"' --block editor --id round-2",
 		Args: takes(2, 3, "give a flow, a key, and at most one value, in quotes"),

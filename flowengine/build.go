@@ -53,6 +53,8 @@ type step struct {
 	slot int
 	// stored has the types that a checkpoint of it would hold.
 	stored []reflect.Type
+	// key is the type of an aggregate's.
+	key reflect.Type
 	// seeded says that it has a result for an empty session, and seeds lists such steps from here on.
 	seeded bool
 	seeds  []*step

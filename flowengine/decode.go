@@ -30,7 +30,9 @@ func (p *port[T]) decode(c runs.Command) (offer func(*session) error, err error)
 func decodeAll[T any](payload string) (records []T, _ error) {
 	for d := jsontext.NewDecoder(strings.NewReader(payload)); ; {
 		var record T
-		if err := json.UnmarshalDecode(d, &record, asTyped); errors.Is(err, io.EOF) {
+		if kind := reflect.TypeFor[T]().Kind(); d.PeekKind() == 'n' && kind != reflect.Pointer && kind != reflect.Slice && kind != reflect.Map {
+			return nil, fmt.Errorf("record %d is null, and not a %v", len(records)+1, reflect.TypeFor[T]())
+		} else if err := json.UnmarshalDecode(d, &record, asTyped); errors.Is(err, io.EOF) {
 			return records, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("record %d is not a %v: %w", len(records)+1, reflect.TypeFor[T](), explainJSON(err))
@@ -59,7 +61,9 @@ func decodeRow[T any](row string, record *T) (err error) {
 
 func (x *blocker[T, V]) decode(text, key string) (resume func(*session) int, err error) {
 	var value V
-	if strings.TrimSpace(text) != "" {
+	if strings.TrimSpace(text) == "" && reflect.TypeFor[V]().Size() > 0 {
+		return nil, fmt.Errorf("the resume has no value, and block %q takes a %v", x.Name, reflect.TypeFor[V]())
+	} else if strings.TrimSpace(text) != "" {
 		if err := json.Unmarshal([]byte(text), &value, asTyped); err != nil {
 			return nil, fmt.Errorf("the value for block %q is not a %v: %w", x.Name, reflect.TypeFor[V](), explainJSON(err))
 		}

@@ -22,6 +22,9 @@ func (f *Flow[In, Out]) AddTo(set *extension.Set) error {
 	if hosted.Shape, err = e.shape(reflect.TypeFor[In](), reflect.TypeFor[Out]()); err == nil {
 		hosted.Results, err = columnsOf(reflect.TypeFor[Out]())
 	}
+	if in := gojson.Pointee(reflect.TypeFor[In]()); in.Kind() != reflect.Map {
+		hosted.Takes, _ = columnsOf(in) // Fields that SQL cannot tell apart are only for offers.
+	}
 	if err != nil {
 		return fmt.Errorf("flow %q cannot run on a cluster: %w", e.name, err)
 	}
@@ -36,17 +39,17 @@ func (f *Flow[In, Out]) AddTo(set *extension.Set) error {
 // shape checks all that a checkpoint would hold, and returns a hash of it.
 func (e *engine) shape(in, out reflect.Type) (uint64, error) {
 	hash := xxhash.New()
-	add := func(what string, t reflect.Type) error {
-		text, err := gojson.Describe(t)
+	add := func(what string, t reflect.Type, describe func(reflect.Type) (string, error)) error {
+		text, err := describe(t)
 		if err != nil {
-			return fmt.Errorf("%s %v, which would not survive a checkpoint: %w\n  Export the field, or give the type MarshalJSON and UnmarshalJSON", what, t, err)
+			return fmt.Errorf("%s %v, which would not survive a checkpoint: %w", what, t, err)
 		}
 		_, err = fmt.Fprintln(hash, what, text)
 		return err
 	}
-	if err := add("it takes", in); err != nil {
+	if err := add("it takes", in, gojson.Describe); err != nil {
 		return 0, err
-	} else if err := add("it gives", out); err != nil {
+	} else if err := add("it gives", out, gojson.Describe); err != nil {
 		return 0, err
 	}
 	for _, s := range e.steps {
@@ -54,8 +57,13 @@ func (e *engine) shape(in, out reflect.Type) (uint64, error) {
 			return 0, fmt.Errorf("step %q holds records, which are saved under its name: give it one with Named", s.name)
 		}
 		for _, t := range s.stored {
-			if err := add(fmt.Sprintf("step %q (%s) holds", s.name, s.place()), t); err != nil {
+			if err := add(fmt.Sprintf("step %q (%s) holds", s.name, s.place()), t, gojson.DescribeHeld); err != nil {
 				return 0, err
+			}
+		}
+		if s.key != nil {
+			if err := gojson.CheckKey(s.key); err != nil {
+				return 0, fmt.Errorf("step %q: %w", s.name, err)
 			}
 		}
 	}

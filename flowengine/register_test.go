@@ -27,11 +27,16 @@ func TestStateThatWouldNotSurviveIsRefused(t *testing.T) {
 	type inner struct{ A int }
 	same := flowengine.From[int]().Map(func(n int) int { return n })
 	for want, part := range map[string]extension.Part{
-		"the field secret of":           keeping[[]struct{ secret int }](),
-		"chan int is a chan":            keeping[map[string]struct{ C chan int }](),
-		"is a func":                     keeping[*struct{ F func() }](),
-		"is a interface":                keeping[struct{ E error }](),
-		"neither strings nor numbers":   keeping[map[inner]int](),
+		"the field secret of":         keeping[[]struct{ secret int }](),
+		"chan int is a chan":          keeping[map[string]struct{ C chan int }](),
+		"is a func":                   keeping[*struct{ F func() }](),
+		"is a interface":              keeping[struct{ E error }](),
+		"neither strings nor numbers": keeping[map[inner]int](),
+		"use its Unix seconds":        flowengine.Must(same.KeyBy(func(int) (k struct{ At time.Time }) { return k }).Buffer().Named("b").Close("f")),
+		"use what it points to":       flowengine.Must(same.KeyBy(func(n int) *int { return &n }).Buffer().Named("b").Close("f")),
+		"tag it omitzero": keeping[struct {
+			M map[string]int `json:"m,omitempty"`
+		}](),
 		"none that unmarshals":          keeping[writtenOnly](),
 		`step "reduce" holds records`:   flowengine.Must(same.Reduce(func(a, b int) int { return a + b }).Close("f")),
 		`step "parallel" holds records`: flowengine.Must(same.Parallel(same.Block(flowengine.Block[int, int]{Name: "b"})).Join(nil, func(int, flowengine.Released[int, int]) int { return 0 }).Close("f")),

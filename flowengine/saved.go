@@ -18,9 +18,8 @@ type savedRun struct {
 	savedScope
 	Completed bool   `json:"completed,omitzero"`
 	Parkings  uint64 `json:"parkings,omitzero"`
-	// Waiting has the resumes that have released nothing yet, and Taken the digests of all that it has had.
+	// Waiting has the resumes that have released nothing yet.
 	Waiting []savedResume `json:"waiting,omitempty"`
-	Taken   []uint64      `json:"taken,omitempty"`
 }
 
 type savedResume struct {
@@ -40,7 +39,7 @@ type savedStep struct {
 	Held jsontext.Value `json:"held"`
 }
 
-func encode[T any](value T) (jsontext.Value, error) { return json.Marshal(&value, gojson.Exact) }
+func encode[T any](value T) (jsontext.Value, error) { return json.Marshal(&value, gojson.Whole) }
 
 var whollyKnown = json.JoinOptions(gojson.Exact, json.RejectUnknownMembers(true))
 

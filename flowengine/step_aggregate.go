@@ -46,7 +46,8 @@ func aggregate[In any, K comparable, T, A, R any](g Grouped[In, K, T], a accumul
 				return nil
 			})
 		})
-		stored := []reflect.Type{reflect.TypeFor[K](), reflect.TypeFor[A]()}
+		s.key = reflect.TypeFor[K]()
+		stored := []reflect.Type{s.key, reflect.TypeFor[A]()}
 		if g.cut.closes != nil {
 			stored = append(stored, reflect.TypeFor[T]())
 		}

@@ -47,7 +47,7 @@ func (c Steps[In, T]) Block[V any, Result Released[T, V]](block Block[T, V]) Ste
 	}).Named(block.Name)
 }
 
-// lot is the holding of a block: its parked records, oldest first. One that a resume has
+// lot is the holding of a block: its parked records, by when they are due. One that a resume has
 // claimed stays here until its wave comes for it.
 type lot[T, V any] struct {
 	*blocker[T, V]
@@ -88,6 +88,10 @@ func (h *lot[T, V]) park(w *wave, batch []T) {
 
 func (h *lot[T, V]) add(p *parked[T, V]) {
 	p.lot, p.listed = h, h.parked.PushBack(p)
+	// Only a record that was saved under a longer deadline can be due later.
+	for e := p.listed.Prev(); e != nil && !sooner(e.Value.(*parked[T, V]).Due, p.Due).Equal(e.Value.(*parked[T, V]).Due); e = p.listed.Prev() {
+		h.parked.MoveBefore(p.listed, e)
+	}
 	h.index.add(p)
 }
 
@@ -122,20 +126,17 @@ func (h *lot[T, V]) len() int { return h.parked.Len() }
 func (h *lot[T, V]) expire(w *wave, now time.Time) {
 	var due []*parked[T, V]
 	for p := range listed[*parked[T, V]](&h.parked) {
-		if p.Due.After(now) {
+		if p.Due.IsZero() || p.Due.After(now) {
 			break
-		} else if !p.Due.IsZero() {
-			due = append(due, p)
 		}
+		due = append(due, p)
 	}
 	h.release(w, h.index.claim(due), *new(V), true)
 }
 
 func (h *lot[T, V]) due() time.Time {
 	for p := range listed[*parked[T, V]](&h.parked) {
-		if h.Deadline == 0 || !p.Due.IsZero() {
-			return p.Due
-		}
+		return p.Due
 	}
 	return time.Time{}
 }

@@ -3,7 +3,7 @@ package flowengine
 import (
 	"cmp"
 	"context"
-	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,30 +15,29 @@ import (
 
 // take is a run's turn on a cluster.
 //
-// One bad row must not cost its key all that the run holds. So if rows fail together, they
-// are tried one by one from the run as it was saved, and those that fail are set aside.
+// One bad row must not cost its key all that the run holds. So if rows fail together, each half
+// is tried by itself from the run as it was saved, until the row that fails can be set aside.
 func (f *Flow[In, Out]) take(ctx context.Context, t extension.Turn) extension.Outcome {
 	together, commands := f.visit(ctx, t), t.Commands
-	if together.Err == nil || t.Run != runs.FedRun {
+	switch {
+	case together.Err == nil || t.Run != runs.FedRun || ctx.Err() != nil:
+		return together
+	case len(commands) > 1:
+		half := len(commands) / 2
+		t.Commands = commands[:half]
+		first := f.take(ctx, t)
+		if t.Saved, t.Commands = first.Saved, commands[half:]; first.Err != nil {
+			first.Untried += len(t.Commands)
+			return first
+		}
+		return first.Then(f.take(ctx, t))
+	case commands[0].Action == runs.Feed:
+		refused := extension.Outcome{Refused: []extension.Refusal{{Command: commands[0], Reason: together.Err.Error()}}}
+		t.Commands = nil
+		return refused.Then(f.visit(ctx, t))
+	default:
 		return together
 	}
-	all := extension.Outcome{Saved: t.Saved}
-	for i := 0; i < len(commands) && all.Err == nil; i++ {
-		one := together
-		if t.Saved, t.Commands = all.Saved, commands[i:i+1]; len(commands) > 1 {
-			one = f.visit(ctx, t)
-		}
-		if one.Err != nil && commands[i].Action == runs.Feed {
-			refused := extension.Outcome{Refused: []extension.Refusal{{Command: commands[i], Reason: one.Err.Error()}}}
-			t.Commands = nil
-			one = refused.Then(f.visit(ctx, t))
-		}
-		all = all.Then(one)
-		if all.Err != nil {
-			all.Untried = len(commands) - i - 1
-		}
-	}
-	return all
 }
 
 // visit loads a run into a session of its own, carries out commands, and saves it once it is at rest.
@@ -46,9 +45,9 @@ func (f *Flow[In, Out]) visit(ctx context.Context, t extension.Turn) extension.O
 	v := &visit{session: f.engine.open(ctx)}
 	defer v.stop(context.Canceled)
 	v.hosted, v.key, v.id = true, t.Key, t.Run
-	spell := encode[Out]
+	spell := func(result Out) ([]byte, error) { return json.Marshal(&result, gojson.Exact) }
 	if !gojson.IsRow(reflect.TypeFor[Out]()) {
-		spell = func(result Out) (jsontext.Value, error) { return encode(gojson.Cell[Out]{Value: result}) }
+		spell = func(result Out) ([]byte, error) { return json.Marshal(&gojson.Cell[Out]{Value: result}, gojson.Exact) }
 	}
 	f.collect(v.session, func(results []Out) {
 		if err := guard(func() error {
@@ -77,7 +76,6 @@ type visit struct {
 	*session
 	extension.Outcome
 	waiting []savedResume
-	taken   []uint64
 }
 
 func (v *visit) run(t extension.Turn) error {
@@ -124,9 +122,6 @@ func (v *visit) offer(c runs.Command) (err error) {
 	case err != nil:
 		v.refuse(c, err)
 		return nil
-	default:
-		// The same decision may be due again, for this row.
-		v.taken = nil
 	}
 	if err != nil {
 		return err
@@ -138,13 +133,13 @@ func (v *visit) refuse(c runs.Command, err error) {
 	v.Refused = append(v.Refused, extension.Refusal{Command: c, Reason: err.Error()})
 }
 
-// resume adds one to those that wait, unless it is a repeat or cannot be carried out.
+// resume adds one to those that wait, unless it cannot be carried out.
 func (v *visit) resume(c runs.Command) {
 	r := savedResume{c.Step, c.Record, c.Payload}
 	if _, err := v.engine.decodeResume(r); err != nil {
 		v.refuse(c, err)
-	} else if digest := c.Digest(); !slices.Contains(v.taken, digest) {
-		v.waiting, v.taken = append(v.waiting, r), append(v.taken, digest)
+	} else {
+		v.waiting = append(v.waiting, r)
 	}
 }
 
@@ -193,7 +188,7 @@ func (v *visit) load(data []byte) error {
 	if err == nil {
 		err = v.alone(func() error { return v.root.load(saved.savedScope) })
 	}
-	v.waiting, v.taken = saved.Waiting, saved.Taken
+	v.waiting = saved.Waiting
 	v.parkings.Store(saved.Parkings)
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -209,7 +204,7 @@ func (v *visit) save() error {
 		if v.root.empty() && len(v.waiting) == 0 && v.id == runs.FedRun {
 			return nil
 		}
-		saved := savedRun{Version: savedVersion, Completed: v.completed, Parkings: v.parkings.Load(), Waiting: v.waiting, Taken: v.taken}
+		saved := savedRun{Version: savedVersion, Completed: v.completed, Parkings: v.parkings.Load(), Waiting: v.waiting}
 		if saved.savedScope, err = v.root.save(); err == nil {
 			v.Saved, err = encode(saved)
 		}

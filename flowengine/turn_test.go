@@ -40,6 +40,23 @@ func TestSavedRunsAgreeWithTheModel(t *testing.T) {
 	}
 }
 
+func TestAShorterDeadlineCountsForNewRecords(t *testing.T) {
+	var saved []byte
+	var due time.Time
+	for _, deadline := range []time.Duration{0, time.Hour, time.Minute} {
+		var set extension.Set
+		flow := flowengine.Must(flowengine.From[int]().Just(func(int) {}).Block(flowengine.Block[int, int]{Name: "b", Deadline: deadline}).Close("f"))
+		if err := flow.AddTo(&set); err != nil {
+			t.Fatal(err)
+		}
+		out := set.Flows["f"].Take(t.Context(), extension.Turn{Saved: saved, Commands: []runs.Command{{Action: runs.Add, Payload: "1"}}})
+		saved, due = out.Saved, out.Due
+	}
+	if due.IsZero() || time.Until(due) > time.Minute {
+		t.Errorf("it is due at %v", due)
+	}
+}
+
 func (s script) rows() (rows string) {
 	for _, n := range s.results {
 		rows += fmt.Sprintf(`{"value":%d}`, n)

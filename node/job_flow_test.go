@@ -87,6 +87,20 @@ func TestAFlowTakesEachKeysRowsOnceAndInOrder(t *testing.T) {
 	}
 }
 
+func TestAQueryMustFitItsFlow(t *testing.T) {
+	set, err := node.Register(flowengine.Must(flowengine.From[reading]().Close("f")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for columns, want := range map[string]string{"n AS nn": "did you mean N?", "n * 2": "fills no field", "n / 2.0 AS n": "takes BIGINT"} {
+		sql := "CREATE TABLE t (sensor_id VARCHAR, n BIGINT) WITH ('connector' = 'file', 'path' = 'in.json');" +
+			"CREATE FLOW f WITH ('run.key' = 'sensor_id') AS SELECT sensor_id, " + columns + " FROM t"
+		if _, err := node.OpenJob(&syntax.Script{Text: sql}, node.JobConfig{Set: set}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", columns, err, want)
+		}
+	}
+}
+
 func TestAFlowTakesTheWindowsThatCloseWithTheInput(t *testing.T) {
 	dir, input := t.TempDir(), `{"sensor_id":"a","n":1,"at":"2026-01-01 10:00"}`+"\n"+`{"sensor_id":"a","n":2,"at":"2026-01-01 12:00"}`
 	if err := os.WriteFile(filepath.Join(dir, "in.json"), []byte(input), 0o666); err != nil {

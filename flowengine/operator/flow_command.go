@@ -75,22 +75,28 @@ func (s *shard) addressed(name runs.Name) (names []runs.Name) {
 	return names
 }
 
-// resume gives one to its runs. With none, it waits for the next, unless it is a repeat.
+// resume gives one to its runs or, with none, has it wait for the next. A repeat does nothing,
+// since it may be meant for a record that has long gone on.
 func (o *flowOperator) resume(s *shard, c runs.Command) {
 	name := runs.Name{Key: c.Key, Run: c.Run}
 	targets := s.addressed(name)
+	key, route := entryKey(name)
+	key = partition.AppendInt(key, int64(c.Digest()))
+	if t, e, repeat := s.find(resumeSpace, key); repeat {
+		first := dueOf(t, e) - o.Retention.Microseconds()
+		if len(t.Tail(e)) == 0 && slices.ContainsFunc(targets, func(target runs.Name) bool {
+			r, _ := s.run(target)
+			return r.started > first
+		}) {
+			o.setAside(c, "an equal resume came before this run started, so this is taken for its repeat: if it is not, give it an id")
+		}
+		return
+	}
 	for _, target := range targets {
 		o.enqueue(s, target, c)
 	}
-	key, route := entryKey(name)
-	key = partition.AppendInt(key, int64(c.Digest()))
 	value := le.AppendUint64(nil, uint64(o.forgetAt()))
-	t, e, seen := s.find(resumeSpace, key)
-	_, ran := s.run(name)
-	switch {
-	case seen:
-		value = append(value, t.Tail(e)...)
-	case len(targets) == 0 && (!ran || c.Run == runs.FedRun):
+	if _, ran := s.run(name); len(targets) == 0 && (!ran || c.Run == runs.FedRun) {
 		value, s.waiting[c.Key] = appendCommand(value, c), append(s.waiting[c.Key], string(key))
 	}
 	s.put(resumeSpace, key, route, value)
@@ -138,7 +144,18 @@ func (o *flowOperator) cancel(s *shard, name runs.Name) {
 		r, _ := s.run(target)
 		o.end(s, target, r, runs.Cancelled)
 	}
-	s.stopWaiting(name.Key, func(_ string, c runs.Command) bool { return name.Run == "" || c.Run == name.Run })
+	var withdrawn []string
+	s.stopWaiting(name.Key, func(entryKey string, c runs.Command) bool {
+		if name.Run != "" && c.Run != name.Run {
+			return false
+		}
+		withdrawn = append(withdrawn, entryKey)
+		return true
+	})
+	for _, key := range withdrawn {
+		t, e, _ := s.find(resumeSpace, []byte(key))
+		t.Delete(e)
+	}
 }
 
 func (o *flowOperator) end(s *shard, name runs.Name, r runRecord, status runs.Status) {

@@ -102,10 +102,14 @@ func (p *rowPacker) Process(b *Batch) error {
 	p.lines = p.encoder.Encode(p.lines[:0], &b.Batch)
 	row, keys := 0, b.Cols[p.key]
 	for line := range bytes.Lines(p.lines) {
-		if keys.Nulls.Has(row) {
-			p.env.SetAside(b.Rejection(int32(row), p.name, "the 'run.key' is NULL, so the row has no run"))
+		var key []byte
+		if !keys.Nulls.Has(row) {
+			key = keys.Format(nil, row)
+		}
+		if len(key) == 0 || len(key) > runs.MaxName {
+			p.env.SetAside(b.Rejection(int32(row), p.name, fmt.Sprintf("the 'run.key' is NULL, empty or over %d bytes, so the row has no run", runs.MaxName)))
 		} else {
-			p.add(b, row, runs.Command{Key: string(keys.Format(nil, row)), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1])})
+			p.add(b, row, runs.Command{Key: string(key), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1])})
 		}
 		row++
 	}

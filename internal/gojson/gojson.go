@@ -20,6 +20,9 @@ var Exact = json.JoinOptions(
 	json.WithUnmarshalers(infinites),
 )
 
+// Whole is Exact for saved state, in which omitempty leaves out a pointer only if it is nil.
+var Whole = json.JoinOptions(Exact, jsonv1.OmitEmptyWithLegacySemantics(true))
+
 // Lenient reads what people and SQL write too: names in any case and with or without
 // underscores, and times with no zone, which are UTC.
 var Lenient = json.JoinOptions(Exact, json.MatchCaseInsensitiveNames(true),

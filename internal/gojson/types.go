@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
@@ -37,6 +39,8 @@ func IsRow(t reflect.Type) bool {
 type Field struct {
 	Name string
 	Type reflect.Type
+	// OmitEmpty says that its tag has that option.
+	OmitEmpty bool
 }
 
 // Fields returns those of a struct and of the structs that it embeds, or names one that JSON would leave out.
@@ -47,7 +51,7 @@ func Fields(t reflect.Type) (fields []Field, _ error) {
 func appendFields(fields []Field, t reflect.Type, outer []reflect.Type) (_ []Field, err error) {
 	for f := range t.Fields() {
 		tag := f.Tag.Get("json")
-		name, _, _ := strings.Cut(tag, ",")
+		name, options, _ := strings.Cut(tag, ",")
 		inner := Pointee(f.Type)
 		switch {
 		case tag == "-":
@@ -60,21 +64,26 @@ func appendFields(fields []Field, t reflect.Type, outer []reflect.Type) (_ []Fie
 			}
 			continue
 		case !f.IsExported():
-			return nil, fmt.Errorf("the field %s of %v is not exported", f.Name, t)
+			return nil, fmt.Errorf("the field %s of %v is not exported: export it, or give the type MarshalJSON and UnmarshalJSON", f.Name, t)
 		}
 		name = cmp.Or(name, f.Name)
 		if slices.ContainsFunc(fields, func(other Field) bool { return other.Name == name }) {
 			return nil, fmt.Errorf("%v has a second field that JSON calls %q", t, name)
 		}
-		fields = append(fields, Field{name, f.Type})
+		fields = append(fields, Field{name, f.Type, strings.Contains(options, "omitempty")})
 	}
 	return fields, nil
 }
 
 // Describe spells all of a type that its JSON depends on, or says why a value of it would not
 // come back from JSON whole.
-func Describe(t reflect.Type) (string, error) {
-	d := describer{seen: map[reflect.Type]bool{}}
+func Describe(t reflect.Type) (string, error) { return describe(t, false) }
+
+// DescribeHeld is Describe for a value that code goes on working with, once it has come back.
+func DescribeHeld(t reflect.Type) (string, error) { return describe(t, true) }
+
+func describe(t reflect.Type, held bool) (string, error) {
+	d := describer{seen: map[reflect.Type]bool{}, held: held}
 	if err := d.add(t); err != nil {
 		return "", err
 	}
@@ -86,6 +95,7 @@ func Describe(t reflect.Type) (string, error) {
 type describer struct {
 	text strings.Builder
 	seen map[reflect.Type]bool
+	held bool
 }
 
 func (d *describer) add(t reflect.Type) error {
@@ -103,7 +113,7 @@ func (d *describer) add(t reflect.Type) error {
 		if k := t.Key().Kind(); !SpellsItself(t.Key()) && slices.Contains([]reflect.Kind{reflect.Struct, reflect.Array, reflect.Pointer, reflect.Bool}, k) {
 			return fmt.Errorf("the keys of %v are neither strings nor numbers", t)
 		}
-		return cmp.Or(d.add(t.Key()), d.add(t.Elem()))
+		return cmp.Or(CheckKey(t.Key()), d.add(t.Key()), d.add(t.Elem()))
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		return d.add(t.Elem())
 	case reflect.Struct:
@@ -117,7 +127,9 @@ func (d *describer) addFields(t reflect.Type) error {
 	fields, err := Fields(t)
 	for _, f := range fields {
 		fmt.Fprintf(&d.text, "%q ", f.Name)
-		if err := d.add(f.Type); err != nil {
+		if d.held && f.OmitEmpty && f.Type.Kind() == reflect.Map {
+			return fmt.Errorf("the map %s of %v would come back nil whenever it is empty: tag it omitzero, and not omitempty", f.Name, t)
+		} else if err := d.add(f.Type); err != nil {
 			return fmt.Errorf("in the field %s of %v: %w", f.Name, t, err)
 		}
 	}
@@ -134,6 +146,27 @@ func checkOwnSpelling(t reflect.Type) error {
 	for f := range t.Fields() {
 		if f.Anonymous && SpellsItself(Pointee(f.Type)) {
 			return fmt.Errorf("%v embeds %v, whose marshalling would leave its other fields out", t, f.Type)
+		}
+	}
+	return nil
+}
+
+// CheckKey refuses a type whose values would not equal themselves, once they had come back.
+func CheckKey(t reflect.Type) error {
+	switch {
+	case t == reflect.TypeFor[time.Time]():
+		return errors.New("a time.Time as a key would not equal itself after a checkpoint: use its Unix seconds")
+	case t.PkgPath() == "unique":
+		return nil
+	case t.Kind() == reflect.Pointer:
+		return fmt.Errorf("a %v as a key would not equal itself after a checkpoint: use what it points to", t)
+	case t.Kind() == reflect.Array:
+		return CheckKey(t.Elem())
+	case t.Kind() == reflect.Struct:
+		for f := range t.Fields() {
+			if err := CheckKey(f.Type); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

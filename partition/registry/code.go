@@ -11,6 +11,8 @@ import (
 type FlowSignature struct {
 	// Results are the columns of its table.
 	Results []Column `json:"results"`
+	// Takes are those that it reads from a query.
+	Takes []Column `json:"takes,omitempty"`
 	// Steps has the names of those that can be offered to, and Blocks of those that can be resumed.
 	Steps  []string `json:"steps,omitempty"`
 	Blocks []string `json:"blocks,omitempty"`

@@ -22,7 +22,7 @@ func WithID(id string) ResumeOption { return func(c *weirv1.Command) { c.Id = id
 
 // Resume releases the records at a block, with a value, in all of a key's open runs. The
 // block may be "" if the flow has only one. A resume that comes first waits for its
-// record, and a run takes equal ones once, so it is safe to repeat.
+// record, and of equal ones for a key only the first counts, so it is safe to repeat.
 func (f RemoteFlow[In, Out]) Resume[V any](ctx context.Context, key, block string, value V, options ...ResumeOption) error {
 	return f.resume(ctx, key, block, []V{value}, options)
 }

@@ -29,7 +29,9 @@ func (p *Plan) addFlow() (err error) {
 		p.Tables, p.wanted[inbox] = append(p.Tables, inbox), slices.Repeat([]bool{true}, len(inbox.Fields))
 	}
 	if p.root != nil {
-		p.feed.key, err = p.RunKeyIn(p.feed.fields)
+		if p.feed.key, err = p.RunKeyIn(p.feed.fields); err == nil {
+			err = p.CheckFeed(p.feed.fields, p.feed.key)
+		}
 	}
 	return err
 }

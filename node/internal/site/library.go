@@ -96,17 +96,21 @@ func storedFunctions(functions map[string]*extension.Function) map[string]regist
 }
 
 func storedFlow(f extension.FlowSignature) registry.FlowSignature {
-	stored := registry.FlowSignature{Steps: f.Steps, Blocks: f.Blocks}
-	for _, c := range f.Results {
-		stored.Results = append(stored.Results, registry.Column{Name: c.Name, Type: c.Type})
+	columns := func(from []extension.Column) (to []registry.Column) {
+		for _, c := range from {
+			to = append(to, registry.Column{Name: c.Name, Type: c.Type})
+		}
+		return to
 	}
-	return stored
+	return registry.FlowSignature{Results: columns(f.Results), Takes: columns(f.Takes), Steps: f.Steps, Blocks: f.Blocks}
 }
 
 func flowOf(stored registry.FlowSignature) extension.FlowSignature {
-	f := extension.FlowSignature{Steps: stored.Steps, Blocks: stored.Blocks}
-	for _, c := range stored.Results {
-		f.Results = append(f.Results, extension.Column{Name: c.Name, Type: c.Type})
+	columns := func(from []registry.Column) (to []extension.Column) {
+		for _, c := range from {
+			to = append(to, extension.Column{Name: c.Name, Type: c.Type})
+		}
+		return to
 	}
-	return f
+	return extension.FlowSignature{Results: columns(stored.Results), Takes: columns(stored.Takes), Steps: stored.Steps, Blocks: stored.Blocks}
 }

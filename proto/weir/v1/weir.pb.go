@@ -1988,8 +1988,8 @@ type Command struct {
 	//
 	// "resume" releases the records at a block. It goes to every open run of its key, or to
 	// the one that it names, and waits in each until a record is parked at its block. With
-	// no open run it waits for the key's next, unless it has been seen before. A run takes
-	// equal resumes (the same step, record, payload and id) once, so repeating one is safe.
+	// no open run it waits for the key's next. Of equal resumes for a key (the same run,
+	// step, record, payload and id) only the first counts, so repeating one is safe.
 	//
 	// "cancel" ends every open run of its key, or the one that it names.
 	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
