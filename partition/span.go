@@ -1,13 +1,16 @@
 package partition
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Span is the keys from From up to, but not with, To. An empty To is beyond every key, so the
 // zero Span has them all.
 type Span struct{ From, To []byte }
 
 // Only returns the span of one key.
-func Only(key []byte) Span { return Span{key, append(key[:len(key):len(key)], 0)} }
+func Only(key []byte) Span { return Span{key, append(slices.Clip(key), 0)} }
 
 // Prefixed returns the span of the keys that begin with a prefix.
 func Prefixed(prefix []byte) Span {

@@ -5,7 +5,6 @@ package router
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -173,17 +172,9 @@ func (r *Router) GetMap(ctx context.Context, request *weirv1.GetMapRequest) (*we
 
 func (r *Router) isLocal(node string) bool { return r.Local != nil && r.Local.Name() == node }
 
-// callNode calls another node, and gives up if that leaves the cluster: one that is
-// paused would not answer, and its connection would not break.
+// callNode calls another node, and gives up if that leaves the cluster.
 func (r *Router) callNode(ctx context.Context, n registry.Node, call func(context.Context) error) error {
-	gone := status.Errorf(codes.Unavailable, "node %s has left the cluster", n.Name)
-	ctx, stop := r.Mirror.While(ctx, gone, func(v *registry.View) bool { return v.Has(n) })
-	defer stop()
-	err := call(ctx)
-	if err != nil && errors.Is(context.Cause(ctx), gone) {
-		return gone
-	}
-	return err
+	return r.Mirror.Call(ctx, n, rpc.Gone(n.Name), call)
 }
 
 // gaveUp adds to a failure that has lasted.

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // Budget is the memory that the pipelines of a process may hold as state. At the
@@ -20,12 +22,12 @@ type Budget struct {
 	copies   int64
 	spenders map[*spender]bool
 	// keepers are woken when their copies must make way, since no commit of their own may come.
-	keepers map[signal]bool
+	keepers map[wait.Signal]bool
 }
 
 // NewBudget returns a budget of that many bytes.
 func NewBudget(limit int64) *Budget {
-	return &Budget{limit: limit, spenders: map[*spender]bool{}, keepers: map[signal]bool{}}
+	return &Budget{limit: limit, spenders: map[*spender]bool{}, keepers: map[wait.Signal]bool{}}
 }
 
 // Use returns how much of the budget is in use, and its limit.
@@ -42,7 +44,7 @@ func (b *Budget) addCopies(bytes int) {
 }
 
 // watch has a signal raised whenever a pipeline grows into memory that copies have.
-func (b *Budget) watch(keeper signal) (stop func()) {
+func (b *Budget) watch(keeper wait.Signal) (stop func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.keepers[keeper] = true
@@ -121,7 +123,7 @@ func (a *account) add(bytes int) (pause bool) {
 	a.used, s.used, b.used = a.used+int64(bytes), s.used+int64(bytes), b.used+int64(bytes)
 	if bytes > 0 && b.copies > 0 && b.used+b.copies > b.limit {
 		for keeper := range b.keepers {
-			keeper.raise()
+			keeper.Raise()
 		}
 	}
 	pause = b.used > b.limit && s.used > s.peak && !s.paused

@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // Coordinator runs attempts of a pipeline on their workers: it decides the watermark,
@@ -55,7 +56,7 @@ func (*ChangedError) Error() string { return "the query has changed since its st
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
 	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
 	c.held.Store(math.MaxUint64)
-	c.inquiries.hurried, c.inquiries.closed = newSignal(), make(chan struct{})
+	c.inquiries.hurried, c.inquiries.closed = wait.NewSignal(), make(chan struct{})
 	if c.log, err = checkpoint.Open(s, committer); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // Reply is the answer to a question, as of a commit.
@@ -24,7 +25,7 @@ var errClosed = fault.Passing(errors.New("the pipeline has stopped"))
 type inquiries struct {
 	mu      sync.Mutex
 	waiting []*inquiry
-	hurried signal
+	hurried wait.Signal
 	closed  chan struct{}
 	closing sync.Once
 }
@@ -44,7 +45,7 @@ func (c *Coordinator) Ask(ctx context.Context, q runs.Question, hurry bool) (Rep
 	all.mu.Lock()
 	all.waiting = append(all.waiting, in)
 	if all.mu.Unlock(); hurry {
-		all.hurried.raise()
+		all.hurried.Raise()
 	}
 	select {
 	case reply := <-in.reply:

@@ -39,7 +39,7 @@ func (c *Coordinator) runEpochs(ctx context.Context, interrupt <-chan struct{}, 
 		}
 		if e.drained && !e.flow.Working && !c.graph.inbox {
 			mayFinish = true
-			crew.due.raise()
+			crew.due.Raise()
 		}
 		full, hopeless := e.fullness()
 		crew.pause(full != "", e.flow.Behind)

@@ -77,11 +77,11 @@ func (c *Coordinator) noteCommitted() {
 }
 
 // keepTending raises due when the attempt should end for a source's new splits.
-func (c *Coordinator) keepTending(ctx context.Context, due signal) {
+func (c *Coordinator) keepTending(ctx context.Context, due wait.Signal) {
 	for c.tends() {
 		if c.tend(ctx) {
 			c.outgrown.Store(true)
-			due.raise()
+			due.Raise()
 		}
 		if !wait.Sleep(ctx, tendPace) {
 			return

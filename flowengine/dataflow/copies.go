@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -30,7 +31,7 @@ type Copies struct {
 	keyed  []*Node
 	store  store.Store
 	budget *Budget
-	news   signal
+	news   wait.Signal
 
 	// dropped is the size of the last copy that gave up its memory. Only Run uses it.
 	dropped   int
@@ -59,7 +60,7 @@ type Progress struct {
 
 // NewCopies returns those of a plan, of which there are none yet. The caller must Run them.
 func NewCopies(plan *Plan, s store.Store, budget *Budget) *Copies {
-	return &Copies{keyed: newGraph(plan.Root).keyed, store: s, budget: budget, news: newSignal(), followed: map[partition.ID]*warm{}}
+	return &Copies{keyed: newGraph(plan.Root).keyed, store: s, budget: budget, news: wait.NewSignal(), followed: map[partition.ID]*warm{}}
 }
 
 func (c *Copies) change(do func()) {
@@ -71,7 +72,7 @@ func (c *Copies) change(do func()) {
 // Follow says which partitions to keep copies of.
 func (c *Copies) Follow(ids []partition.ID) {
 	c.change(func() { c.wanted = ids })
-	c.news.raise()
+	c.news.Raise()
 }
 
 // Update tells of a commit.
@@ -81,7 +82,7 @@ func (c *Copies) Update(commit checkpoint.Commit) {
 			c.commit = commit
 		}
 	})
-	c.news.raise()
+	c.news.Raise()
 }
 
 // Progress reports on some of the partitions that are followed.
@@ -235,7 +236,7 @@ func (c *Copies) prune(drop func(partition.ID, *warm) bool) {
 // leave takes in the partitions of a worker that has ended at a committed barrier.
 func (c *Copies) leave(left map[partition.ID]*warm) {
 	c.change(func() { c.left = left })
-	c.news.raise()
+	c.news.Raise()
 }
 
 func (c *Copies) dropLeft() { c.change(func() { c.left = nil }) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // crew is a coordinator's workers. It keeps the watermark moving among them, also
@@ -14,7 +15,7 @@ import (
 type crew struct {
 	members []*member
 	// due asks for a barrier now.
-	due signal
+	due wait.Signal
 	// ready is called once every worker has restored its share, and troubled when what they wait for changes.
 	ready    func()
 	troubled func(string)
@@ -33,7 +34,7 @@ type member struct {
 	link link[order, notice]
 	// answers has room for the one that a worker can owe.
 	answers chan notice
-	posted  signal
+	posted  wait.Signal
 
 	// The crew's lock guards the rest.
 	standing standing
@@ -43,9 +44,9 @@ type member struct {
 }
 
 func newCrew(links []link[order, notice], c clock, ready func(), troubled func(string)) *crew {
-	w := &crew{due: newSignal(), ready: ready, troubled: troubled, clock: c, all: unheard, unheard: len(links)}
+	w := &crew{due: wait.NewSignal(), ready: ready, troubled: troubled, clock: c, all: unheard, unheard: len(links)}
 	for _, l := range links {
-		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: newSignal(), standing: unheard})
+		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: wait.NewSignal(), standing: unheard})
 	}
 	return w
 }
@@ -57,7 +58,7 @@ func (c *crew) post(m *member, o order) {
 		m.queue = m.queue[:last]
 	}
 	m.queue = append(m.queue, o)
-	m.posted.raise()
+	m.posted.Raise()
 }
 
 func (c *crew) postAll(o order) {
@@ -125,7 +126,7 @@ func (c *crew) hear(from *member, n notice) {
 		c.postAll(order{})
 	}
 	if n.Hurry || c.all.Drained {
-		c.due.raise()
+		c.due.Raise()
 	}
 }
 

@@ -197,15 +197,3 @@ func receive[T any](ctx context.Context, from <-chan T) (v T, err error) {
 		return v, context.Cause(ctx)
 	}
 }
-
-// signal wakes its one waiter. Several raised before that wakes are one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}

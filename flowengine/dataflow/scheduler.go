@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/internal/wait"
 )
 
 // scheduler shares a pipeline's splits among its source threads, and cuts their
@@ -15,7 +16,7 @@ type scheduler struct {
 	// floor is the watermark at which splits start when nothing more is known of them.
 	floor int64
 	// news is raised when the coordinator should hear of the standing or of hurried.
-	news signal
+	news wait.Signal
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -52,7 +53,7 @@ type task struct {
 }
 
 func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
-	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: newSignal()}
+	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: wait.NewSignal()}
 	sc.changed.L, sc.front = &sc.mu, s.watermark
 	sc.commands = splits{watermark: operator.NoWatermark, front: operator.NoWatermark, alone: true}
 	for _, sp := range all {
@@ -80,7 +81,7 @@ func (s *scheduler) among(sp *split) *splits {
 func (s *scheduler) restand() {
 	if now := s.stand(); now != s.standing {
 		s.standing = now
-		s.news.raise()
+		s.news.Raise()
 	}
 }
 
@@ -187,13 +188,13 @@ func (s *scheduler) inOrder(ctx context.Context, sp *split, turn int, pass func(
 // ask asks for a barrier now.
 func (s *scheduler) ask() {
 	s.change(func() { s.hurried = true })
-	s.news.raise()
+	s.news.Raise()
 }
 
 // hurry stops reading until the next barrier, and asks for that now.
 func (s *scheduler) hurry() {
 	s.change(func() { s.hurried, s.held = s.hurried || !s.held, true })
-	s.news.raise()
+	s.news.Raise()
 }
 
 // setFull stops or resumes reading. Barriers and watermarks still flow.
@@ -218,7 +219,7 @@ func (s *scheduler) cut(ctx context.Context, epoch uint64, barrier *Barrier) (*c
 	// What a newly idle split held back should not wait for a whole further interval.
 	if s.tick(time.Now()) {
 		s.hurried = true
-		s.news.raise()
+		s.news.Raise()
 	}
 	s.restand()
 	c := cut{epoch: epoch, barrier: barrier, watermark: s.watermark, latest: s.latest, remaining: s.remaining() + s.commands.remaining()}

@@ -152,7 +152,7 @@ func (w *worker) run(l link[notice, order], peers Peers) {
 	if err := w.plan.Sink.Join(ctx, w.share.Run); err != nil {
 		fail(sinkError(err))
 	}
-	w.plan.Troubles.Watch(w.scheduler.news.raise)
+	w.plan.Troubles.Watch(w.scheduler.news.Raise)
 
 	var tasks sync.WaitGroup
 	duties := make(chan duty, 1)

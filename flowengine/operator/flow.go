@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -38,9 +39,9 @@ type Flow struct {
 
 // Final is the keyed operator, and is a Background.
 func (f Flow) Final(env Env) Operator {
-	o := &flowOperator{Flow: f, env: env, route: f.router(), woken: make(chan struct{}, 1), turns: map[runs.Name]*turn{}}
+	o := &flowOperator{Flow: f, env: env, route: f.router(), woken: wait.NewSignal(), turns: map[runs.Name]*turn{}}
 	o.ctx, o.stop = context.WithCancel(context.Background())
-	o.timer, o.patientUntil = time.AfterFunc(0, o.wake), time.Now().Add(patience)
+	o.timer, o.patientUntil = time.AfterFunc(0, o.woken.Raise), time.Now().Add(patience)
 	return o
 }
 
@@ -64,7 +65,7 @@ type flowOperator struct {
 
 	ctx   context.Context
 	stop  context.CancelFunc
-	woken chan struct{}
+	woken wait.Signal
 	timer *time.Timer
 	// patientUntil is when deadlines begin to count.
 	patientUntil time.Time
@@ -85,13 +86,6 @@ type flowOperator struct {
 }
 
 func (o *flowOperator) Woken() <-chan struct{} { return o.woken }
-
-func (o *flowOperator) wake() {
-	select {
-	case o.woken <- struct{}{}:
-	default:
-	}
-}
 
 func (o *flowOperator) Close() {
 	o.stop()
@@ -116,7 +110,7 @@ func (o *flowOperator) Adopt() error {
 		}
 		o.shards[p.ID] = s
 		o.ready = s.appendQueued(o.ready)
-		o.wake()
+		o.woken.Raise()
 	}
 	for name, t := range o.turns {
 		if o.shards[t.partition] == nil {
@@ -161,13 +155,13 @@ func (o *flowOperator) Work() error {
 		return err
 	}
 	now := time.Now()
-	wait := o.patientUntil.Sub(now)
-	if wait <= 0 {
+	sleep := o.patientUntil.Sub(now)
+	if sleep <= 0 {
 		next := now.Add(time.Hour).UnixMicro()
 		for _, s := range o.shards {
 			next = min(next, o.expire(s, now.UnixMicro()))
 		}
-		wait = time.UnixMicro(next).Sub(now)
+		sleep = time.UnixMicro(next).Sub(now)
 	}
 	o.startTurns()
 	switch pause := watchPace - now.Sub(o.barrierAt); {
@@ -176,9 +170,9 @@ func (o *flowOperator) Work() error {
 		o.asked = true
 		o.env.Ask()
 	case o.watched:
-		wait = min(wait, pause)
+		sleep = min(sleep, pause)
 	}
-	o.timer.Reset(wait)
+	o.timer.Reset(sleep)
 	return nil
 }
 

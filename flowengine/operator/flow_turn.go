@@ -55,7 +55,7 @@ func (o *flowOperator) startTurn(s *shard, name runs.Name) {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.taken = append(o.taken, t)
-		o.wake()
+		o.woken.Raise()
 	})
 }
 

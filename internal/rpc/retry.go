@@ -47,6 +47,11 @@ func Retry(ctx context.Context, patience time.Duration, try func() error) error 
 	}
 }
 
+// Gone is the error of a call to a node that has left the cluster meanwhile.
+func Gone(node string) error {
+	return status.Errorf(codes.Unavailable, "node %s has left the cluster", node)
+}
+
 // Prefix says where an error arose, and keeps its code.
 func Prefix(err error, where string) error {
 	s := status.Convert(err)

@@ -4,6 +4,8 @@ package sqlstate
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Code is a SQLSTATE.
@@ -68,13 +70,7 @@ func Errorf(code Code, format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string {
-	text := e.Message
-	for _, more := range []string{e.Detail, e.Hint} {
-		if more != "" {
-			text += "\n  " + more
-		}
-	}
-	return text
+	return strings.Join(slices.DeleteFunc([]string{e.Message, e.Detail, e.Hint}, func(line string) bool { return line == "" }), "\n  ")
 }
 
 // SQLState returns the code. Other errors may have this method too.

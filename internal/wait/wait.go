@@ -1,4 +1,4 @@
-// Package wait owns the two ways in which a loop lets time pass.
+// Package wait owns the ways in which a loop lets time pass, and is woken.
 package wait
 
 import (
@@ -20,4 +20,18 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 // together, which costs an idle process far less than one by one.
 func UntilBeat(pace time.Duration) time.Duration {
 	return time.Until(time.Now().Truncate(pace).Add(pace))
+}
+
+// Signal wakes its one waiter. Several raised before that wakes are one.
+type Signal chan struct{}
+
+// NewSignal returns one that is not raised.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Raise never waits.
+func (s Signal) Raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -70,6 +71,18 @@ func (m *Mirror) While(ctx context.Context, cause error, holds func(*View) bool)
 		cancel(cause)
 	}()
 	return ctx, func() { cancel(nil); <-done }
+}
+
+// Call makes a call to a node, and gives up if that leaves the cluster: one that is paused would
+// not answer, and its connection would not break. It then returns gone.
+func (m *Mirror) Call(ctx context.Context, n Node, gone error, call func(context.Context) error) error {
+	ctx, stop := m.While(ctx, gone, func(v *View) bool { return v.Has(n) })
+	defer stop()
+	err := call(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), gone) {
+		return gone
+	}
+	return err
 }
 
 // Refresh returns a view that has every change made before the call. Calls that

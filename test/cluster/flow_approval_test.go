@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"flag"
 	"fmt"
+	"iter"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,17 @@ func awaitRuns[In, Out any](t *testing.T, f client.RemoteFlow[In, Out], status r
 	})
 }
 
+// eachOrder yields the keys of so many, each with a value.
+func eachOrder[T any](count int, value func(i int) T) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		for i := range count {
+			if !yield(fmt.Sprint("o", i), value(i)) {
+				return
+			}
+		}
+	}
+}
+
 func TestParkedRunsSurvive(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{Nodes: 2, Router: true, Main: approvalMain})
 	conn, count := c.Connect(t), *parkedRuns
@@ -58,10 +70,7 @@ func TestParkedRunsSurvive(t *testing.T) {
 		start = time.Now()
 	}
 
-	_, err := orders.OfferAll(t.Context(), func(yield func(string, order) bool) {
-		for i := 0; i < count && yield(fmt.Sprint("o", i), order{fmt.Sprint("o", i), 1000 + i}); i++ {
-		}
-	})
+	_, err := orders.OfferAll(t.Context(), eachOrder(count, func(i int) order { return order{fmt.Sprint("o", i), 1000 + i} }))
 	cluster.Must(t, err)
 	awaitRuns(t, orders, runs.Parked, count)
 	lap("parked")
@@ -81,10 +90,7 @@ func TestParkedRunsSurvive(t *testing.T) {
 	lap("recovered")
 
 	resume := func() {
-		cluster.Must(t, orders.ResumeAll(t.Context(), "review", func(yield func(string, decision) bool) {
-			for i := 0; i < count && yield(fmt.Sprint("o", i), decision{i%2 == 0, "ops"}); i++ {
-			}
-		}))
+		cluster.Must(t, orders.ResumeAll(t.Context(), "review", eachOrder(count, func(i int) decision { return decision{i%2 == 0, "ops"} })))
 	}
 	// One node dies with resumes half done, and the client then sends them all again.
 	resume()

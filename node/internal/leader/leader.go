@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/gossip"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/tables"
@@ -50,7 +51,7 @@ type Leader struct {
 	logs      site.Held[*log]
 	tables    site.Held[*table]
 	// dropped asks for a sweep.
-	dropped chan struct{}
+	dropped wait.Signal
 	// running is the revision of the catalog whose pipelines and logs have been started.
 	running atomic.Int64
 	// setting is held to change the settings.
@@ -60,7 +61,7 @@ type Leader struct {
 
 // New returns the leader of a term that lasts until ctx ends. The caller must Run it.
 func New(ctx context.Context, config Config, term *registry.Term) *Leader {
-	l := &Leader{Config: config, term: term, ctx: ctx, dropped: make(chan struct{}, 1)}
+	l := &Leader{Config: config, term: term, ctx: ctx, dropped: wait.NewSignal()}
 	l.staying, l.leave = context.WithCancel(ctx)
 	l.running.Store(-1)
 	l.guard.remember(l.Mirror.View())
@@ -108,10 +109,7 @@ func (l *Leader) stopDropped() {
 	for _, t := range l.tables.Tidy(l.Mirror) {
 		t.stop()
 	}
-	select {
-	case l.dropped <- struct{}{}:
-	default:
-	}
+	l.dropped.Raise()
 }
 
 // spawn runs a task until the term ends or stop is called, which waits for it.

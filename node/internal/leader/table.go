@@ -141,7 +141,7 @@ func (t *table) expire(ctx context.Context) error {
 	d, err := t.definition(v)
 	if err != nil || d.isIndex || d.Retention == 0 {
 		<-unaltered.Done()
-		return nil //nolint:nilerr // The placer tells of it.
+		return nil
 	}
 	// Each time reads the whole table, so it is done only so often in a retention.
 	if wait.Sleep(unaltered, min(max(d.Retention/8, time.Second/4), 10*time.Minute)) {

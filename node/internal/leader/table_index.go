@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/tables"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )
@@ -21,7 +22,7 @@ type indexer struct {
 	tasks   *sync.WaitGroup
 	feeds   map[string]*feed
 	// built is raised when a feed's index has become complete.
-	built chan struct{}
+	built wait.Signal
 }
 
 // feed is the work for one global index.
@@ -31,7 +32,7 @@ type feed struct {
 }
 
 func newIndexer(t *table, keeper *tablelog.Keeper, tasks *sync.WaitGroup) *indexer {
-	return &indexer{t, keeper, keeper.Attempt(), tasks, map[string]*feed{}, make(chan struct{}, 1)}
+	return &indexer{t, keeper, keeper.Attempt(), tasks, map[string]*feed{}, wait.NewSignal()}
 }
 
 func globalIDs(indexes []*stored.Index) (ids []string) {
@@ -82,10 +83,7 @@ func (x *indexer) start(ctx context.Context, index *stored.Index) *feed {
 			}
 			f.complete.Store(true)
 			done()
-			select {
-			case x.built <- struct{}{}:
-			default:
-			}
+			x.built.Raise()
 			return nil
 		})
 	})

@@ -91,8 +91,9 @@ func (p *placer) step(ctx context.Context, v *registry.View, d definition) (time
 	} else if next, needed := p.rescue(v, d, goal); needed {
 		return 0, p.commit(ctx, v, next, nil)
 	}
-	next, busy := p.now, false
-	if next.Indexes, busy = p.indexer.complete(ctx, d, p.now, p.inspect); !goal.Equal(p.met) {
+	next := p.now
+	ready, busy := p.indexer.complete(ctx, d, p.now, p.inspect)
+	if next.Indexes = ready; !goal.Equal(p.met) {
 		var incoming []string
 		for _, node := range p.now.Incoming {
 			if node != "" && !slices.Contains(incoming, node) {

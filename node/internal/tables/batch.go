@@ -169,7 +169,7 @@ func (b *batch) open(w *write, key []byte) (*change, error) {
 	if p.writable && p.epoch() < w.Floor {
 		if b.byPart[p] == nil {
 			p.doubt()
-			r.news.raise()
+			r.news.Raise()
 		}
 		return nil, r.unready(p)
 	} else if !p.writable || p.pending {

@@ -116,8 +116,7 @@ type (
 	local[Request, Response proto.Message]  = func(*Host, context.Context, Request) (Response, error)
 )
 
-// ask calls a node, and gives up if that leaves the cluster: one that is paused would not
-// answer, and its connection would not break.
+// ask calls a node, and gives up if that leaves the cluster.
 func ask[Request, Response proto.Message](
 	ctx context.Context, c *Client, v *registry.View, name string, request Request, here local[Request, Response], there remote[Request, Response],
 ) (response Response, _ error) {
@@ -131,12 +130,10 @@ func ask[Request, Response proto.Message](
 	if err != nil {
 		return response, refusal("%v", err)
 	}
-	gone := status.Errorf(codes.Unavailable, "node %s has left the cluster", name)
-	ctx, stop := c.site.Mirror.While(ctx, gone, func(v *registry.View) bool { return v.Has(n) })
-	defer stop()
-	if response, err = there(peerv1.NewTableServiceClient(conn), ctx, request); err != nil && errors.Is(context.Cause(ctx), gone) {
-		return response, gone
-	}
+	err = c.site.Mirror.Call(ctx, n, rpc.Gone(name), func(ctx context.Context) (err error) {
+		response, err = there(peerv1.NewTableServiceClient(conn), ctx, request)
+		return err
+	})
 	return response, err
 }
 

@@ -48,7 +48,9 @@ func (r *replica) sample(l *layout, key, row []byte) {
 	wanted := make([]bool, len(l.table.Fields))
 	wanted[leading] = true
 	decoder := rowcodec.NewDecoder(l.table.Fields, wanted)
-	decoder.Add(row)
+	if decoder.Add(row) != nil {
+		return // The statement will say so.
+	}
 	value := []*column.Vector{decoder.Batch.Cols[leading]}
 	var one hotkey.Summary
 	one.Add(partition.Hash(rowkey.Append(nil, value, 0)), value, 0, float64(weight))

@@ -93,7 +93,7 @@ func (h *Host) tend(v *registry.View) (err error) {
 	}
 	var dropped []*replica
 	for id, r := range h.replicas {
-		if r.news.raise(); names[id] == "" {
+		if r.news.Raise(); names[id] == "" {
 			dropped = append(dropped, r)
 			delete(h.replicas, id)
 		}
@@ -138,14 +138,4 @@ func (r *replica) leave() { r.tasks.Done() }
 // refusal is the error of a call that has done nothing, and is worth another try.
 func refusal(format string, args ...any) error {
 	return status.Errorf(codes.FailedPrecondition, format, args...)
-}
-
-// signal wakes its one waiter. Several raised before that wakes are one.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
 }

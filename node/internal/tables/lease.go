@@ -89,7 +89,7 @@ func (r *replica) awaitMap(ctx context.Context, revision int64) error {
 		if r.mu.RUnlock(); there {
 			return nil
 		}
-		r.news.raise()
+		r.news.Raise()
 		select {
 		case <-adopted:
 		case <-ctx.Done():
@@ -148,7 +148,7 @@ func (r *replica) admit(read *reading, p *part, n needs) error {
 		age := time.Since(p.fresh)
 		// A table with no commits gives a follower no cause to look by itself.
 		if age > n.stale/2 && !r.committed.Swap(true) {
-			r.news.raise()
+			r.news.Raise()
 		}
 		if read.staleness = max(read.staleness, age); age > n.stale {
 			return refusal("node %s is too far behind in partition %d", r.host.Name, p.id)

@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/query"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"
 )
@@ -28,7 +29,7 @@ type replica struct {
 	// tasks counts its goroutines, and the calls that are in it.
 	tasks sync.WaitGroup
 	// news wakes tend, and committed says that the table has had a commit since followers last looked.
-	news      signal
+	news      wait.Signal
 	committed atomic.Bool
 	writes    chan *write
 	lease     lease
@@ -96,7 +97,7 @@ type part struct {
 func newReplica(h *Host, id, name string) *replica {
 	r := &replica{
 		host: h, disk: h.disk, id: id, name: name, shelf: shelfOf(id), log: tablelog.NewReader(h.TableLog(h.TableStore(id))),
-		news: make(signal, 1), writes: make(chan *write, maxWaiting), adopted: make(chan struct{}),
+		news: wait.NewSignal(), writes: make(chan *write, maxWaiting), adopted: make(chan struct{}),
 	}
 	r.lease.born, r.lease.renewing = time.Now(), make(chan struct{}, 1)
 	// Until it has a map, one part stands for all that the disk has.

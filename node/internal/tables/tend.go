@@ -47,7 +47,7 @@ func (r *replica) tend() {
 		if follows := r.dispatch(); follows && unwatch == nil {
 			unwatch = r.host.WatchCommits(r.id, func(checkpoint.Commit) {
 				if !r.committed.Swap(true) {
-					r.news.raise()
+					r.news.Raise()
 				}
 			})
 		} else if !follows && unwatch != nil {
@@ -140,7 +140,7 @@ func (r *replica) start(j *job, parts []*part, do func(context.Context, *layout,
 		}
 		r.mu.Unlock()
 		close(j.done)
-		r.news.raise()
+		r.news.Raise()
 	})
 }
 
@@ -166,7 +166,7 @@ func (r *replica) follow(ctx context.Context, l *layout, parts []*part) error {
 		p.job.yields = true
 	}
 	r.mu.Unlock()
-	r.news.raise()
+	r.news.Raise()
 	wait.Sleep(ctx, followPace)
 	return nil
 }

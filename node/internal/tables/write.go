@@ -166,7 +166,7 @@ func (r *replica) doubt(l *layout) {
 			p.doubt()
 		}
 	}
-	r.news.raise()
+	r.news.Raise()
 }
 
 // show puts a committed batch on the disk. A part for which that fails is loaded again.
@@ -183,7 +183,7 @@ func (r *replica) show(b *batch, epoch uint64) {
 	}
 	if err = errors.Join(err, a.Apply(partition.Span{}, small)); err != nil {
 		r.note(err)
-		defer r.news.raise()
+		defer r.news.Raise()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
