@@ -36,8 +36,10 @@ type Staleness = time.Duration
 // Scan is the reading of some rows.
 type Scan struct {
 	Table *Table
-	// Index, if it is set, is the keyspace that Spans are of.
+	// Index, if it is set, is the keyspace that Spans are of. The task's filter must imply them.
 	Index *Index
+	// OneTerm says that they have only one value of the index's columns.
+	OneTerm bool
 	// Spans are in order and do not overlap. A Single one is a cheap lookup.
 	Spans []partition.Span
 	// Within narrows a scan of a local index to some spans of the table; nil is all of it.

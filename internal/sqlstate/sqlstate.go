@@ -31,6 +31,7 @@ const (
 	UniqueViolation            Code = "23505"
 	CheckViolation             Code = "23514"
 	InFailedTransaction        Code = "25P02"
+	SerializationFailure       Code = "40001"
 	StatementCompletionUnknown Code = "40003"
 	SyntaxOrAccessViolation    Code = "42000"
 	SyntaxError                Code = "42601"

@@ -188,10 +188,10 @@ func TestALostDiskLosesNothing(t *testing.T) {
 	c := cluster.Start(t, cluster.Options{Nodes: 2})
 	conn := c.Connect(t)
 	pg, _ := connectPG(t, c.Nodes[0])
-	conn.SQL("CREATE TABLE t (id BIGINT PRIMARY KEY, body VARCHAR); CREATE INDEX ON t (body)")
+	conn.SQL("CREATE TABLE t (id BIGINT PRIMARY KEY, body VARCHAR)")
 	// That leaves enough garbage for a new base.
 	loadRows(t, pg, "t", 0, 400, strings.Repeat("x", 100_000))
-	conn.SQL("UPDATE t SET body = 'small'")
+	conn.SQL("UPDATE t SET body = 'small'; CREATE INDEX ON t (body)")
 	cluster.Eventually(t, func() error {
 		if size := sizeOf(t, c.Store); size > 1<<20 {
 			return fmt.Errorf("the store still has %d bytes", size)
@@ -232,6 +232,36 @@ func TestFollowersAnswerWithinTheStalenessAllowed(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestARowThatChangesItsTermIsReadOnce(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Nodes: 2})
+	conn := c.Connect(t)
+	for _, kind := range []string{"LOCAL", "GLOBAL"} {
+		conn.SQL(strings.ReplaceAll("CREATE TABLE KIND_t (id INT PRIMARY KEY, state INT); CREATE INDEX KIND_i ON KIND_t (state) KIND", "KIND", kind))
+		conn.SQL("INSERT INTO " + kind + "_t VALUES " + strings.Join(numbered("(%d, 0)", 0, 100), ", "))
+		query := "SELECT count(*) FROM " + kind + "_t WHERE state IN (0, 1, 2, 3)"
+		wantText(t, strings.Join(conn.SQL("EXPLAIN "+query), ""), "index "+kind+"_i")
+		_, write := connectPG(t, c.Nodes[0])
+		_, read := connectPG(t, c.Nodes[1])
+		var done atomic.Bool
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for range 150 {
+				write("UPDATE "+kind+"_t SET state = (state + 1) % 4 WHERE id = 99", nil)
+			}
+			done.Store(true)
+		})
+		for !done.Load() && !t.Failed() {
+			if got := read(query, nil); got.Code != "" || got.Rows[0][0] != "100" {
+				t.Errorf("through a %s index: %v", kind, got)
+			}
+		}
+		writer.Wait()
+	}
+	_, err := conn.Try("CREATE TABLE long (v VARCHAR); CREATE INDEX ON long (v); INSERT INTO long VALUES (repeat('z', 10000))")
+	wantText(t, fmt.Sprint(err), "may take 8192")
 }
 
 func TestAStreamingTableIsKeptUpToDate(t *testing.T) {

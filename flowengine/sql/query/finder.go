@@ -39,6 +39,7 @@ func (f *finder) scan(index *stored.Index, enough int64) (stored.Scan, stored.Re
 		space = index.Keyspace
 	}
 	reach := space.Spans(f.known, enough > 0 && f.orders(space, f.pinned(space)))
+	scan.OneTerm = index != nil && len(reach.Spans) == 1 && reach.Pinned >= len(index.Columns)
 	if scan.Spans = reach.Spans; index != nil && !index.Global {
 		if scan.Within = f.table.Keyspace.Spans(f.known, false).Spans; len(scan.Within) == 0 {
 			scan.Spans = nil

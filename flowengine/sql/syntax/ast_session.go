@@ -56,7 +56,8 @@ type (
 type TransactionModes struct {
 	// Isolation is a level in lower case, such as "read committed", or absent.
 	Isolation Name
-	ReadOnly  bool
+	// At most one of these is set.
+	ReadOnly, ReadWrite bool
 }
 
 func (*Set) statement()            {}

@@ -55,9 +55,9 @@ func (p *parser) transactionModes() (modes TransactionModes) {
 		case p.accept("ISOLATION", "LEVEL"):
 			modes.Isolation = p.isolation()
 		case p.accept("READ", "ONLY"):
-			modes.ReadOnly = true
+			modes.ReadOnly, modes.ReadWrite = true, false
 		case p.accept("READ", "WRITE"):
-			modes.ReadOnly = false
+			modes.ReadOnly, modes.ReadWrite = false, true
 		case p.accept("DEFERRABLE"), p.accept("NOT", "DEFERRABLE"):
 		default:
 			return modes

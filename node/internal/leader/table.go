@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/tables"
+	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"
 )
 
@@ -101,7 +102,7 @@ func (t *table) keep(ctx context.Context) error {
 	var tasks sync.WaitGroup
 	defer t.keeper.Store(nil)
 	defer tasks.Wait()
-	p := &placer{table: t, keeper: keeper, commits: commits, indexer: newIndexer(t, keeper, &tasks)}
+	p := &placer{table: t, keeper: keeper, commits: commits, indexer: newIndexer(t, keeper, &tasks), uncut: map[partition.ID]int64{}}
 	tasks.Go(func() { end(keeper.Run(ctx)) })
 	tasks.Go(func() { l.persist(ctx, t.Name, func(ctx context.Context) error { return t.rebase(ctx, keeper) }) })
 	tasks.Go(func() { l.persist(ctx, t.Name, t.expire) })

@@ -67,7 +67,7 @@ func (p *placer) split(ctx context.Context, c *cutting, d definition, i int, hom
 	if d.Strategy == stored.PerNode && d.keyspace.Kind == partition.ByHash {
 		given = middleSlot(span, d.keyspace.Prefixes)
 	}
-	if given == nil && before.Rows < 2 {
+	if given == nil && (before.Rows < 2 || before.Bytes < 2*p.uncut[at.ID]) {
 		return
 	}
 	key, sides, err := p.leader.Tables.Measure(ctx, p.now.Owners[i], p.Rows, span, given)
@@ -77,6 +77,9 @@ func (p *placer) split(ctx context.Context, c *cutting, d definition, i int, hom
 	// What has been written meanwhile is counted on the right, where rising keys go.
 	sides[1] = sides[1].Plus(p.keeper.Sizes()[at.ID].Minus(before))
 	whole := sides[0].Plus(sides[1])
+	if len(key) == 0 {
+		p.uncut[at.ID] = whole.Bytes
+	}
 	if len(key) == 0 || d.Strategy == stored.Dynamic && whole.Bytes <= d.SplitBytes {
 		c.sizes[at.ID] = whole
 		return

@@ -78,7 +78,7 @@ func (x *indexer) start(ctx context.Context, index *stored.Index) *feed {
 		l.persist(building, index.Name, func(ctx context.Context) error {
 			if err := l.Tables.Reindex(ctx, index.Table); err != nil {
 				return err
-			} else if err := outbox.CatchUp(ctx, index.ID, time.Now()); err != nil {
+			} else if _, err := outbox.CatchUp(ctx, index.ID, time.Now(), false); err != nil {
 				return err
 			}
 			f.complete.Store(true)

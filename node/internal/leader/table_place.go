@@ -43,6 +43,8 @@ type placer struct {
 	globals  []string
 	// met is a goal that now meets.
 	met rebalance.Goal
+	// uncut has the size at which a partition was found to have no place to cut.
+	uncut map[partition.ID]int64
 }
 
 func (p *placer) run(ctx context.Context) error {

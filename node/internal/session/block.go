@@ -87,14 +87,18 @@ func checkIsolation(script *syntax.Script, modes syntax.TransactionModes) error 
 }
 
 func (s *session) setModes(script *syntax.Script, set *syntax.SetTransaction) error {
-	if err := checkIsolation(script, set.TransactionModes); err != nil || !set.ReadOnly {
+	value := "off"
+	if set.ReadOnly {
+		value = "on"
+	}
+	if err := checkIsolation(script, set.TransactionModes); err != nil || !set.ReadOnly && !set.ReadWrite {
 		return err
 	} else if set.Session {
-		return s.set(defaultReadOnly, "on", s.scope(false))
+		return s.set(defaultReadOnly, value, s.scope(false))
 	} else if s.block == front.Idle {
 		return nil
 	}
-	return s.set(blockReadOnly, "on", untilBlockEnds)
+	return s.set(blockReadOnly, value, untilBlockEnds)
 }
 
 // endBlock is COMMIT or ROLLBACK. One that should have undone a change is an error, since

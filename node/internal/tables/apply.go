@@ -23,7 +23,7 @@ const (
 // applier changes the rows of one table on a disk, and its local indexes with them. One goroutine uses it.
 //
 // An index's entries are never logged: each node works them out. An entry is only a key, which
-// ends with its row's. One may be left over that its row no longer has, so readers check.
+// ends with its row's. One may be left over that its row no longer has, which the filter then drops.
 type applier struct {
 	disk    *disk
 	shelf   shelf

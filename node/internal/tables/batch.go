@@ -3,6 +3,8 @@ package tables
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -10,6 +12,7 @@ import (
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/partition"
 )
 
 const (
@@ -108,7 +111,11 @@ func (b *batch) edit(w *write, rows *finder, atOnce int) error {
 		}
 		size := 0
 		for _, e := range b.edits {
-			size += len(e.New) * (1 + len(b.keyers))
+			if size += len(e.New) * (1 + len(b.keyers)); len(e.New) > stored.MaxKey && !e.Skip && w.Attempt == 0 {
+				if err := b.checkWide(e.New); err != nil {
+					return taskError{err}
+				}
+			}
 		}
 		if w.large() {
 			size += b.bytes
@@ -122,6 +129,23 @@ func (b *batch) edit(w *write, rows *finder, atOnce int) error {
 			}
 			if !e.Skip && (e.Old != nil || e.New != nil) && !w.Check {
 				b.put(w, b.places[i], b.keys[i], e)
+			}
+		}
+	}
+	return nil
+}
+
+// checkWide refuses a row that is too large for the table's indexes. A pipeline's results have
+// committed already, and are taken as they are.
+func (b *batch) checkWide(row []byte) error {
+	if size := len(row) * len(b.keyers); size > 2*maxBatchBytes {
+		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the row's copies in global indexes take %d MiB, and may take %d", size>>20, 2*maxBatchBytes>>20)
+	}
+	for _, index := range slices.Concat(b.read.locals, b.read.globals) {
+		if b.term, _ = index.Keyspace.NewKeyer().AppendKey(b.term[:0], row); len(b.term) > 2*stored.MaxKey {
+			return &sqlstate.Error{
+				Code: sqlstate.ProgramLimitExceeded, Hint: "index a shorter column, such as a hash of this one",
+				Message: fmt.Sprintf("the row's entry in the index %s takes %d bytes, and may take %d", index.Name, len(b.term), 2*stored.MaxKey),
 			}
 		}
 	}
@@ -193,7 +217,7 @@ func (b *batch) put(w *write, c *change, key []byte, e stored.Edit) {
 		if row == nil {
 			row = e.Old
 		}
-		b.replica.sample(b.read.layout, key, row)
+		b.replica.sample(b.read.layout, partition.Span{From: key, To: key}, key, row)
 	}
 	if c.Changes == nil && len(w.Rows) >= chunkBytes/2 && len(b.parts) <= 2 {
 		c.Changes = newChunk()

@@ -29,9 +29,7 @@ type scatter struct {
 	stored.Scan
 	client *Client
 	rows   Rows
-	// index is the id of a local one.
-	index string
-	take  func(page []byte) (bool, error)
+	take   func(page []byte) (bool, error)
 	// others runs the errands that go side by side, once there are any.
 	others *errgroup.Group
 	ctx    context.Context
@@ -48,18 +46,21 @@ type errand struct{ spans, within []partition.Span }
 
 // Scan implements stored.Rows.
 func (c *Client) Scan(ctx context.Context, scan stored.Scan, take func(page []byte) (more bool, err error)) (stored.Staleness, error) {
-	s := &scatter{Scan: scan, client: c, rows: RowsOf(scan.Table, scan.Index), take: take, ctx: ctx, width: 1}
-	all := errand{spans: scan.Spans}
 	switch {
 	case len(scan.Spans) == 0 || scan.Within != nil && len(scan.Within) == 0:
 		return 0, nil
-	case scan.Index == nil:
-	case scan.Index.Global:
-		if err := s.awaitIndex(); err != nil {
-			return 0, err
-		}
+	case scan.Index != nil && scan.Index.Global:
+		return c.scanGlobal(ctx, scan, take)
 	default:
-		if s.index, all.within = scan.Index.ID, scan.Within; all.within == nil {
+		return c.scatter(ctx, scan, take)
+	}
+}
+
+func (c *Client) scatter(ctx context.Context, scan stored.Scan, take func(page []byte) (more bool, err error)) (stored.Staleness, error) {
+	s := &scatter{Scan: scan, client: c, rows: RowsOf(scan.Table, scan.Index), take: take, ctx: ctx, width: 1}
+	all := errand{spans: scan.Spans}
+	if scan.Index != nil && !scan.Index.Global {
+		if all.within = scan.Within; all.within == nil {
 			all.within = []partition.Span{{}}
 		}
 	}
@@ -67,8 +68,6 @@ func (c *Client) Scan(ctx context.Context, scan stored.Scan, take func(page []by
 		all.spans = slices.Clone(all.spans)
 		slices.Reverse(all.spans)
 	}
-	lag := s.staleness
-	s.Stale, s.staleness = s.Stale-lag, 0
 	err := s.run(all)
 	if s.others != nil {
 		s.fail(err)
@@ -79,25 +78,13 @@ func (c *Client) Scan(ctx context.Context, scan stored.Scan, take func(page []by
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	return lag + s.staleness, err
+	return s.staleness, err
 }
 
 func (s *scatter) fail(err error) {
 	if err != nil {
 		s.stop(err)
 	}
-}
-
-// awaitIndex waits until a global index has every write that the scan must see.
-func (s *scatter) awaitIndex() error {
-	request := &peerv1.AwaitIndexRequest{Table: s.Table.ID, Index: s.Index.ID, Stale: int64(s.Stale)}
-	return s.client.persist(s.ctx, s.rows, func(route) error {
-		ctx, cancel := context.WithTimeout(s.ctx, patience)
-		defer cancel()
-		response, err := askLeader(ctx, s.client, request, (*Host).AwaitIndex, peerv1.TableServiceClient.AwaitIndex)
-		s.staleness = time.Duration(response.GetLag())
-		return err
-	})
 }
 
 // run does an errand, and those that come of it which no other goroutine takes.
@@ -124,6 +111,9 @@ func (s *scatter) run(first errand) error {
 		}
 		if err := s.deliver(p); err != nil {
 			return err
+		}
+		for spans := range slices.Chunk(p.further, maxSpans) {
+			later(errand{spans: spans})
 		}
 		if e.spans = slices.Clone(e.spans[p.done:]); p.rest != nil {
 			e.spans[0] = *p.rest
@@ -172,7 +162,7 @@ func (s *scatter) deliver(p page) error {
 // divide picks a node, and parts an errand into what that can read and the rest.
 func (s *scatter) divide(r route, e errand) (node string, its, others errand) {
 	spans, backward := e.spans, s.Reverse
-	if s.index != "" {
+	if e.within != nil {
 		spans, backward = e.within, false
 	}
 	var mine, rest []partition.Span
@@ -200,7 +190,7 @@ func (s *scatter) divide(r route, e errand) (node string, its, others errand) {
 			}
 		}
 	}
-	if s.index == "" {
+	if e.within == nil {
 		return node, errand{spans: mine}, errand{spans: rest}
 	} else if len(rest) > 0 {
 		others = errand{e.spans, rest}
@@ -249,14 +239,18 @@ func (s *scatter) pick(r route, i int) string {
 }
 
 func (s *scatter) call(r route, node string, e errand) (page, error) {
+	var index string
+	if e.within != nil {
+		index = s.Index.ID
+	}
 	if c := s.client; c.isLocal(node) {
-		return c.host.scan(s.ctx, scanning{s.rows.ID, e.spans, e.within, needs{s.index, s.Stale}, s.Reverse, s.Each}, s.Task, nil)
+		return c.host.scan(s.ctx, scanning{s.rows.ID, e.spans, e.within, needs{index, s.Stale}, s.Reverse, s.Each}, s.Task, nil)
 	}
 	response, err := ask(s.ctx, s.client, r.view, node, &peerv1.ScanRequest{
-		Table: s.rows.ID, Spans: toWire(e.spans...), Index: s.index, Within: toWire(e.within...),
+		Table: s.rows.ID, Spans: toWire(e.spans...), Index: index, Within: toWire(e.within...),
 		Reverse: s.Reverse, Each: s.Each, Recipe: recipeOf(s.Task), Stale: int64(s.Stale),
 	}, (*Host).Scan, peerv1.TableServiceClient.Scan)
-	p := page{data: response.GetPage(), done: int(response.GetDone()), staleness: time.Duration(response.GetStaleness())}
+	p := page{data: response.GetPage(), done: int(response.GetDone()), staleness: time.Duration(response.GetStaleness()), further: spansOf(response.GetFurther())}
 	if response.GetRest() != nil {
 		p.rest = new(spanOf(response.Rest))
 	}

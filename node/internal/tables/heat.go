@@ -29,8 +29,8 @@ type sampler struct {
 // heat is the values that the first column of the key has had in a part's recent reads and writes.
 type heat = hotkey.Recent
 
-// sample may count a row that has been read or written.
-func (r *replica) sample(l *layout, key, row []byte) {
+// sample may count a row that has been read or written, if the span that was asked for has no other leading value.
+func (r *replica) sample(l *layout, asked partition.Span, key, row []byte) {
 	s := &r.sampler
 	count, weight := s.count.Add(1), s.stride.Load()+1
 	if rand.Int64N(weight) != 0 {
@@ -52,8 +52,12 @@ func (r *replica) sample(l *layout, key, row []byte) {
 		return // The statement will say so.
 	}
 	value := []*column.Vector{decoder.Batch.Cols[leading]}
+	encoded, prefix := rowkey.Append(nil, value, 0), 2*min(l.keyspace.Prefixes, 1)
+	if shared, _ := asked.Meet(partition.Prefixed(key[:min(prefix+len(encoded), len(key))])); !shared.Equal(asked) {
+		return
+	}
 	var one hotkey.Summary
-	one.Add(partition.Hash(rowkey.Append(nil, value, 0)), value, 0, float64(weight))
+	one.Add(partition.Hash(encoded), value, 0, float64(weight))
 	p := l.parts[l.Locate(key)]
 	if p.heat == nil {
 		p.heat = &heat{}

@@ -88,8 +88,12 @@ func (h *Host) AwaitIndex(ctx context.Context, request *peerv1.AwaitIndexRequest
 	if err := l.Confirm(ctx); err != nil {
 		return nil, refusal("%v", err)
 	}
-	if err := k.Outbox.CatchUp(ctx, request.Index, by); err != nil {
-		return nil, keeperError(err)
-	}
-	return &peerv1.AwaitIndexResponse{Lag: int64(min(k.Outbox.Lag(request.Index), stale))}, nil
+	hold, err := k.Outbox.CatchUp(ctx, request.Index, by, request.Hold)
+	return &peerv1.AwaitIndexResponse{Lag: int64(min(k.Outbox.Lag(request.Index), stale)), Hold: hold}, keeperError(err)
+}
+
+// ReleaseIndex implements peerv1.TableServiceServer.
+func (h *Host) ReleaseIndex(ctx context.Context, request *peerv1.ReleaseIndexRequest) (*peerv1.ReleaseIndexResponse, error) {
+	l, k := h.keeper(request.Table)
+	return &peerv1.ReleaseIndexResponse{Held: k != nil && k.Outbox.Release(request.Index, request.Hold) && l.Confirm(ctx) == nil}, nil
 }

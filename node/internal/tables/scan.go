@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
-	"sort"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/stored"
@@ -37,6 +35,8 @@ type page struct {
 	done      int
 	rest      *partition.Span
 	staleness time.Duration
+	// further has, for a local index, the spans of the table that are left to read in its place.
+	further []partition.Span
 }
 
 // Scan implements peerv1.TableServiceServer.
@@ -45,7 +45,7 @@ func (h *Host) Scan(ctx context.Context, request *peerv1.ScanRequest) (*peerv1.S
 		table: request.Table, spans: spansOf(request.Spans), within: spansOf(request.Within),
 		index: request.Index, stale: time.Duration(request.Stale), reverse: request.Reverse, each: request.Each,
 	}, nil, request.Recipe)
-	response := &peerv1.ScanResponse{Page: p.data, Done: uint32(p.done), Staleness: int64(p.staleness)}
+	response := &peerv1.ScanResponse{Page: p.data, Done: uint32(p.done), Staleness: int64(p.staleness), Further: toWire(p.further...)}
 	if p.rest != nil {
 		response.Rest = toWire(*p.rest)[0]
 	}
@@ -77,7 +77,11 @@ func (h *Host) scan(ctx context.Context, s scanning, task stored.Task, recipe []
 	if task != nil {
 		x.sieve = task.NewSieve()
 	}
-	err = x.run(ctx)
+	if s.index == "" {
+		err = x.run(ctx)
+	} else {
+		err = x.runIndex(ctx)
+	}
 	// Even an error may have come of rows that were out of date.
 	if refused := r.end(ctx, read); refused != nil {
 		return page{}, refused
@@ -95,10 +99,7 @@ type scanner struct {
 	sieve stored.Sieve
 	page  page
 	rows  finder
-	// entries and keyspace are the local index's, and row and entry buffers.
-	entries    entries
-	keyspace   *stored.Keyspace
-	row, entry []byte
+	row   []byte
 
 	visited int
 	full    bool
@@ -108,22 +109,13 @@ type scanner struct {
 }
 
 func (x *scanner) run(ctx context.Context) (err error) {
-	shelf := x.replica.shelf
-	if x.index != "" {
-		i := slices.IndexFunc(x.layout.locals, func(index *stored.Index) bool { return index.ID == x.index })
-		if i < 0 {
-			return refusal("node %s does not know the index", x.replica.host.Name)
-		}
-		x.keyspace, shelf = x.layout.locals[i].Keyspace, shelfOf(x.index)
-		x.entries = entries{x.index, shelf, x.keyspace.NewKeyer()}
-	}
 	var c cursor
 	for err == nil && x.page.done < len(x.spans) && !x.full {
 		span := x.spans[x.page.done]
-		if x.index == "" && span.Single() {
+		if span.Single() {
 			err = x.lookUp(span.From)
 		} else if c.Iterator != nil {
-			err = x.walk(c, shelf, span)
+			err = x.walk(c, span)
 		} else if c, err = x.replica.disk.newCursor(ctx); err == nil {
 			defer func() { err = errors.Join(err, c.Close()) }()
 			continue
@@ -148,8 +140,8 @@ func (x *scanner) lookUp(key []byte) (err error) {
 }
 
 func (x *scanner) take(key, row []byte) (err error) {
-	if x.taken++; x.taken == 1 {
-		x.replica.sample(x.layout, key, row)
+	if x.taken++; x.taken == 1 && x.index == "" {
+		x.replica.sample(x.layout, x.spans[x.page.done], key, row)
 	}
 	if x.sieve == nil {
 		x.page.data = tablelog.Changes(x.page.data).Add(key, nil)
@@ -168,7 +160,7 @@ func (x *scanner) passed() (int64, error) {
 	return n, ofTask(err)
 }
 
-func (x *scanner) walk(c cursor, s shelf, span partition.Span) error {
+func (x *scanner) walk(c cursor, span partition.Span) error {
 	if x.each > 0 {
 		before, err := x.passed()
 		if x.enough, x.check = before+x.each, x.taken+x.each; err != nil {
@@ -176,13 +168,8 @@ func (x *scanner) walk(c cursor, s shelf, span partition.Span) error {
 		}
 	}
 	first := x.taken
-	return c.walk(s, span, x.reverse, func(key, row []byte) (more bool, err error) {
-		if x.index == "" {
-			err = x.take(key, row)
-		} else {
-			err = x.follow(key)
-		}
-		if err == nil && x.each > 0 && x.taken >= x.check {
+	return c.walk(x.replica.shelf, span, x.reverse, func(key, row []byte) (more bool, err error) {
+		if err = x.take(key, row); err == nil && x.each > 0 && x.taken >= x.check {
 			var n int64
 			if n, err = x.passed(); n >= x.enough {
 				return false, err
@@ -207,21 +194,4 @@ func (x *scanner) stopAfter(span partition.Span, key []byte) {
 	if span.Below(span.From) {
 		x.page.rest = &span
 	}
-}
-
-// follow takes the row of an index's entry, if that is in the right partitions and still has the entry.
-func (x *scanner) follow(entry []byte) (err error) {
-	key := x.keyspace.RowKey(entry)
-	i := sort.Search(len(x.within), func(i int) bool { return x.within[i].Below(key) })
-	if i == len(x.within) || !x.within[i].Has(key) {
-		return nil
-	}
-	var found bool
-	if x.row, found, err = x.rows.appendRow(x.row[:0], key); !found {
-		return err
-	}
-	if x.entry = x.entries.appendEntry(x.entry[:0], x.row); !bytes.Equal(x.entry[len(shelf{}):], entry) {
-		return nil
-	}
-	return x.take(key, x.row)
 }

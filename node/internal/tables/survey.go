@@ -17,6 +17,8 @@ const (
 	pieceBytes = 8 << 20
 	// maxCuts is how many places to cut at a measuring keeps, evenly spaced.
 	maxCuts = 1024
+	// maxCutBytes keeps a map within what etcd takes. Rows whose keys share more stay together.
+	maxCutBytes = 192
 )
 
 // Inspect implements peerv1.TableServiceServer.
@@ -128,6 +130,9 @@ func (m *measure) add(key, row []byte) bool {
 		shared := 0
 		for shared < len(m.last) && m.last[shared] == key[shared] {
 			shared++
+		}
+		if shared > maxCutBytes {
+			break
 		}
 		if m.cuts = append(m.cuts, cut{bytes.Clone(key[:shared+1]), m.total}); n == maxCuts {
 			for i := range maxCuts / 2 {

@@ -272,7 +272,9 @@ type ScanResponse struct {
 	// How old the rows were at most, in nanoseconds.
 	Staleness int64 `protobuf:"varint,4,opt,name=staleness,proto3" json:"staleness,omitempty"`
 	// If set, there is nothing else.
-	Fault         *Fault `protobuf:"bytes,5,opt,name=fault,proto3" json:"fault,omitempty"`
+	Fault *Fault `protobuf:"bytes,5,opt,name=fault,proto3" json:"fault,omitempty"`
+	// With an index: the spans of the table that are left to read in its place.
+	Further       []*Span `protobuf:"bytes,6,rep,name=further,proto3" json:"further,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,6 +340,13 @@ func (x *ScanResponse) GetStaleness() int64 {
 func (x *ScanResponse) GetFault() *Fault {
 	if x != nil {
 		return x.Fault
+	}
+	return nil
+}
+
+func (x *ScanResponse) GetFurther() []*Span {
+	if x != nil {
+		return x.Further
 	}
 	return nil
 }
@@ -1209,7 +1218,9 @@ type AwaitIndexRequest struct {
 	// The id of its own.
 	Index string `protobuf:"bytes,2,opt,name=index,proto3" json:"index,omitempty"`
 	// How far behind it may stay, in nanoseconds.
-	Stale         int64 `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
+	Stale int64 `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
+	// Keep its rows from changing their keys, for a while or until the hold is released.
+	Hold          bool `protobuf:"varint,4,opt,name=hold,proto3" json:"hold,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1265,11 +1276,20 @@ func (x *AwaitIndexRequest) GetStale() int64 {
 	return 0
 }
 
+func (x *AwaitIndexRequest) GetHold() bool {
+	if x != nil {
+		return x.Hold
+	}
+	return false
+}
+
 // AwaitIndexResponse says how far behind it is.
 type AwaitIndexResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In nanoseconds.
-	Lag           int64 `protobuf:"varint,1,opt,name=lag,proto3" json:"lag,omitempty"`
+	Lag int64 `protobuf:"varint,1,opt,name=lag,proto3" json:"lag,omitempty"`
+	// Names the hold, if one was asked for.
+	Hold          uint64 `protobuf:"varint,2,opt,name=hold,proto3" json:"hold,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1311,6 +1331,123 @@ func (x *AwaitIndexResponse) GetLag() int64 {
 	return 0
 }
 
+func (x *AwaitIndexResponse) GetHold() uint64 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+// ReleaseIndexRequest names a hold.
+type ReleaseIndexRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the table's rows.
+	Table string `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	// The id of the index's.
+	Index string `protobuf:"bytes,2,opt,name=index,proto3" json:"index,omitempty"`
+	// As it was given.
+	Hold          uint64 `protobuf:"varint,3,opt,name=hold,proto3" json:"hold,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseIndexRequest) Reset() {
+	*x = ReleaseIndexRequest{}
+	mi := &file_weir_peer_v1_table_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseIndexRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseIndexRequest) ProtoMessage() {}
+
+func (x *ReleaseIndexRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_peer_v1_table_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseIndexRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseIndexRequest) Descriptor() ([]byte, []int) {
+	return file_weir_peer_v1_table_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ReleaseIndexRequest) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *ReleaseIndexRequest) GetIndex() string {
+	if x != nil {
+		return x.Index
+	}
+	return ""
+}
+
+func (x *ReleaseIndexRequest) GetHold() uint64 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+// ReleaseIndexResponse says whether the hold has lasted.
+type ReleaseIndexResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether no row can have changed its key since it was given.
+	Held          bool `protobuf:"varint,1,opt,name=held,proto3" json:"held,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseIndexResponse) Reset() {
+	*x = ReleaseIndexResponse{}
+	mi := &file_weir_peer_v1_table_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseIndexResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseIndexResponse) ProtoMessage() {}
+
+func (x *ReleaseIndexResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_peer_v1_table_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseIndexResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseIndexResponse) Descriptor() ([]byte, []int) {
+	return file_weir_peer_v1_table_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ReleaseIndexResponse) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 var File_weir_peer_v1_table_proto protoreflect.FileDescriptor
 
 const file_weir_peer_v1_table_proto_rawDesc = "" +
@@ -1332,13 +1469,14 @@ const file_weir_peer_v1_table_proto_rawDesc = "" +
 	"\areverse\x18\x05 \x01(\bR\areverse\x12\x12\n" +
 	"\x04each\x18\x06 \x01(\x03R\x04each\x12\x16\n" +
 	"\x06recipe\x18\a \x01(\fR\x06recipe\x12\x14\n" +
-	"\x05stale\x18\b \x01(\x03R\x05stale\"\xa7\x01\n" +
+	"\x05stale\x18\b \x01(\x03R\x05stale\"\xd5\x01\n" +
 	"\fScanResponse\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\fR\x04page\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12&\n" +
 	"\x04rest\x18\x03 \x01(\v2\x12.weir.peer.v1.SpanR\x04rest\x12\x1c\n" +
 	"\tstaleness\x18\x04 \x01(\x03R\tstaleness\x12)\n" +
-	"\x05fault\x18\x05 \x01(\v2\x13.weir.peer.v1.FaultR\x05fault\"\xe8\x01\n" +
+	"\x05fault\x18\x05 \x01(\v2\x13.weir.peer.v1.FaultR\x05fault\x12,\n" +
+	"\afurther\x18\x06 \x03(\v2\x12.weir.peer.v1.SpanR\afurther\"\xe8\x01\n" +
 	"\fWriteRequest\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\fR\x04rows\x12\x16\n" +
@@ -1397,13 +1535,21 @@ const file_weir_peer_v1_table_proto_rawDesc = "" +
 	"\bsequence\x18\x03 \x01(\x04R\bsequence\"A\n" +
 	"\x0fResolveResponse\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x18\n" +
-	"\achanged\x18\x02 \x01(\x03R\achanged\"U\n" +
+	"\achanged\x18\x02 \x01(\x03R\achanged\"i\n" +
 	"\x11AwaitIndexRequest\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\tR\x05index\x12\x14\n" +
-	"\x05stale\x18\x03 \x01(\x03R\x05stale\"&\n" +
+	"\x05stale\x18\x03 \x01(\x03R\x05stale\x12\x12\n" +
+	"\x04hold\x18\x04 \x01(\bR\x04hold\":\n" +
 	"\x12AwaitIndexResponse\x12\x10\n" +
-	"\x03lag\x18\x01 \x01(\x03R\x03lag2\xc8\x04\n" +
+	"\x03lag\x18\x01 \x01(\x03R\x03lag\x12\x12\n" +
+	"\x04hold\x18\x02 \x01(\x04R\x04hold\"U\n" +
+	"\x13ReleaseIndexRequest\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\tR\x05index\x12\x12\n" +
+	"\x04hold\x18\x03 \x01(\x04R\x04hold\"*\n" +
+	"\x14ReleaseIndexResponse\x12\x12\n" +
+	"\x04held\x18\x01 \x01(\bR\x04held2\x9f\x05\n" +
 	"\fTableService\x12=\n" +
 	"\x04Scan\x12\x19.weir.peer.v1.ScanRequest\x1a\x1a.weir.peer.v1.ScanResponse\x12@\n" +
 	"\x05Write\x12\x1a.weir.peer.v1.WriteRequest\x1a\x1b.weir.peer.v1.WriteResponse\x12F\n" +
@@ -1414,7 +1560,8 @@ const file_weir_peer_v1_table_proto_rawDesc = "" +
 	"CommitRows\x12\x1f.weir.peer.v1.CommitRowsRequest\x1a .weir.peer.v1.CommitRowsResponse\x12F\n" +
 	"\aResolve\x12\x1c.weir.peer.v1.ResolveRequest\x1a\x1d.weir.peer.v1.ResolveResponse\x12O\n" +
 	"\n" +
-	"AwaitIndex\x12\x1f.weir.peer.v1.AwaitIndexRequest\x1a .weir.peer.v1.AwaitIndexResponseB6Z4github.com/weirstream/weir/proto/weir/peer/v1;peerv1b\x06proto3"
+	"AwaitIndex\x12\x1f.weir.peer.v1.AwaitIndexRequest\x1a .weir.peer.v1.AwaitIndexResponse\x12U\n" +
+	"\fReleaseIndex\x12!.weir.peer.v1.ReleaseIndexRequest\x1a\".weir.peer.v1.ReleaseIndexResponseB6Z4github.com/weirstream/weir/proto/weir/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_weir_peer_v1_table_proto_rawDescOnce sync.Once
@@ -1428,58 +1575,63 @@ func file_weir_peer_v1_table_proto_rawDescGZIP() []byte {
 	return file_weir_peer_v1_table_proto_rawDescData
 }
 
-var file_weir_peer_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_weir_peer_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_weir_peer_v1_table_proto_goTypes = []any{
-	(*Span)(nil),               // 0: weir.peer.v1.Span
-	(*Fault)(nil),              // 1: weir.peer.v1.Fault
-	(*ScanRequest)(nil),        // 2: weir.peer.v1.ScanRequest
-	(*ScanResponse)(nil),       // 3: weir.peer.v1.ScanResponse
-	(*WriteRequest)(nil),       // 4: weir.peer.v1.WriteRequest
-	(*WriteResponse)(nil),      // 5: weir.peer.v1.WriteResponse
-	(*InspectRequest)(nil),     // 6: weir.peer.v1.InspectRequest
-	(*InspectResponse)(nil),    // 7: weir.peer.v1.InspectResponse
-	(*HotKey)(nil),             // 8: weir.peer.v1.HotKey
-	(*MeasureRequest)(nil),     // 9: weir.peer.v1.MeasureRequest
-	(*MeasureResponse)(nil),    // 10: weir.peer.v1.MeasureResponse
-	(*DumpRequest)(nil),        // 11: weir.peer.v1.DumpRequest
-	(*DumpResponse)(nil),       // 12: weir.peer.v1.DumpResponse
-	(*CommitRowsRequest)(nil),  // 13: weir.peer.v1.CommitRowsRequest
-	(*CommitRowsResponse)(nil), // 14: weir.peer.v1.CommitRowsResponse
-	(*ResolveRequest)(nil),     // 15: weir.peer.v1.ResolveRequest
-	(*ResolveResponse)(nil),    // 16: weir.peer.v1.ResolveResponse
-	(*AwaitIndexRequest)(nil),  // 17: weir.peer.v1.AwaitIndexRequest
-	(*AwaitIndexResponse)(nil), // 18: weir.peer.v1.AwaitIndexResponse
+	(*Span)(nil),                 // 0: weir.peer.v1.Span
+	(*Fault)(nil),                // 1: weir.peer.v1.Fault
+	(*ScanRequest)(nil),          // 2: weir.peer.v1.ScanRequest
+	(*ScanResponse)(nil),         // 3: weir.peer.v1.ScanResponse
+	(*WriteRequest)(nil),         // 4: weir.peer.v1.WriteRequest
+	(*WriteResponse)(nil),        // 5: weir.peer.v1.WriteResponse
+	(*InspectRequest)(nil),       // 6: weir.peer.v1.InspectRequest
+	(*InspectResponse)(nil),      // 7: weir.peer.v1.InspectResponse
+	(*HotKey)(nil),               // 8: weir.peer.v1.HotKey
+	(*MeasureRequest)(nil),       // 9: weir.peer.v1.MeasureRequest
+	(*MeasureResponse)(nil),      // 10: weir.peer.v1.MeasureResponse
+	(*DumpRequest)(nil),          // 11: weir.peer.v1.DumpRequest
+	(*DumpResponse)(nil),         // 12: weir.peer.v1.DumpResponse
+	(*CommitRowsRequest)(nil),    // 13: weir.peer.v1.CommitRowsRequest
+	(*CommitRowsResponse)(nil),   // 14: weir.peer.v1.CommitRowsResponse
+	(*ResolveRequest)(nil),       // 15: weir.peer.v1.ResolveRequest
+	(*ResolveResponse)(nil),      // 16: weir.peer.v1.ResolveResponse
+	(*AwaitIndexRequest)(nil),    // 17: weir.peer.v1.AwaitIndexRequest
+	(*AwaitIndexResponse)(nil),   // 18: weir.peer.v1.AwaitIndexResponse
+	(*ReleaseIndexRequest)(nil),  // 19: weir.peer.v1.ReleaseIndexRequest
+	(*ReleaseIndexResponse)(nil), // 20: weir.peer.v1.ReleaseIndexResponse
 }
 var file_weir_peer_v1_table_proto_depIdxs = []int32{
 	0,  // 0: weir.peer.v1.ScanRequest.spans:type_name -> weir.peer.v1.Span
 	0,  // 1: weir.peer.v1.ScanRequest.within:type_name -> weir.peer.v1.Span
 	0,  // 2: weir.peer.v1.ScanResponse.rest:type_name -> weir.peer.v1.Span
 	1,  // 3: weir.peer.v1.ScanResponse.fault:type_name -> weir.peer.v1.Fault
-	1,  // 4: weir.peer.v1.WriteResponse.fault:type_name -> weir.peer.v1.Fault
-	8,  // 5: weir.peer.v1.InspectResponse.hot_keys:type_name -> weir.peer.v1.HotKey
-	0,  // 6: weir.peer.v1.MeasureRequest.span:type_name -> weir.peer.v1.Span
-	0,  // 7: weir.peer.v1.DumpRequest.span:type_name -> weir.peer.v1.Span
-	2,  // 8: weir.peer.v1.TableService.Scan:input_type -> weir.peer.v1.ScanRequest
-	4,  // 9: weir.peer.v1.TableService.Write:input_type -> weir.peer.v1.WriteRequest
-	6,  // 10: weir.peer.v1.TableService.Inspect:input_type -> weir.peer.v1.InspectRequest
-	9,  // 11: weir.peer.v1.TableService.Measure:input_type -> weir.peer.v1.MeasureRequest
-	11, // 12: weir.peer.v1.TableService.Dump:input_type -> weir.peer.v1.DumpRequest
-	13, // 13: weir.peer.v1.TableService.CommitRows:input_type -> weir.peer.v1.CommitRowsRequest
-	15, // 14: weir.peer.v1.TableService.Resolve:input_type -> weir.peer.v1.ResolveRequest
-	17, // 15: weir.peer.v1.TableService.AwaitIndex:input_type -> weir.peer.v1.AwaitIndexRequest
-	3,  // 16: weir.peer.v1.TableService.Scan:output_type -> weir.peer.v1.ScanResponse
-	5,  // 17: weir.peer.v1.TableService.Write:output_type -> weir.peer.v1.WriteResponse
-	7,  // 18: weir.peer.v1.TableService.Inspect:output_type -> weir.peer.v1.InspectResponse
-	10, // 19: weir.peer.v1.TableService.Measure:output_type -> weir.peer.v1.MeasureResponse
-	12, // 20: weir.peer.v1.TableService.Dump:output_type -> weir.peer.v1.DumpResponse
-	14, // 21: weir.peer.v1.TableService.CommitRows:output_type -> weir.peer.v1.CommitRowsResponse
-	16, // 22: weir.peer.v1.TableService.Resolve:output_type -> weir.peer.v1.ResolveResponse
-	18, // 23: weir.peer.v1.TableService.AwaitIndex:output_type -> weir.peer.v1.AwaitIndexResponse
-	16, // [16:24] is the sub-list for method output_type
-	8,  // [8:16] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	0,  // 4: weir.peer.v1.ScanResponse.further:type_name -> weir.peer.v1.Span
+	1,  // 5: weir.peer.v1.WriteResponse.fault:type_name -> weir.peer.v1.Fault
+	8,  // 6: weir.peer.v1.InspectResponse.hot_keys:type_name -> weir.peer.v1.HotKey
+	0,  // 7: weir.peer.v1.MeasureRequest.span:type_name -> weir.peer.v1.Span
+	0,  // 8: weir.peer.v1.DumpRequest.span:type_name -> weir.peer.v1.Span
+	2,  // 9: weir.peer.v1.TableService.Scan:input_type -> weir.peer.v1.ScanRequest
+	4,  // 10: weir.peer.v1.TableService.Write:input_type -> weir.peer.v1.WriteRequest
+	6,  // 11: weir.peer.v1.TableService.Inspect:input_type -> weir.peer.v1.InspectRequest
+	9,  // 12: weir.peer.v1.TableService.Measure:input_type -> weir.peer.v1.MeasureRequest
+	11, // 13: weir.peer.v1.TableService.Dump:input_type -> weir.peer.v1.DumpRequest
+	13, // 14: weir.peer.v1.TableService.CommitRows:input_type -> weir.peer.v1.CommitRowsRequest
+	15, // 15: weir.peer.v1.TableService.Resolve:input_type -> weir.peer.v1.ResolveRequest
+	17, // 16: weir.peer.v1.TableService.AwaitIndex:input_type -> weir.peer.v1.AwaitIndexRequest
+	19, // 17: weir.peer.v1.TableService.ReleaseIndex:input_type -> weir.peer.v1.ReleaseIndexRequest
+	3,  // 18: weir.peer.v1.TableService.Scan:output_type -> weir.peer.v1.ScanResponse
+	5,  // 19: weir.peer.v1.TableService.Write:output_type -> weir.peer.v1.WriteResponse
+	7,  // 20: weir.peer.v1.TableService.Inspect:output_type -> weir.peer.v1.InspectResponse
+	10, // 21: weir.peer.v1.TableService.Measure:output_type -> weir.peer.v1.MeasureResponse
+	12, // 22: weir.peer.v1.TableService.Dump:output_type -> weir.peer.v1.DumpResponse
+	14, // 23: weir.peer.v1.TableService.CommitRows:output_type -> weir.peer.v1.CommitRowsResponse
+	16, // 24: weir.peer.v1.TableService.Resolve:output_type -> weir.peer.v1.ResolveResponse
+	18, // 25: weir.peer.v1.TableService.AwaitIndex:output_type -> weir.peer.v1.AwaitIndexResponse
+	20, // 26: weir.peer.v1.TableService.ReleaseIndex:output_type -> weir.peer.v1.ReleaseIndexResponse
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_weir_peer_v1_table_proto_init() }
@@ -1493,7 +1645,7 @@ func file_weir_peer_v1_table_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_peer_v1_table_proto_rawDesc), len(file_weir_peer_v1_table_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,14 +21,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TableService_Scan_FullMethodName       = "/weir.peer.v1.TableService/Scan"
-	TableService_Write_FullMethodName      = "/weir.peer.v1.TableService/Write"
-	TableService_Inspect_FullMethodName    = "/weir.peer.v1.TableService/Inspect"
-	TableService_Measure_FullMethodName    = "/weir.peer.v1.TableService/Measure"
-	TableService_Dump_FullMethodName       = "/weir.peer.v1.TableService/Dump"
-	TableService_CommitRows_FullMethodName = "/weir.peer.v1.TableService/CommitRows"
-	TableService_Resolve_FullMethodName    = "/weir.peer.v1.TableService/Resolve"
-	TableService_AwaitIndex_FullMethodName = "/weir.peer.v1.TableService/AwaitIndex"
+	TableService_Scan_FullMethodName         = "/weir.peer.v1.TableService/Scan"
+	TableService_Write_FullMethodName        = "/weir.peer.v1.TableService/Write"
+	TableService_Inspect_FullMethodName      = "/weir.peer.v1.TableService/Inspect"
+	TableService_Measure_FullMethodName      = "/weir.peer.v1.TableService/Measure"
+	TableService_Dump_FullMethodName         = "/weir.peer.v1.TableService/Dump"
+	TableService_CommitRows_FullMethodName   = "/weir.peer.v1.TableService/CommitRows"
+	TableService_Resolve_FullMethodName      = "/weir.peer.v1.TableService/Resolve"
+	TableService_AwaitIndex_FullMethodName   = "/weir.peer.v1.TableService/AwaitIndex"
+	TableService_ReleaseIndex_FullMethodName = "/weir.peer.v1.TableService/ReleaseIndex"
 )
 
 // TableServiceClient is the client API for TableService service.
@@ -55,6 +56,8 @@ type TableServiceClient interface {
 	Resolve(ctx context.Context, in *ResolveRequest, opts ...grpc.CallOption) (*ResolveResponse, error)
 	// AwaitIndex is answered by the leader once a global index has caught up.
 	AwaitIndex(ctx context.Context, in *AwaitIndexRequest, opts ...grpc.CallOption) (*AwaitIndexResponse, error)
+	// ReleaseIndex ends a hold on a global index.
+	ReleaseIndex(ctx context.Context, in *ReleaseIndexRequest, opts ...grpc.CallOption) (*ReleaseIndexResponse, error)
 }
 
 type tableServiceClient struct {
@@ -145,6 +148,16 @@ func (c *tableServiceClient) AwaitIndex(ctx context.Context, in *AwaitIndexReque
 	return out, nil
 }
 
+func (c *tableServiceClient) ReleaseIndex(ctx context.Context, in *ReleaseIndexRequest, opts ...grpc.CallOption) (*ReleaseIndexResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReleaseIndexResponse)
+	err := c.cc.Invoke(ctx, TableService_ReleaseIndex_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TableServiceServer is the server API for TableService service.
 // All implementations must embed UnimplementedTableServiceServer
 // for forward compatibility.
@@ -169,6 +182,8 @@ type TableServiceServer interface {
 	Resolve(context.Context, *ResolveRequest) (*ResolveResponse, error)
 	// AwaitIndex is answered by the leader once a global index has caught up.
 	AwaitIndex(context.Context, *AwaitIndexRequest) (*AwaitIndexResponse, error)
+	// ReleaseIndex ends a hold on a global index.
+	ReleaseIndex(context.Context, *ReleaseIndexRequest) (*ReleaseIndexResponse, error)
 	mustEmbedUnimplementedTableServiceServer()
 }
 
@@ -202,6 +217,9 @@ func (UnimplementedTableServiceServer) Resolve(context.Context, *ResolveRequest)
 }
 func (UnimplementedTableServiceServer) AwaitIndex(context.Context, *AwaitIndexRequest) (*AwaitIndexResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AwaitIndex not implemented")
+}
+func (UnimplementedTableServiceServer) ReleaseIndex(context.Context, *ReleaseIndexRequest) (*ReleaseIndexResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReleaseIndex not implemented")
 }
 func (UnimplementedTableServiceServer) mustEmbedUnimplementedTableServiceServer() {}
 func (UnimplementedTableServiceServer) testEmbeddedByValue()                      {}
@@ -368,6 +386,24 @@ func _TableService_AwaitIndex_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TableService_ReleaseIndex_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReleaseIndexRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TableServiceServer).ReleaseIndex(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TableService_ReleaseIndex_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TableServiceServer).ReleaseIndex(ctx, req.(*ReleaseIndexRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TableService_ServiceDesc is the grpc.ServiceDesc for TableService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -406,6 +442,10 @@ var TableService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AwaitIndex",
 			Handler:    _TableService_AwaitIndex_Handler,
+		},
+		{
+			MethodName: "ReleaseIndex",
+			Handler:    _TableService_ReleaseIndex_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},
