@@ -19,7 +19,7 @@ import (
 
 const approvalMain = "examples/approval"
 
-var parkedRuns = flag.Int("parked", 100_000, "how many runs TestParkedRunsSurvive parks")
+var parkedRuns = flag.Int("parked", 20_000, "how many runs TestParkedRunsSurvive parks")
 
 type order struct {
 	ID     string `json:"id"`

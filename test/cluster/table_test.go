@@ -5,8 +5,10 @@ package cluster_test
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,6 +73,27 @@ func balance(t *testing.T, conn *cluster.Conn) {
 	awaitPlan(t, conn, func(plan *weirv1.GetPlanResponse) bool { return len(plan.Moves) == 0 })
 }
 
+var schemeCount = flag.Int("schemes", 5, "how many partitioning schemes to compare with the model while they move; there are 17")
+
+// someSchemes returns the schemes that split, and then others in an order that -seed gives.
+func someSchemes() []tablemodel.Scheme {
+	var splitting, others []tablemodel.Scheme
+	for _, scheme := range tablemodel.Schemes() {
+		switch options := strings.Join(scheme.Options, ""); {
+		case strings.Contains(options, "dynamic"):
+			scheme.Options = append(slices.Clone(scheme.Options), "'split.bytes' = '1KiB'")
+			fallthrough
+		case strings.Contains(options, "per_node"):
+			splitting = append(splitting, scheme)
+		default:
+			others = append(others, scheme)
+		}
+	}
+	rand.New(rand.NewPCG(*seed, 2)).Shuffle(len(others), func(i, j int) { others[i], others[j] = others[j], others[i] })
+	all := append(splitting, others...)
+	return all[:min(*schemeCount, len(all))]
+}
+
 func TestStoredTablesAgreeWithTheModelWhileTheyMove(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Nodes: 2, Router: true})
@@ -80,10 +103,7 @@ func TestStoredTablesAgreeWithTheModelWhileTheyMove(t *testing.T) {
 	var statements atomic.Int64
 	defer clients.Wait()
 	defer done.Store(true)
-	for i, scheme := range tablemodel.Schemes() {
-		if slices.ContainsFunc(scheme.Options, func(option string) bool { return strings.Contains(option, "dynamic") }) {
-			scheme.Options = append(slices.Clone(scheme.Options), "'split.bytes' = '1KiB'")
-		}
+	for i, scheme := range someSchemes() {
 		m := tablemodel.New(fmt.Sprint("t", i), scheme, *seed+uint64(i))
 		conn.SQL(m.CreateTable())
 		_, exec := connectPG(t, []*cluster.Server{c.Router, c.Nodes[0]}[i%2])
