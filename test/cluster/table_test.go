@@ -90,7 +90,7 @@ func someSchemes() []tablemodel.Scheme {
 		}
 	}
 	rand.New(rand.NewPCG(*seed, 2)).Shuffle(len(others), func(i, j int) { others[i], others[j] = others[j], others[i] })
-	all := append(splitting, others...)
+	all := slices.Concat(splitting, others)
 	return all[:min(*schemeCount, len(all))]
 }
 

@@ -41,12 +41,14 @@ func (c *Client) scanGlobal(ctx context.Context, scan stored.Scan, take func(pag
 		request := &peerv1.ReleaseIndexRequest{Table: scan.Table.ID, Index: scan.Index.ID, Hold: caughtUp.Hold}
 		// With no answer, the hold may not have lasted.
 		released, _ := askLeader(ctx, c, request, (*Host).ReleaseIndex, peerv1.TableServiceClient.ReleaseIndex)
-		if err == nil && released.GetHeld() {
+		if err != nil {
+			return 0, err
+		}
+		if released.GetHeld() {
 			_, err = pages.flush()
 			return 0, err
-		} else if err != nil {
-			return 0, err
-		} else if pages.size > heldBytes {
+		}
+		if pages.size > heldBytes {
 			break
 		}
 	}
