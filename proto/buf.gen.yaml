@@ -1,8 +1,9 @@
 version: v2
+# go tool would ignore GOFLAGS, and compile the standard library a second time.
 plugins:
-  - local: [go, tool, protoc-gen-go]
+  - local: [go, run, google.golang.org/protobuf/cmd/protoc-gen-go]
     out: .
     opt: paths=source_relative
-  - local: [go, tool, protoc-gen-go-grpc]
+  - local: [go, run, google.golang.org/grpc/cmd/protoc-gen-go-grpc]
     out: .
     opt: paths=source_relative

@@ -14,6 +14,8 @@ import (
 const (
 	MaxRow = 16 << 20
 	MaxKey = 4 << 10
+	// MaxIndexEntry has room for a term and a key.
+	MaxIndexEntry = 2 * MaxKey
 )
 
 // MaxPartitions is the most that a table may have.

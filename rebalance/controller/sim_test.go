@@ -33,6 +33,9 @@ var (
 
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // Little is live, so it would collect all the time.
+	if testing.Short() {
+		*histories = min(*histories, 60)
+	}
 	query, seen := planQuery(t), map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		w := simulate(t, query, seed, fences{commits: true, maps: true})

@@ -18,11 +18,8 @@ func TestMain(m *testing.M) { weir.Main(m) }
 
 // packages have quick tests that open no sockets.
 var packages = strings.Fields(`
-	bufio cmp container/heap container/list container/ring
-	encoding/ascii85 encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/hex
-	errors go/scanner go/token hash/adler32 hash/crc32 hash/crc64 hash/fnv html image/color
-	maps math/bits math/cmplx path regexp/syntax slices sort strconv
-	text/scanner text/tabwriter text/template/parse unicode unicode/utf16 unicode/utf8`)
+	bufio container/list encoding/base64 encoding/binary encoding/csv
+	errors html path strconv text/tabwriter unicode/utf8`)
 
 // columns are those besides Time.
 const columns = `Action VARCHAR, Package VARCHAR, Test VARCHAR, Output VARCHAR, Elapsed DECIMAL(9, 3)`

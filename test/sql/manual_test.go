@@ -126,7 +126,7 @@ func limitList() string {
 		tableRow("A stored table's columns", humanize.Comma(catalog.MaxColumns)) +
 		tableRow("A stored table's indexes", humanize.Comma(catalog.MaxIndexes)) +
 		tableRow("The columns of a primary key or an index", humanize.Comma(catalog.MaxKeyColumns)) +
-		tableRow("A stored row, and its key", fmt.Sprint(stored.MaxRow>>20, " MiB, and ", stored.MaxKey>>10, " KiB")) +
+		tableRow("A stored row, its key, and its entry in an index", fmt.Sprint(stored.MaxRow>>20, " MiB, ", stored.MaxKey>>10, " KiB and ", stored.MaxIndexEntry>>10, " KiB")) +
 		tableRow("A statement's parameters", humanize.Comma(syntax.MaxParams)) +
 		tableRow("Bad and late rows that are kept; all are counted", "The last "+humanize.Comma(dataflow.MaxRejected)+", at 2 KiB each") +
 		tableRow("A result of `repeat`, `replace`, `lpad` or `rpad`", "64 MiB")

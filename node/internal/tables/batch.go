@@ -142,10 +142,10 @@ func (b *batch) checkWide(row []byte) error {
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the row's copies in global indexes take %d MiB, and may take %d", size>>20, 2*maxBatchBytes>>20)
 	}
 	for _, index := range slices.Concat(b.read.locals, b.read.globals) {
-		if b.term, _ = index.Keyspace.NewKeyer().AppendKey(b.term[:0], row); len(b.term) > 2*stored.MaxKey {
+		if b.term, _ = index.Keyspace.NewKeyer().AppendKey(b.term[:0], row); len(b.term) > stored.MaxIndexEntry {
 			return &sqlstate.Error{
 				Code: sqlstate.ProgramLimitExceeded, Hint: "index a shorter column, such as a hash of this one",
-				Message: fmt.Sprintf("the row's entry in the index %s takes %d bytes, and may take %d", index.Name, len(b.term), 2*stored.MaxKey),
+				Message: fmt.Sprintf("the row's entry in the index %s takes %d bytes, and may take %d", index.Name, len(b.term), stored.MaxIndexEntry),
 			}
 		}
 	}
