@@ -16,6 +16,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/producer"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/suggest"
@@ -69,8 +71,9 @@ type Router struct {
 	// Rows to forward and rows to store have room apart. Otherwise nodes that were
 	// full of the first would wait on each other for ever.
 	forwarding, storing *semaphore.Weighted
-	producers           producers
-	metrics             metrics
+	// producers number the requests that come with none, so that the router's own retries are harmless.
+	producers producer.Pool
+	metrics   metrics
 
 	mu sync.Mutex
 	// tables are compiled from the view as of tablesAt.
@@ -81,7 +84,10 @@ type Router struct {
 // New returns a router, and registers its metrics.
 func New(config Config, registerer prometheus.Registerer) *Router {
 	room := max(config.RoomBytes/2, weirv1.MaxRowBytes)
-	return &Router{Config: config, forwarding: semaphore.NewWeighted(room), storing: semaphore.NewWeighted(room), metrics: newMetrics(registerer)}
+	return &Router{
+		Config: config, forwarding: semaphore.NewWeighted(room), storing: semaphore.NewWeighted(room), metrics: newMetrics(registerer),
+		producers: producer.Pool{NewName: func() string { return "router-" + checkpoint.NewID() }},
+	}
 }
 
 // Run lets go of what belongs to nodes and tables that have gone, until ctx ends.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -71,9 +70,9 @@ func (r *Router) admit(room *semaphore.Weighted, bytes int) (release func(), err
 func (r *Router) forward(ctx context.Context, request *weirv1.SubmitRequest) (*weirv1.SubmitResponse, error) {
 	start, advice := time.Now(), ". Some rows may be stored: send the same request again"
 	if request.Producer == "" {
-		p := r.producers.take()
-		defer r.producers.put(p)
-		request.Producer, request.Sequence = p.name, p.sequence
+		p := r.producers.Take()
+		defer r.producers.Put(p)
+		request.Producer, request.Sequence = p.Name, p.Sequence
 		advice = ". Some rows may be stored: with a producer and a sequence, a request can safely be sent again"
 	}
 	response, err := route.Submit(ctx, routes{r, request.Producer}, request, patience)
@@ -175,34 +174,4 @@ func (r routes) Deliver(ctx context.Context, t *route.Table, owner *weirv1.Parti
 		return err
 	})
 	return repeated, err
-}
-
-// producers number the requests that come with no producer, so that the router's own
-// retries are harmless. Each serves one request at a time.
-type producers struct {
-	mu   sync.Mutex
-	free []*producer
-}
-
-type producer struct {
-	name     string
-	sequence uint64
-}
-
-func (all *producers) take() *producer {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if len(all.free) == 0 {
-		return &producer{"router-" + checkpoint.NewID(), 1}
-	}
-	p := all.free[len(all.free)-1]
-	all.free = all.free[:len(all.free)-1]
-	p.sequence++
-	return p
-}
-
-func (all *producers) put(p *producer) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.free = append(all.free, p)
 }

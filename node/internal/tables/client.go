@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -13,6 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/producer"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/node/internal/site"
@@ -28,14 +29,15 @@ type Client struct {
 	site *site.Site
 	// host is nil on a router.
 	host *Host
-
-	mu sync.Mutex
-	// idle has the producers that have no write under way.
-	idle []*producer
+	// producers number writes, so that the leader can say what came of any.
+	producers producer.Pool
 }
 
 // NewClient returns one that calls the host, if there is one, without the network.
-func NewClient(s *site.Site, host *Host) *Client { return &Client{site: s, host: host} }
+func NewClient(s *site.Site, host *Host) *Client {
+	newName := func() string { return checkpoint.NewID() + checkpoint.NewID() }
+	return &Client{site: s, host: host, producers: producer.Pool{NewName: newName}}
+}
 
 // Rows names a table's rows, or a global index's.
 type Rows struct{ Name, ID string }

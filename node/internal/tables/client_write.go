@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/producer"
 	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/partition"
@@ -27,29 +27,6 @@ const (
 	// writeLimit is how long an owner may take over one.
 	writeLimit = 2 * commitLimit
 )
-
-// producer numbers writes, one at a time, so that the leader can say what came of any.
-type producer struct {
-	name     string
-	sequence uint64
-}
-
-func (c *Client) takeProducer() *producer {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.idle) == 0 {
-		return &producer{name: checkpoint.NewID() + checkpoint.NewID()}
-	}
-	p := c.idle[len(c.idle)-1]
-	c.idle = c.idle[:len(c.idle)-1]
-	return p
-}
-
-func (c *Client) returnProducer(p *producer) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle = append(c.idle, p)
-}
 
 // sending is one write under way.
 type sending struct {
@@ -223,11 +200,10 @@ func halves(rows tablelog.Changes) []share {
 
 // call makes one try. If it returns an error that may pass, the rows have not been changed and never will be by it.
 func (s *sending) call(ctx context.Context, r route, to share) error {
-	c, p := s.client, s.client.takeProducer()
-	p.sequence++
+	c, p := s.client, s.client.producers.Take()
 	request := &peerv1.WriteRequest{
 		Table: s.rows.ID, Rows: to.rows, Check: s.check, Reindex: s.reindex, Floor: s.floor,
-		Producer: p.name, Sequence: p.sequence, Attempt: s.attempt,
+		Producer: p.Name, Sequence: p.Sequence, Attempt: s.attempt,
 	}
 	// A caller that leaves must still learn how many rows were written.
 	ctx = context.WithoutCancel(ctx)
@@ -251,14 +227,14 @@ func (s *sending) call(ctx context.Context, r route, to share) error {
 		}
 	}
 	s.changed.Add(changed)
-	c.returnProducer(p)
+	c.producers.Put(p)
 	return err
 }
 
 // resolve finds out what has come of a write whose answer was lost. If it has committed, the
 // owners may not know, and must be brought up to it before anyone is told.
-func (s *sending) resolve(ctx context.Context, p *producer, rows tablelog.Changes) (changed int64, _ error) {
-	c, request := s.client, &peerv1.ResolveRequest{Table: s.rows.ID, Producer: p.name, Sequence: p.sequence}
+func (s *sending) resolve(ctx context.Context, p *producer.Producer, rows tablelog.Changes) (changed int64, _ error) {
+	c, request := s.client, &peerv1.ResolveRequest{Table: s.rows.ID, Producer: p.Name, Sequence: p.Sequence}
 	var outcome *peerv1.ResolveResponse
 	err := c.persist(ctx, s.rows, func(route) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, commitLimit)
