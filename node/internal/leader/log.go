@@ -104,15 +104,13 @@ func (g *log) goal(m rebalance.Map) rebalance.Goal {
 // expire waits a while, and then drops the rows that are old and that no pipeline needs.
 func (g *log) expire(ctx context.Context) error {
 	l := g.leader
-	before, _ := l.Mirror.View().Find(g.name)
+	v := l.Mirror.View()
+	before, _ := v.Find(g.name)
 	if before.Log == nil || before.Log.ID != g.shape.ID {
 		<-ctx.Done()
 		return nil
 	}
-	unaltered, release := l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
-		now, _ := v.Find(g.name)
-		return now.Revision == before.Revision
-	})
+	unaltered, release := l.whileUnaltered(ctx, v, g.name)
 	defer release()
 	if !wait.Sleep(unaltered, min(max(before.Log.Retention/4, time.Second/4), time.Minute)) {
 		return nil

@@ -116,6 +116,15 @@ func (l *Leader) whileSameNodes(ctx context.Context, v *registry.View) (context.
 	})
 }
 
+// whileUnaltered returns a context that ends when a name's definition is other than in a view.
+func (l *Leader) whileUnaltered(ctx context.Context, v *registry.View, name string) (context.Context, context.CancelFunc) {
+	before, _ := v.Find(name)
+	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
+		now, _ := v.Find(name)
+		return now.Revision == before.Revision
+	})
+}
+
 // awaitNode waits for one that may run the pipeline. That there is none is no news while the whole cluster stops.
 func (p *pipeline) awaitNode(ctx context.Context) {
 	l, warned := p.leader, false

@@ -133,11 +133,7 @@ func (t *table) rebase(ctx context.Context, keeper *tablelog.Keeper) error {
 func (t *table) expire(ctx context.Context) error {
 	l := t.leader
 	v := l.Mirror.View()
-	unaltered, release := l.Mirror.While(ctx, errChanged, func(now *registry.View) bool {
-		was, _ := v.Find(t.Name)
-		is, _ := now.Find(t.Name)
-		return was.Revision == is.Revision
-	})
+	unaltered, release := l.whileUnaltered(ctx, v, t.Name)
 	defer release()
 	d, err := t.definition(v)
 	if err != nil || d.isIndex || d.Retention == 0 {
