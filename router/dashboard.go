@@ -1,0 +1,12 @@
+package router
+
+import (
+	"net/http"
+
+	"github.com/weirstream/weir/router/internal/dashboard"
+)
+
+// dashboard returns the handlers of "/" and of "/api/".
+func (r *Router) dashboard() (page, api http.Handler) {
+	return dashboard.Page(), http.NotFoundHandler()
+}

@@ -1,0 +1,18 @@
+// Package dashboard is the operator's web page and the JSON API that it reads. It checks no
+// token and sets no security policy: the router does both for all that it serves over HTTP.
+package dashboard
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+)
+
+//go:embed page
+var embedded embed.FS
+
+// Page serves the page's files.
+func Page() http.Handler {
+	files, _ := fs.Sub(embedded, "page") // It fails only for a malformed name.
+	return http.FileServerFS(files)
+}
