@@ -61,13 +61,17 @@ func newRoot(set extension.Set) *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newDemo(), newRun(set), withDemo(newNode(set)), withDemo(newRouter(set)), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
+	root.AddCommand(newSecrets(), newHealth())
 	return root
 }
+
+// twin returns the name of a flag's in the environment.
+func twin(flag string) string { return "WEIR_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")) }
 
 // readEnvironment gives each flag that was not typed the value of its twin.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
-		name := "WEIR_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		name := twin(f.Name)
 		if value := os.Getenv(name); value != "" && !f.Changed {
 			if invalid := f.Value.Set(value); invalid != nil {
 				err = fmt.Errorf("invalid value %q in %s: %w", value, name, invalid)

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/weirstream/weir/internal/render"
 	"github.com/weirstream/weir/router/client"
@@ -16,9 +19,15 @@ import (
 
 // remote makes a command a client of the server that --server names.
 func remote(command *cobra.Command, run func(server *client.Client, args []string) error) *cobra.Command {
-	address := command.Flags().String("server", "127.0.0.1:7070", "the `address` of a router or a node")
+	address := command.Flags().String("server", "127.0.0.1:7070", "the `address` of a router or a node, or several with commas between")
+	readSecurity := clientSecurity(command.Flags())
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		server, err := client.Dial(*address, client.Options{ThroughServer: true})
+		options, err := readSecurity()
+		if err != nil {
+			return err
+		}
+		options.ThroughServer = true
+		server, err := client.Dial(*address, options)
 		if err != nil {
 			return fmt.Errorf("--server: %w", err)
 		}
@@ -36,6 +45,10 @@ func advise(err error) error {
 	case errors.Is(err, syscall.EPIPE):
 		// The reader, such as head, has seen enough.
 		return exitCode(signalExit + syscall.SIGPIPE)
+	case status.Code(err) == codes.Unauthenticated:
+		return fmt.Errorf("%w\nGive the cluster's, with --token-file FILE or in WEIR_TOKEN.", err)
+	case errors.Is(err, client.ErrUnreachable) && strings.Contains(err.Error(), "TLS"):
+		return fmt.Errorf("%w\nA server that has --tls-cert needs --tls-ca FILE, or --tls, and any other needs neither.", err)
 	case errors.Is(err, client.ErrUnreachable):
 		return fmt.Errorf("%w\nStart a server with: weir node --name n1 --data-dir state\nOr name one that runs, with --server HOST:PORT.", err)
 	default:

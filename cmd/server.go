@@ -20,6 +20,7 @@ type serverFlags struct {
 	advertise string
 	memory    byteSize
 	logFormat string
+	security  node.Security
 }
 
 // server makes a command run until a signal, which is no failure.
@@ -28,15 +29,19 @@ func (f *serverFlags) server(command *cobra.Command, run func(ctx context.Contex
 	f.memory.least = leastMemory
 	flags.StringSliceVar(&f.etcd, "etcd", nil, "the cluster's etcd: `endpoints`, each host:port or a URL, with commas between")
 	flags.StringVar(&f.ports.Listen, "listen", "127.0.0.1:7070", "the `address` for gRPC; port 0 picks a free one")
-	flags.StringVar(&f.ports.HTTP, "http", "127.0.0.1:7071", "the `address` for /metrics, /healthz and /readyz")
+	flags.StringVar(&f.ports.HTTP, "http", "127.0.0.1:7071", "the `address` for the dashboard, /metrics, /healthz and /readyz")
 	flags.StringVar(&f.ports.PG, "pg", "127.0.0.1:7072", "the `address` for psql and other clients of PostgreSQL")
 	flags.StringVar(&f.advertise, "advertise", "", "the `host`, or host:port, at which others reach --listen")
 	flags.Var(&f.memory, "memory", "the most memory to use (default 80% of the cgroup's or machine's)")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the `format` of logs: text or json")
+	readSecurity := serverSecurity(flags)
 	command.Args, command.ValidArgsFunction = takes(0, 0, "give only flags"), cobra.NoFileCompletions
 	command.RunE = func(*cobra.Command, []string) error {
 		log, err := newLogger(f.logFormat)
 		if err != nil {
+			return err
+		}
+		if f.security, err = readSecurity(); err != nil {
 			return err
 		}
 		stateBytes, err := limitMemory(f.memory.bytes)
@@ -90,7 +95,7 @@ func newNode(set extension.Set) *cobra.Command {
 	flags.BoolVar(&config.Compact, "etcd-compact", true, "as leader, discard etcd's old history; set it to false if something else does")
 	_, _ = command.MarkFlagDirname("data-dir"), command.MarkFlagDirname("files") // The flags exist.
 	return f.server(command, func(ctx context.Context, stateBytes int64, log *slog.Logger) error {
-		config.Etcd, config.Ports, config.Advertise, config.MoveRate = f.etcd, f.ports, f.advertise, moveRate.bytes
+		config.Etcd, config.Ports, config.Security, config.Advertise, config.MoveRate = f.etcd, f.ports, f.security, f.advertise, moveRate.bytes
 		config.StateBytes, config.RoomBytes, config.Log, config.Stdout = stateBytes, roomFor(stateBytes), log, os.Stdout
 		return node.Run(ctx, config)
 	})
@@ -109,6 +114,6 @@ func newRouter(set extension.Set) *cobra.Command {
 		if len(f.etcd) == 0 {
 			return fmt.Errorf("a router needs the cluster's etcd: weir %s", command.Use)
 		}
-		return node.RunRouter(ctx, node.Config{Etcd: f.etcd, Ports: f.ports, StateBytes: stateBytes, RoomBytes: roomFor(stateBytes), Log: log, Set: set})
+		return node.RunRouter(ctx, node.Config{Etcd: f.etcd, Ports: f.ports, Security: f.security, StateBytes: stateBytes, RoomBytes: roomFor(stateBytes), Log: log, Set: set})
 	})
 }

@@ -49,7 +49,7 @@ func newCluster(t *testing.T) cluster {
 	c.must(err)
 	t.Cleanup(server.Close)
 	c.etcd = []string{server.Clients[0].Addr().String()}
-	r, err := registry.Dial(ctx, c.etcd)
+	r, err := registry.Dial(ctx, c.etcd, registry.Login{})
 	c.must(err)
 	t.Cleanup(func() { c.must(r.Close()) })
 	c.mirror, err = r.Mirror(ctx)

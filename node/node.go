@@ -19,7 +19,6 @@ import (
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/rowlog"
-	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/node/internal/embedded"
 	"github.com/weirstream/weir/node/internal/gossip"
@@ -43,6 +42,7 @@ type Config struct {
 	// SecretEnv names the environment variables that SQL may use.
 	SecretEnv []string
 	router.Ports
+	Security
 	Gossip, Advertise string
 	Zone              string
 	Weight            float64
@@ -61,6 +61,7 @@ type Config struct {
 type node struct {
 	config Config
 	dir    dataDir
+	login  credentials
 	// self is the node as it first joins.
 	self    registry.Node
 	files   *os.Root // nil without --files
@@ -103,13 +104,16 @@ func (n *node) open(ctx context.Context) (err error) {
 	if err := checkConfig(n.config); err != nil {
 		return err
 	}
+	if n.login, err = n.config.credentials(); err != nil {
+		return err
+	}
 	tree, err := store.OpenTree(n.storeLocation())
 	if err != nil {
 		return fmt.Errorf("--store: %w", err)
 	}
 	n.self = registry.Node{Name: n.config.Name, Boot: checkpoint.NewID(), Zone: n.config.Zone, Weight: n.config.Weight}
 	n.site = &site.Site{
-		Name: n.config.Name, Pool: &rpc.Pool{}, Log: n.config.Log, Variable: n.config.variable, Set: n.config.Set,
+		Name: n.config.Name, Pool: n.login.pool(), Log: n.config.Log, Variable: n.config.variable, Set: n.config.Set,
 		Stdout: stdout.NewSink(n.config.Stdout), Budget: dataflow.NewBudget(n.config.StateBytes),
 	}
 	n.site.Advertise(&n.self)
@@ -183,14 +187,14 @@ func (n *node) openDataDir() error {
 }
 
 func (n *node) listen() (err error) {
-	if n.server, err = router.Listen(n.config.Ports); err != nil {
+	if n.server, err = router.Listen(n.config.Ports, n.login.ports); err != nil {
 		return err
 	}
 	n.stopAtExit(n.server.Stop)
 	if n.self.Address, err = advertised(n.config.Advertise, n.server.Ports().Listen); err != nil || len(n.config.Etcd) == 0 {
 		return err
 	}
-	if n.gossip, err = gossip.Listen(n.config.Gossip, n.self.Address, n.self.Boot); err != nil {
+	if n.gossip, err = gossip.Listen(n.config.Gossip, n.self.Address, n.self.Boot, n.config.Tokens.GossipKeys()); err != nil {
 		return err
 	}
 	n.atExit(n.gossip.Close)
@@ -203,7 +207,7 @@ func (n *node) openEtcd(ctx context.Context) (err error) {
 	if len(n.config.Etcd) == 0 {
 		n.site.Etcd, stop, err = embedded.Start(ctx, n.dir.etcd())
 	} else {
-		n.site.Etcd, err = registry.Dial(ctx, n.config.Etcd)
+		n.site.Etcd, err = registry.Dial(ctx, n.config.Etcd, n.login.etcd)
 	}
 	if err == nil {
 		n.stopAtExit(stop)
@@ -217,7 +221,7 @@ func (n *node) serve() {
 	s := n.site
 	n.serveTables()
 	sql := newGateway(s, n.dir.queries(), n.config.StateBytes)
-	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, Sessions: sql.Open, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
+	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Local: local{n}, Sessions: sql.Open, Busy: sql.Busy, RoomBytes: n.config.RoomBytes}, n.server.Metrics)
 	s.Publish, n.workers = r.Publish, worker.New(s, n.config.MoveRate)
 
 	ctx, stop := context.WithCancel(context.Background())

@@ -6,7 +6,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/node/internal/session"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/tables"
@@ -23,15 +22,19 @@ func newGateway(s *site.Site, scratch string, stateBytes int64) *session.Gateway
 }
 
 // RunRouter makes the process only a router until ctx ends. Of its config it uses Etcd, Ports,
-// StateBytes, RoomBytes, Log and Set.
+// Security, StateBytes, RoomBytes, Log and Set.
 func RunRouter(ctx context.Context, config Config) error {
-	server, err := router.Listen(config.Ports)
+	login, err := config.credentials()
+	if err != nil {
+		return err
+	}
+	server, err := router.Listen(config.Ports, login.ports)
 	if err != nil {
 		return err
 	}
 	defer server.Stop()
-	s := &site.Site{Pool: &rpc.Pool{}, Log: config.Log, Set: config.Set}
-	if s.Etcd, err = registry.Dial(ctx, config.Etcd); err != nil {
+	s := &site.Site{Pool: login.pool(), Log: config.Log, Set: config.Set}
+	if s.Etcd, err = registry.Dial(ctx, config.Etcd, login.etcd); err != nil {
 		return err
 	}
 	if s.Mirror, err = s.Etcd.Mirror(ctx); err != nil {
@@ -39,7 +42,7 @@ func RunRouter(ctx context.Context, config Config) error {
 	}
 	s.Rows = tables.NewClient(s, nil)
 	sql := newGateway(s, os.TempDir(), config.StateBytes)
-	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Sessions: sql.Open, RoomBytes: config.RoomBytes}, server.Metrics)
+	r := router.New(router.Config{Mirror: s.Mirror, Pool: s.Pool, Sessions: sql.Open, Busy: sql.Busy, RoomBytes: config.RoomBytes}, server.Metrics)
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var tasks sync.WaitGroup
 	tasks.Go(func() { s.Mirror.Run(working) })

@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/internal/sqlstate"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/session"
@@ -24,18 +25,22 @@ import (
 // rowsBytes is the most rows in a response, unless one is larger.
 const rowsBytes = 1 << 20
 
-// Execute implements weirv1.WeirServiceServer. Each call is a session.
+// Execute implements weirv1.WeirServiceServer.
 func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStreamingServer[weirv1.ExecuteResponse]) error {
-	ctx := stream.Context()
+	return r.run(stream.Context(), request, stream.Send)
+}
+
+// run runs a script in a session of its own.
+func (r *Router) run(ctx context.Context, request *weirv1.ExecuteRequest, send func(*weirv1.ExecuteResponse) error) error {
 	if r.forwarded(ctx) || len(request.Sql) > weirv1.MaxScriptBytes {
-		return r.execute(ctx, request, stream.Send)
+		return r.execute(ctx, request, send)
 	}
-	s, err := r.open(session.Client{})
+	s, err := r.open(session.Client{ReadOnly: secure.ReadOnly(ctx)})
 	if err != nil {
 		return err
 	}
-	out := &responses{send: stream.Send}
-	if err := s.Run(ctx, session.Script{Name: request.Name, Text: request.Sql, ID: request.Id, Relay: stream.Send}, out); err != nil {
+	out := &responses{send: send}
+	if err := s.Run(ctx, session.Script{Name: request.Name, Text: request.Sql, ID: request.Id, Relay: send}, out); err != nil {
 		return failure(err, s.Fail())
 	}
 	return nil
@@ -81,6 +86,8 @@ func failure(err error, remark string) error {
 	case state == string(sqlstate.StatementCompletionUnknown):
 		code = codes.Unknown
 	case remark != "":
+	case state == string(sqlstate.InsufficientPrivilege):
+		code = codes.PermissionDenied
 	case strings.HasPrefix(state, "2"), strings.HasPrefix(state, "42"), strings.HasPrefix(state, "0A"):
 		code = codes.InvalidArgument
 	case state == string(sqlstate.QueryCanceled):

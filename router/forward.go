@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 )
@@ -20,8 +21,9 @@ import (
 // forwardedHeader marks a call that a router has passed on, and that goes no further.
 const forwardedHeader = "weir-forwarded"
 
+// forwarded believes only those who may write, since such a call has no session to refuse one.
 func (r *Router) forwarded(ctx context.Context) bool {
-	return r.Local != nil && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0
+	return r.Local != nil && !secure.ReadOnly(ctx) && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0
 }
 
 // GetStatus implements weirv1.WeirServiceServer.

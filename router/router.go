@@ -60,6 +60,8 @@ type Config struct {
 	Local Local
 	// Sessions run SQL.
 	Sessions session.Open
+	// Busy reports whether one of them is running a statement that will end by itself.
+	Busy func() bool
 	// RoomBytes is how many bytes of submitted rows may be on their way at once.
 	RoomBytes int64
 }
@@ -180,7 +182,12 @@ func (r *Router) isLocal(node string) bool { return r.Local != nil && r.Local.Na
 
 // callNode calls another node, and gives up if that leaves the cluster.
 func (r *Router) callNode(ctx context.Context, n registry.Node, call func(context.Context) error) error {
-	return r.Mirror.Call(ctx, n, rpc.Gone(n.Name), call)
+	err := r.Mirror.Call(ctx, n, rpc.Gone(n.Name), call)
+	if code := status.Code(err); code == codes.Unauthenticated || code == codes.PermissionDenied {
+		// The client's token is not the one at fault.
+		return status.Errorf(codes.Internal, "node %s refuses this server's own token: give every server the same --token", n.Name)
+	}
+	return err
 }
 
 // gaveUp adds to a failure that has lasted.

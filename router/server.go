@@ -1,6 +1,8 @@
 package router
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -11,39 +13,59 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
 	"github.com/weirstream/weir/internal/rpc"
+	"github.com/weirstream/weir/internal/secure"
+	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/partition/registry"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/internal/pgwire"
 )
 
-// stopGrace is how long calls get to finish when a server stops. Streams that go on are then cut.
-const stopGrace = time.Second
+// When a server stops, its calls get stopGrace to finish, since some are streams that never
+// would. Statements that will end get up to statementGrace.
+const (
+	stopGrace      = time.Second
+	statementGrace = 20 * time.Second
+)
 
 // Ports are the addresses to listen on.
 type Ports struct{ Listen, HTTP, PG string }
+
+// Security is what guards the ports.
+type Security struct {
+	Tokens secure.Tokens
+	TLS    secure.TLS
+	// Hosts are the names by which browsers may know a server that has no token.
+	Hosts []string
+}
 
 // Server is a process's listeners.
 type Server struct {
 	GRPC    *grpc.Server
 	Metrics *prometheus.Registry
 
+	security         Security
+	gate             gate
 	listen, http, pg net.Listener
 	web              *http.Server
 	health           *health.Server
 	ready            atomic.Bool
-	serving          sync.WaitGroup
+	busy             func() bool
+	// cut is closed when the calls of a server that is stopping have had their time.
+	cut      chan struct{}
+	stopping sync.Once
+	serving  sync.WaitGroup
 }
 
 // Listen takes the ports, so that one which is in use is the first thing known. The caller must Stop the server.
-func Listen(ports Ports) (_ *Server, err error) {
-	s := &Server{GRPC: rpc.NewServer(), Metrics: prometheus.NewRegistry(), health: health.NewServer()}
+func Listen(ports Ports, security Security) (_ *Server, err error) {
+	s := &Server{Metrics: prometheus.NewRegistry(), security: security, health: health.NewServer(), cut: make(chan struct{}), busy: func() bool { return false }}
 	if s.listen, err = listen("--listen", ports.Listen); err != nil {
 		return nil, err
 	}
@@ -53,6 +75,17 @@ func Listen(ports Ports) (_ *Server, err error) {
 	if s.pg, err = listen("--pg", ports.PG); err != nil {
 		return nil, errors.Join(err, s.listen.Close(), s.http.Close())
 	}
+	s.gate = newGate(security.Tokens, s.Metrics)
+	options := []grpc.ServerOption{grpc.InTapHandle(s.gate.admit)}
+	if security.TLS != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(security.TLS.Server())))
+		s.http = tls.NewListener(s.http, security.TLS.Server("http/1.1"))
+		s.Metrics.MustRegister(prometheus.NewGaugeFunc(
+			prometheus.GaugeOpts{Name: "weir_certificate_expiry_seconds", Help: "When the server's certificate expires, since 1970."},
+			func() float64 { return float64(security.TLS().Certificates[0].Leaf.NotAfter.Unix()) },
+		))
+	}
+	s.GRPC = rpc.NewServer(options...)
 	s.SetReady(false)
 	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return s, nil
@@ -88,43 +121,42 @@ func (s *Server) Serve(r *Router, etcd *registry.Registry) {
 	healthv1.RegisterHealthServer(s.GRPC, s.health)
 	reflection.Register(s.GRPC)
 
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, nil) })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, request *http.Request) {
-		switch {
-		case !s.ready.Load():
-			answer(w, errors.New("the server is joining or leaving its cluster"))
-		case r.Mirror.View().Leader == "":
-			answer(w, errors.New("the cluster has no leader"))
-		default:
-			answer(w, etcd.Ping(request.Context()))
-		}
-	})
-	s.web = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.web, s.busy = s.newWeb(r, etcd), r.Busy
+	pg := pgwire.Config{Open: r.open, Cut: s.cut}
+	if !s.security.Tokens.Open() {
+		pg.Role = func(password string) (secure.Role, error) { return s.gate.role("pg", password) }
+	}
+	if s.security.TLS != nil {
+		pg.TLS = s.security.TLS.Server("postgresql")
+	}
 	// All outlast failures to accept, and end only by Stop.
 	s.serving.Go(func() { _ = s.GRPC.Serve(s.listen) })
 	s.serving.Go(func() { _ = s.web.Serve(s.http) })
-	s.serving.Go(func() { pgwire.Serve(s.pg, r.open, stopGrace) })
-}
-
-func answer(w http.ResponseWriter, err error) {
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	_, _ = fmt.Fprintln(w, "ok") // The caller may have gone.
+	s.serving.Go(func() { pgwire.Serve(s.pg, pg) })
 }
 
 // Stop ends all calls, and lets go of the ports.
-func (s *Server) Stop() {
+func (s *Server) Stop() { s.stopping.Do(s.stop) }
+
+func (s *Server) stop() {
 	s.SetReady(false)
+	ctx, ended := context.WithTimeout(context.Background(), statementGrace)
+	var cutting sync.WaitGroup
+	cutting.Go(func() {
+		// The last wait lets the last statement's answer out.
+		for busy := true; busy && wait.Sleep(ctx, stopGrace/2); {
+			busy = s.busy()
+		}
+		wait.Sleep(ctx, stopGrace/2)
+		close(s.cut)
+		s.GRPC.Stop()
+	})
 	_ = s.pg.Close() // It fails only if done twice.
-	cut := time.AfterFunc(stopGrace, s.GRPC.Stop)
-	defer cut.Stop()
 	if s.GRPC.GracefulStop(); s.web != nil {
 		_ = s.web.Close() // It fails only to close a listener, which is about to be.
 	}
 	_, _ = s.listen.Close(), s.http.Close() // They are closed already, if they were served.
 	s.serving.Wait()
+	ended()
+	cutting.Wait()
 }

@@ -46,8 +46,11 @@ func Finish(f *os.File) error {
 }
 
 // Replace gives path new contents. After a crash it has all of them or the old ones.
-func Replace(path string, data []byte) error {
-	f, err := os.Create(path + ".new")
+func Replace(path string, data []byte) error { return ReplaceAs(path, data, 0o666) }
+
+// ReplaceAs is Replace for a file with some permissions.
+func ReplaceAs(path string, data []byte, mode fs.FileMode) error {
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}

@@ -4,15 +4,21 @@ package rpc
 
 import (
 	"errors"
+	"math/rand/v2"
+	"reflect"
+	"strings"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/resolver/manual"
 	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/internal/secure"
 )
 
 const (
@@ -28,32 +34,48 @@ const (
 )
 
 // NewServer returns a gRPC server whose Stop waits for its calls.
-func NewServer() *grpc.Server {
-	return grpc.NewServer(
+func NewServer(options ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options,
 		grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connWindow),
 		grpc.ReadBufferSize(bufferBytes), grpc.WriteBufferSize(bufferBytes),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 3 * pingInterval}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingInterval / 2, PermitWithoutStream: true}),
-	)
+	)...)
 }
 
 // Pool keeps one connection to each address. The zero Pool is ready to use.
 type Pool struct {
+	// Token, if there is one, goes with every call.
+	Token string
+	TLS   secure.TLS
+
 	mu    sync.Mutex
 	conns map[string]*grpc.ClientConn
 }
 
-// Conn returns the connection to host:port, which is made when it is first used.
+// Conn returns the connection to host:port, which is made when it is first used. Of
+// several addresses with commas between, it is to any that answers.
 func (p *Pool) Conn(address string) (*grpc.ClientConn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if conn := p.conns[address]; conn != nil {
 		return conn, nil
 	}
-	// With "passthrough", each new try looks the name up again, as a restarted pod needs.
-	conn, err := grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
+	// Names go to the dialler as they are, so each new try looks them up again, as a restarted pod needs.
+	var servers resolver.State
+	for one := range strings.SplitSeq(address, ",") {
+		servers.Addresses = append(servers.Addresses, resolver.Address{Addr: one, ServerName: one})
+	}
+	rand.Shuffle(len(servers.Addresses), reflect.Swapper(servers.Addresses))
+	listed := manual.NewBuilderWithScheme("listed")
+	listed.InitialState(servers)
+	token := bearer{}
+	if p.Token != "" {
+		token["authorization"] = "Bearer " + p.Token
+	}
+	conn, err := grpc.NewClient("listed:///"+servers.Addresses[0].Addr,
+		grpc.WithResolvers(listed), Transport(p.TLS), grpc.WithPerRPCCredentials(token), grpc.WithNoProxy(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
 		grpc.WithStaticStreamWindowSize(streamWindow), grpc.WithStaticConnWindowSize(connWindow),
 		grpc.WithReadBufferSize(bufferBytes), grpc.WithWriteBufferSize(bufferBytes),

@@ -34,6 +34,7 @@ const (
 	SerializationFailure       Code = "40001"
 	StatementCompletionUnknown Code = "40003"
 	SyntaxOrAccessViolation    Code = "42000"
+	InsufficientPrivilege      Code = "42501"
 	SyntaxError                Code = "42601"
 	DuplicateColumn            Code = "42701"
 	AmbiguousColumn            Code = "42702"

@@ -8,14 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
-	"strings"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 )
 
 // Version is that of the keys and their values.
@@ -45,35 +40,6 @@ type Registry struct {
 	where string
 }
 
-// Dial connects to etcd at some endpoints, each host:port or a URL, and checks that it answers.
-func Dial(ctx context.Context, endpoints []string) (*Registry, error) {
-	quickly := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}
-	client, err := clientv3.New(clientv3.Config{
-		Endpoints: endpoints, Logger: zap.NewNop(), DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: requestLimit,
-		DialOptions: []grpc.DialOption{grpc.WithNoProxy(), grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: requestLimit})},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s as etcd: %w", strings.Join(endpoints, ","), err)
-	}
-	r := &Registry{client, "etcd at " + strings.Join(endpoints, ",")}
-	if err := r.Ping(ctx); err != nil {
-		return nil, errors.Join(err, whyNot(ctx, endpoints[0]), r.Close())
-	}
-	return r, nil
-}
-
-// whyNot finds the cause that etcd's client, which waits for a connection, does not give.
-func whyNot(ctx context.Context, endpoint string) error {
-	if _, rest, ok := strings.Cut(endpoint, "://"); ok {
-		endpoint = strings.TrimSuffix(rest, "/")
-	}
-	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", endpoint)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fmt.Errorf("%s takes connections: is that etcd's client port, and has etcd a quorum?", endpoint), conn.Close())
-}
-
 // Embedded returns the registry in an etcd that runs in this process.
 func Embedded(client *clientv3.Client) *Registry { return &Registry{client, "the embedded etcd"} }
 
@@ -91,13 +57,17 @@ func (r *Registry) Ping(ctx context.Context) error {
 	return err
 }
 
+var errSilent = errors.New("did not answer")
+
+func (r *Registry) silent() error { return fmt.Errorf("%s %w in %s", r.where, errSilent, requestLimit) }
+
 // call makes one request, within a limit. One that fails may yet have taken effect.
 func call[T any](ctx context.Context, r *Registry, request func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	response, err := request(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return response, fmt.Errorf("%s did not answer in %s", r.where, requestLimit)
+		return response, r.silent()
 	} else if err != nil {
 		return response, fmt.Errorf("%s: %w", r.where, err)
 	}
@@ -172,12 +142,14 @@ func (r *Registry) follow(ctx context.Context, key string, read func() (revision
 	for ctx.Err() == nil {
 		if revision, err := read(); err == nil {
 			watching, stop := context.WithCancel(clientv3.WithRequireLeader(ctx))
-			for response := range r.client.Watch(watching, key, append(options, clientv3.WithRev(revision+1))...) {
+			watcher, release := r.watcher()
+			for response := range watcher.Watch(watching, key, append(options, clientv3.WithRev(revision+1))...) {
 				if response.Err() != nil || len(response.Events) > 0 && see(response.Events) != nil {
 					break
 				}
 			}
 			stop()
+			release()
 		}
 		select {
 		case <-time.After(retryInterval):

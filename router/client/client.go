@@ -8,9 +8,11 @@ package client
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,9 +41,13 @@ type Options struct {
 	// ThroughServer sends rows to the server that was dialled, and not straight to the
 	// nodes that own them. Set it where those cannot be reached, as behind a load balancer.
 	ThroughServer bool
-	// Patience is how long a Writer or a flow retries one request, and Tail or Wait one
-	// reconnection, before it fails. Keep it under the hour for which Weir remembers a producer.
+	// Patience is how long a Writer or a flow retries one request, and any call waits
+	// for a server that has gone away, before it fails. Keep it under the hour for which Weir remembers a producer.
 	Patience time.Duration
+	// Token is the cluster's, if it has one.
+	Token string
+	// TLS, if it is set, is for the dialled server and for the nodes.
+	TLS *tls.Config
 }
 
 // Client is a connection to a cluster. Any number of goroutines may use it.
@@ -51,7 +57,7 @@ type Client struct {
 	pool    rpc.Pool
 	conn    *grpc.ClientConn
 	server  weirv1.WeirServiceClient
-	// answered says that a call about a flow has reached the server.
+	// answered says that a call has reached the server, so that its address is right.
 	answered atomic.Bool
 
 	mu sync.Mutex
@@ -60,14 +66,21 @@ type Client struct {
 	sending  sync.WaitGroup
 }
 
-// Dial returns a client of the router or node at host:port. It connects when it is
-// first used, and again whenever it has to.
+// Dial returns a client of the router or node at host:port. Of several addresses with
+// commas between, it uses any that answers. It connects when it is first used, and again whenever it has to.
 func Dial(address string, options Options) (*Client, error) {
-	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:7070", address)
+	address = strings.ReplaceAll(address, ", ", ",")
+	for one := range strings.SplitSeq(address, ",") {
+		if _, port, err := net.SplitHostPort(one); err != nil || port == "" {
+			return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:7070", one)
+		}
 	}
 	options.Patience = cmp.Or(options.Patience, DefaultPatience)
 	c := &Client{address: address, options: options, outboxes: map[string]*outbox{}}
+	// A token that is read from a file has the end of its line.
+	if c.pool.Token = strings.TrimSpace(options.Token); options.TLS != nil {
+		c.pool.TLS = options.TLS.Clone
+	}
 	var err error
 	if c.conn, err = c.pool.Conn(address); err != nil {
 		return nil, rpc.Plain(err)
@@ -87,10 +100,12 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(context.Cause(ctx), ErrUnreachable):
+		return context.Cause(ctx)
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case c.away(err):
-		return unreachable{status.Newf(codes.Unavailable, "%v at %s: %s", ErrUnreachable, c.address, dialCause(err))}
+		return c.unreachable(dialCause(err))
 	default:
 		return rpc.Plain(err)
 	}
@@ -101,13 +116,15 @@ func (c *Client) away(err error) bool {
 	return status.Code(err) == codes.Unavailable && c.conn.GetState() == connectivity.TransientFailure
 }
 
-// retry is rpc.Retry for calls to the dialled server. Unless the caller has been in
-// touch with it before, one that is not there is likely a wrong address, and is final.
-func (c *Client) retry(ctx context.Context, inTouch *bool, try func() error) error {
+// retry is rpc.Retry for calls to the dialled server. Unless it has answered
+// before, one that is not there is likely a wrong address, and is final.
+func (c *Client) retry(ctx context.Context, try func() error) error {
 	var final error
 	err := rpc.Retry(ctx, c.options.Patience, func() error {
 		err := try()
-		if (!*inTouch && c.away(err)) || c.conn.GetState() == connectivity.Shutdown {
+		if err == nil {
+			c.answered.Store(true)
+		} else if (!c.answered.Load() && c.away(err)) || c.conn.GetState() == connectivity.Shutdown {
 			final, err = err, nil
 		}
 		return err
@@ -117,13 +134,9 @@ func (c *Client) retry(ctx context.Context, inTouch *bool, try func() error) err
 
 // persist is retry for a call that is one of many, and that can be repeated.
 func (c *Client) persist(ctx context.Context, try func(context.Context) error) error {
-	err := c.retry(ctx, new(c.answered.Load()), func() error {
+	return c.retry(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
 		defer cancel()
 		return try(ctx)
 	})
-	if err == nil {
-		c.answered.Store(true)
-	}
-	return err
 }

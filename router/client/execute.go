@@ -6,9 +6,12 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"time"
 	"unicode/utf8"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 
 	"github.com/weirstream/weir/internal/rpc"
@@ -29,7 +32,7 @@ type Part struct {
 
 // Execute runs a script when it is ranged over, and yields the answers as they come.
 // An error is the last thing yielded. Leaving the loop cancels a SELECT, which may
-// otherwise give rows for ever. A script is never retried.
+// otherwise give rows for ever. A script waits for a server that is restarting, but is never sent twice.
 func (c *Client) Execute(ctx context.Context, sql string) iter.Seq2[Part, error] {
 	return c.ExecuteNamed(ctx, "sql", sql)
 }
@@ -41,13 +44,14 @@ func (c *Client) ExecuteNamed(ctx context.Context, name, sql string) iter.Seq2[P
 			yield(Part{}, rpc.Plain(status.Errorf(codes.InvalidArgument, "%s: this text is not UTF-8: save the script as UTF-8", name)))
 			return
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		stream, err := c.server.Execute(ctx, &weirv1.ExecuteRequest{Sql: sql, Name: strings.ToValidUTF8(name, "?")})
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		stream, err := c.server.Execute(ctx, &weirv1.ExecuteRequest{Sql: sql, Name: strings.ToValidUTF8(name, "?")}, c.awaitServer(ctx, cancel))
 		for err == nil {
 			var r *weirv1.ExecuteResponse
 			// A part of a kind that came after this version is left out.
 			if r, err = stream.Recv(); r.GetPart() != nil {
+				c.answered.Store(true)
 				part := Part{Done: r.GetDone(), Text: r.GetText(), Columns: r.GetColumns().GetColumns()}
 				if rows := r.GetRows(); rows != "" {
 					part.Rows = []byte(rows)
@@ -61,6 +65,17 @@ func (c *Client) ExecuteNamed(ctx context.Context, name, sql string) iter.Seq2[P
 			yield(Part{}, c.explain(ctx, err))
 		}
 	}
+}
+
+// awaitServer has a call wait for a server that has answered before, and ends it when patience runs out.
+func (c *Client) awaitServer(ctx context.Context, end context.CancelCauseFunc) grpc.CallOption {
+	limit := time.AfterFunc(c.options.Patience, func() {
+		if c.conn.GetState() == connectivity.TransientFailure {
+			end(c.unreachable("it has been away for " + c.options.Patience.String()))
+		}
+	})
+	context.AfterFunc(ctx, func() { limit.Stop() })
+	return grpc.WaitForReady(c.answered.Load())
 }
 
 // Run runs a script to its end, such as one of CREATE statements, and drops the answers.

@@ -1,9 +1,13 @@
 package client
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
@@ -33,9 +37,16 @@ func (c *Client) Drain(ctx context.Context, node string, undo bool) error {
 
 func ask[Request, Response proto.Message](
 	ctx context.Context, c *Client, call func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request,
-) (Response, error) {
-	asking, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	response, err := call(asking, request)
-	return response, c.explain(ctx, err)
+) (response Response, err error) {
+	var refusal error
+	err = c.retry(ctx, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, askTimeout)
+		defer cancel()
+		// A server that is there has done its own trying.
+		if response, err = call(ctx, request); c.conn.GetState() == connectivity.Ready || status.Code(err) != codes.Unavailable {
+			refusal, err = err, nil
+		}
+		return err
+	})
+	return response, cmp.Or(err, c.explain(ctx, refusal))
 }

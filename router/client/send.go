@@ -39,7 +39,7 @@ func (s *sender) send(ctx context.Context, lines []byte) (response *weirv1.Submi
 		response, err = route.Submit(ctx, s, request, c.options.Patience)
 		return response, rpc.Plain(err)
 	}
-	err = c.retry(ctx, new(true), func() (err error) {
+	err = c.retry(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
 		defer cancel()
 		response, err = c.server.Submit(ctx, request)

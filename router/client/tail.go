@@ -48,12 +48,12 @@ type Rows struct {
 // OutOfRange for rows that are no longer kept, or the last one when patience ran out.
 func (c *Client) Tail(ctx context.Context, table string, options TailOptions) iter.Seq2[Rows, error] {
 	return func(yield func(Rows, error) bool) {
-		t := tailing{server: c.server, table: table, fromStart: options.FromStart, cursor: cmp.Or(options.Cursor, &Cursor{}), yield: yield}
+		t := tailing{client: c, table: table, fromStart: options.FromStart, cursor: cmp.Or(options.Cursor, &Cursor{}), yield: yield}
 		if t.cursor.Offsets == nil {
 			t.cursor.Offsets = map[uint32]uint64{}
 		}
 		for !t.left {
-			if err := c.retry(ctx, &t.inTouch, func() error { return t.call(ctx) }); err != nil {
+			if err := c.retry(ctx, func() error { return t.call(ctx) }); err != nil {
 				yield(Rows{}, err)
 				return
 			}
@@ -62,12 +62,12 @@ func (c *Client) Tail(ctx context.Context, table string, options TailOptions) it
 }
 
 type tailing struct {
-	server        weirv1.WeirServiceClient
-	table         string
-	fromStart     bool
-	cursor        *Cursor
-	yield         func(Rows, error) bool
-	inTouch, left bool
+	client    *Client
+	table     string
+	fromStart bool
+	cursor    *Cursor
+	yield     func(Rows, error) bool
+	left      bool
 }
 
 // call follows the table for one call. If that worked before it broke, it returns
@@ -75,14 +75,15 @@ type tailing struct {
 func (t *tailing) call(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := t.server.Tail(ctx, &weirv1.TailRequest{Table: t.table, FromStart: t.fromStart, Offsets: t.cursor.Offsets, TableId: t.cursor.TableID})
+	stream, err := t.client.server.Tail(ctx, &weirv1.TailRequest{Table: t.table, FromStart: t.fromStart, Offsets: t.cursor.Offsets, TableId: t.cursor.TableID})
 	start, answered, gotRows := time.Now(), false, false
 	for err == nil {
 		var r *weirv1.TailResponse
 		if r, err = stream.Recv(); err != nil {
 			break
 		}
-		t.inTouch, answered = true, true
+		answered = true
+		t.client.answered.Store(true)
 		t.cursor.TableID, t.cursor.Offsets[r.Partition] = cmp.Or(r.TableId, t.cursor.TableID), r.NextOffset
 		if r.Rows == "" {
 			continue

@@ -49,7 +49,7 @@ type Writer struct {
 // which must be closed.
 func (c *Client) NewWriter(ctx context.Context, table string, options WriterOptions) (*Writer, error) {
 	s := &sender{client: c, table: table, producer: "go-" + rand.Text()}
-	err := c.retry(ctx, new(false), func() (err error) {
+	err := c.retry(ctx, func() (err error) {
 		if c.options.ThroughServer {
 			_, err = s.getMap(ctx, c.address)
 		} else {

@@ -16,6 +16,8 @@ type Open func(Client) (Session, error)
 // Client is who a session is for.
 type Client struct {
 	User, Database string
+	// ReadOnly says that its token allows no writes.
+	ReadOnly bool
 	// ID tells it from the server's other clients.
 	ID uint32
 	// Settings are those that it begins with, and that RESET returns to.

@@ -41,8 +41,9 @@ type Gossip struct {
 }
 
 // Listen takes a TCP and a UDP port for the node with a boot id. If the address has no
-// one host, others are told the advertised one. The caller must Close the result.
-func Listen(address, advertised, boot string) (*Gossip, error) {
+// one host, others are told the advertised one. If there are keys, it encrypts with the first
+// and hears only what one of them opens. The caller must Close the result.
+func Listen(address, advertised, boot string, keys [][]byte) (*Gossip, error) {
 	g := &Gossip{news: map[string]News{}}
 	config := memberlist.DefaultLANConfig()
 	config.Name, config.Delegate, config.Events, config.LogOutput = boot, delegate{g}, delegate{g}, io.Discard
@@ -51,6 +52,9 @@ func Listen(address, advertised, boot string) (*Gossip, error) {
 	// A broadcast misses the members that its sender has yet to meet, and the news may not change again.
 	config.TCPTimeout, config.PushPullInterval = 2*time.Second, 2*interval
 	err := bind(config, address, advertised)
+	if err == nil && len(keys) > 0 {
+		config.Keyring, err = memberlist.NewKeyring(keys, keys[0])
+	}
 	if err == nil {
 		g.list, err = memberlist.Create(config)
 	}

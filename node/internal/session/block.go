@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/internal/sqlstate"
 	front "github.com/weirstream/weir/router/session"
 )
@@ -57,11 +58,14 @@ func (s *session) Sync() front.Block {
 	return s.block
 }
 
-// allow refuses a statement that the block does not allow.
+// allow refuses a statement that the block, or the token, does not allow.
 func (s *session) allow(node syntax.Statement) error {
 	if s.block == front.Failed {
 		return errFailedBlock
-	} else if s.readOnly && (writesRows(node) || changeOf(node) != "") {
+	} else if s.client.ReadOnly && !onlyReads(node) {
+		command, _ := commandOf(node)
+		return sqlstate.Errorf(sqlstate.InsufficientPrivilege, "cannot execute %s: %v", command, secure.ErrReadOnly)
+	} else if s.readOnly && !onlyReads(node) {
 		command, _ := commandOf(node)
 		return sqlstate.Errorf(readOnlyTransaction, "cannot execute %s in a read-only transaction", command)
 	}

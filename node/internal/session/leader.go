@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
@@ -29,6 +30,10 @@ func (s *session) askLeader(ctx context.Context, e errand, out front.Output) err
 		} else if changeOf(node) != "" {
 			changes++
 		}
+	}
+	if !slices.ContainsFunc(e.statements, func(node syntax.Statement) bool { _, is := node.(*syntax.Query); return is }) {
+		s.finite.Add(1)
+		defer s.finite.Add(-1)
 	}
 	a := &answers{out: out, session: s, statements: e.statements}
 	// The leader answers only once all changes are made.

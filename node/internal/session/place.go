@@ -96,6 +96,17 @@ func placeOfNew(options []syntax.Option, flow bool) place {
 	return onRows
 }
 
+// onlyReads lists what does, so that a new kind of statement is refused to readers until it is added.
+func onlyReads(node syntax.Statement) bool {
+	switch node.(type) {
+	case *syntax.Query, *syntax.Explain, *syntax.ShowTables, *syntax.ShowCreate, *syntax.ShowRejected,
+		*syntax.ShowNodes, *syntax.ShowPartitions, *syntax.ShowHotKeys, *syntax.ShowIndexes:
+		return true
+	default:
+		return false
+	}
+}
+
 func writesRows(node syntax.Statement) bool {
 	switch node.(type) {
 	case *syntax.Insert, *syntax.Update, *syntax.Delete, *syntax.Copy:

@@ -106,6 +106,8 @@ func (r *rowsStatement) try(ctx context.Context, args []*column.Vector, e *execu
 	s, p := r.session, r.plan
 	env := query.Env{Rows: s.Rows, Scratch: s.Scratch, Memory: s.Memory, Stale: s.maxStaleness}
 	e.fields = p.Fields
+	s.finite.Add(1)
+	defer s.finite.Add(-1)
 	return s.timed(ctx, func(ctx context.Context) error {
 		if c, ok := p.node.(*syntax.Copy); ok {
 			return s.load(ctx, c, p.Load(env), e)

@@ -36,7 +36,12 @@ type Gateway struct {
 	Memory  int64
 
 	plans atomic.Pointer[plans]
+	// finite counts the statements that are running, other than those that read a stream.
+	finite atomic.Int64
 }
+
+// Busy reports whether a statement is running that will end by itself.
+func (g *Gateway) Busy() bool { return g.finite.Load() > 0 }
 
 // session is a front.Session.
 type session struct {

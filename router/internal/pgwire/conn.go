@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"sync/atomic"
 
@@ -18,8 +19,10 @@ type conn struct {
 	server *server
 	id     uint32
 	// secret is guarded by the server's lock.
-	secret  []byte
-	link    link
+	secret []byte
+	link   link
+	// wire is the link, or TLS over it.
+	wire    io.ReadWriter
 	in      *pgproto3.Backend
 	session session.Session
 	// out has the replies that have not been written. Once broken is set, the connection ends.
@@ -50,8 +53,7 @@ func newConn(s *server, id uint32, socket net.Conn) *conn {
 	c := &conn{server: s, id: id, statements: map[string]*prepared{}, portals: map[string]*portal{}}
 	c.link.Conn, c.link.lately = socket, true
 	c.link.ctx, c.link.end = context.WithCancelCause(context.Background())
-	c.in = pgproto3.NewBackend(&c.link, nil)
-	c.in.SetMaxBodyLen(maxMessage)
+	c.wire = &c.link
 	return c
 }
 
@@ -82,6 +84,8 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 	message, err := c.in.Receive()
 	if err == nil {
 		return message, nil
+	} else if errors.Is(err, io.ErrUnexpectedEOF) { // TLS has been closed.
+		err = errGone
 	}
 	if long, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		err = sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "a message of %d bytes is larger than the limit of %d MiB", long.ActualBodyLen, maxMessage>>20)
@@ -178,7 +182,7 @@ func (c *conn) send(message pgproto3.BackendMessage) {
 // Flush writes the replies so far.
 func (c *conn) Flush() error {
 	if len(c.out) > 0 {
-		if _, err := c.link.Write(c.out); err != nil {
+		if _, err := c.wire.Write(c.out); err != nil {
 			c.broken = errGone
 		}
 	}

@@ -16,6 +16,8 @@ import (
 const (
 	protocolViolation            sqlstate.Code = "08P01"
 	invalidStatementName         sqlstate.Code = "26000"
+	invalidAuthorization         sqlstate.Code = "28000"
+	invalidPassword              sqlstate.Code = "28P01"
 	invalidCursorName            sqlstate.Code = "34000"
 	duplicateCursor              sqlstate.Code = "42P03"
 	duplicatePreparedStatement   sqlstate.Code = "42P05"

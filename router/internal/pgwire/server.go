@@ -5,6 +5,7 @@ package pgwire
 import (
 	"context"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/router/session"
 )
@@ -34,8 +36,19 @@ const (
 	acceptPause = 50 * time.Millisecond
 )
 
+// Config is what a server works with.
+type Config struct {
+	Open session.Open
+	// Role checks a password. If it is nil, none is asked for.
+	Role func(password string) (secure.Role, error)
+	// TLS, if it is set, is required.
+	TLS *tls.Config
+	// Cut is closed when the statements of a server that is stopping have had their time.
+	Cut <-chan struct{}
+}
+
 type server struct {
-	open session.Open
+	Config
 
 	mu       sync.Mutex
 	conns    map[uint32]*conn
@@ -43,10 +56,9 @@ type server struct {
 	sessions int
 }
 
-// Serve answers a listener's clients until that is closed. It gives their statements some
-// time to end then, and returns once all have.
-func Serve(listener net.Listener, open session.Open, grace time.Duration) {
-	s := &server{open: open, conns: map[uint32]*conn{}}
+// Serve answers a listener's clients until that is closed, and returns once their statements have ended.
+func Serve(listener net.Listener, config Config) {
+	s := &server{Config: config, conns: map[uint32]*conn{}}
 	ctx, stop := context.WithCancel(context.Background())
 	var watching, serving sync.WaitGroup
 	watching.Go(func() {
@@ -65,9 +77,14 @@ func Serve(listener net.Listener, open session.Open, grace time.Duration) {
 		}
 	}
 	s.each(func(c *conn) { c.link.stop() })
-	cut := time.AfterFunc(grace, func() { s.each(func(c *conn) { c.link.cut() }) })
+	watching.Go(func() {
+		select {
+		case <-s.Cut:
+			s.each(func(c *conn) { c.link.cut() })
+		case <-ctx.Done():
+		}
+	})
 	serving.Wait()
-	cut.Stop()
 	stop()
 	watching.Wait()
 }

@@ -100,7 +100,7 @@ func replies(t *testing.T, s *server, data []byte) (letters string, writes int) 
 	return letters, socket.writes
 }
 
-func newEcho() *server { return &server{open: echo{}.open, conns: map[uint32]*conn{}} }
+func newEcho() *server { return &server{Open: echo{}.open, conns: map[uint32]*conn{}} }
 
 var (
 	parse   = &pgproto3.Parse{Query: "echo"}
@@ -175,7 +175,7 @@ func TestAClosedConnectionEndsItsStatement(t *testing.T) {
 		t.Fatal(err)
 	}
 	e, served := echo{make(chan struct{}), make(chan struct{})}, make(chan struct{})
-	go func() { Serve(listener, e.open, time.Minute); close(served) }()
+	go func() { Serve(listener, Config{Open: e.open}); close(served) }()
 	client, err := net.Dial("tcp", listener.Addr().String())
 	if err == nil {
 		_, err = client.Write(slices.Concat(hello, encode(&pgproto3.Query{String: "wait"})))

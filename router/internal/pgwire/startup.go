@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/internal/sqlstate"
 	"github.com/weirstream/weir/router/session"
 )
@@ -33,16 +34,15 @@ func (c *conn) start() error {
 	limit := time.AfterFunc(startupLimit, c.link.stop)
 	defer limit.Stop()
 	for {
-		packet, err := readPacket(&c.link)
+		packet, err := readPacket(c.wire)
 		if err != nil {
 			return err
 		}
 		switch version := wire.Uint32(packet); {
-		case version == sslCode, version == gssCode:
-			c.out = append(c.out, 'N')
-			if err := c.Flush(); err != nil {
-				return err
-			}
+		case version == sslCode:
+			err = c.encrypt()
+		case version == gssCode:
+			err = c.reply('N')
 		case version == cancelCode:
 			var request pgproto3.CancelRequest
 			if request.Decode(packet) == nil {
@@ -54,6 +54,9 @@ func (c *conn) start() error {
 		default:
 			return c.greet(packet)
 		}
+		if err != nil {
+			return err
+		}
 	}
 }
 
@@ -64,7 +67,7 @@ func readPacket(from io.Reader) ([]byte, error) {
 	}
 	size := wire.Uint32(length[:])
 	if size < 8 || size > maxStartupBytes {
-		return nil, sqlstate.Errorf(protocolViolation, "this port speaks PostgreSQL's protocol, without TLS")
+		return nil, sqlstate.Errorf(protocolViolation, "this port speaks PostgreSQL's protocol, in which a client asks for TLS first")
 	}
 	packet := make([]byte, size-4)
 	_, err := io.ReadFull(from, packet)
@@ -90,6 +93,13 @@ func (c *conn) greet(packet []byte) (err error) {
 		c.send(&agreed)
 	}
 
+	c.in = pgproto3.NewBackend(c.wire, nil)
+	c.in.SetMaxBodyLen(maxMessage)
+	role, err := c.login()
+	if err != nil {
+		return err
+	}
+
 	secret := make([]byte, 32)
 	if _, _ = rand.Read(secret); asked < pgproto3.ProtocolVersion32 { // It never fails.
 		secret = secret[:4]
@@ -101,7 +111,7 @@ func (c *conn) greet(packet []byte) (err error) {
 		}
 	}
 	client := session.Client{
-		User: given["user"], Database: cmp.Or(given["database"], given["user"]), ID: c.id,
+		User: given["user"], Database: cmp.Or(given["database"], given["user"]), ID: c.id, ReadOnly: role != secure.Writer,
 		Report: func(name, value string) { c.send(&pgproto3.ParameterStatus{Name: name, Value: value}) },
 	}
 	if client.Settings, err = parseOptions(given["options"]); err != nil {
@@ -113,7 +123,7 @@ func (c *conn) greet(packet []byte) (err error) {
 		}
 	}
 	c.send(&pgproto3.AuthenticationOk{})
-	if c.session, err = c.server.open(client); err != nil {
+	if c.session, err = c.server.Open(client); err != nil {
 		return err
 	}
 	c.send(&pgproto3.BackendKeyData{ProcessID: c.id, SecretKey: secret})

@@ -32,6 +32,8 @@ type Options struct {
 	Store string
 	// Files gives the nodes a new directory as --files.
 	Files bool
+	// Secure gives every server, and the harness as their client, tokens and TLS.
+	Secure bool
 	// Flags go to every server, and Env, as NAME=value, into its environment.
 	Flags, Env []string
 	// Main is the folder of the servers' main package, if that is not cmd/weir.
@@ -43,7 +45,8 @@ type Options struct {
 type Cluster struct {
 	// Dir is the servers' working directory. A node's --data-dir there has its name.
 	Dir, Store, Files string
-	Etcd              *Etcd // nil if the node is alone
+	Etcd              *Etcd   // nil if the node is alone
+	Secrets           Secrets // zero unless the cluster is secure
 	Nodes             []*Server
 	Router            *Server // nil if there is none
 
@@ -67,6 +70,10 @@ func New(t testing.TB, options Options) *Cluster {
 	if options.Files {
 		c.Files = filepath.Join(c.Dir, "files")
 		Must(t, os.Mkdir(c.Files, 0o777))
+	}
+	if options.Secure {
+		c.Secrets = NewSecrets(t)
+		c.options.Env = append(c.Secrets.Env(), options.Env...)
 	}
 	if options.Alone {
 		options.Nodes, c.Store = 1, cmp.Or(options.Store, filepath.Join(c.Dir, "n1", "store"))

@@ -11,7 +11,6 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/weirstream/weir/internal/rpc"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/client"
 )
@@ -30,9 +29,9 @@ type Conn struct {
 // Connect returns a connection that is closed when a test ends.
 func (s *Server) Connect(t testing.TB) *Conn {
 	t.Helper()
-	direct, err := client.Dial(s.Listen(), client.Options{})
+	direct, err := client.Dial(s.Listen(), s.cluster.Secrets.Client())
 	Must(t, err)
-	pool := &rpc.Pool{}
+	pool := s.cluster.Secrets.Pool()
 	conn, err := pool.Conn(s.Listen())
 	Must(t, err)
 	t.Cleanup(func() { _, _ = direct.Close(), pool.Close() }) // They fail only if done twice.

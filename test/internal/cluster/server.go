@@ -143,7 +143,26 @@ func (s *Server) Resume() {
 // Get asks the server's HTTP port for a path.
 func (s *Server) Get(t testing.TB, path string) (code int, body string) {
 	t.Helper()
-	response, err := (&http.Client{Timeout: Patience}).Get("http://" + s.HTTP() + path)
+	return s.Do(t, s.Request(t, http.MethodGet, path, ""))
+}
+
+// Request returns one for the server's HTTP port, with the cluster's token.
+func (s *Server) Request(t testing.TB, method, path, body string) *http.Request {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, "http://"+s.HTTP()+path, strings.NewReader(body))
+	Must(t, err)
+	if secrets := s.cluster.Secrets; secrets.TLS != nil {
+		request.URL.Scheme = "https"
+		request.Header.Set("Authorization", "Bearer "+secrets.Token)
+	}
+	return request
+}
+
+// Do makes a request on a new connection.
+func (s *Server) Do(t testing.TB, request *http.Request) (code int, body string) {
+	t.Helper()
+	transport := &http.Transport{TLSClientConfig: s.cluster.Secrets.TLS, DisableKeepAlives: true}
+	response, err := (&http.Client{Timeout: Patience, Transport: transport}).Do(request)
 	Must(t, err)
 	defer func() { Must(t, response.Body.Close()) }()
 	text, err := io.ReadAll(response.Body)
@@ -172,5 +191,5 @@ func (s *Server) Metrics(t testing.TB) map[string]float64 {
 // Command returns a client command, such as sql or submit, for this server. It has not started.
 func (s *Server) Command(t testing.TB, name string, args ...string) *weir.Process {
 	t.Helper()
-	return weir.Command(t, s.cluster.Dir, append([]string{name, "--server", s.Listen()}, args...)...)
+	return weir.Command(t, s.cluster.Dir, append([]string{name, "--server", s.Listen()}, args...)...).With(s.cluster.Secrets.Env()...)
 }
