@@ -9,6 +9,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/hotkey"
@@ -34,6 +35,7 @@ type Coordinator struct {
 	held      atomic.Uint64
 	// recentKeys has those of each keyed operator, by its id.
 	recentKeys map[uint64]*hotkey.Recent
+	pace       pace
 	// outgrown says that a source has other splits now, which ends the attempt.
 	outgrown  atomic.Bool
 	inquiries inquiries
@@ -56,6 +58,7 @@ func (*ChangedError) Error() string { return "the query has changed since its st
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
 	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
 	c.held.Store(math.MaxUint64)
+	c.pace.At = time.Now()
 	c.inquiries.hurried, c.inquiries.closed = wait.NewSignal(), make(chan struct{})
 	if c.log, err = checkpoint.Open(s, committer); err != nil {
 		return nil, err

@@ -150,8 +150,9 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 		return 0, storeError(err)
 	}
 	c.noteHotKeys(e, start)
+	traffic := c.pace.note(e, start, c.plan.Interval)
 	c.setStatus(func(s *Status) {
-		s.Counts, s.Watermark, s.Idle = l.progress.Counts, l.progress.Watermark, e.resting
+		s.Counts, s.Watermark, s.Idle, s.Traffic = l.progress.Counts, l.progress.Watermark, e.resting, traffic
 		if s.Sizes, s.Rows, s.StateBytes, s.LagBytes = sizes, rows, state, lag; c.log.Last().Epoch != before {
 			s.Checkpoints, s.CheckpointTime = s.Checkpoints+1, s.CheckpointTime+time.Since(start)
 		}

@@ -33,6 +33,9 @@ type Message struct {
 	Batch     *operator.Batch // may be nil
 	Watermark int64
 	Barrier   *Barrier // may be nil
+
+	// waited, if set, gains the nanoseconds for which Send waits.
+	waited *atomic.Int64
 }
 
 // Barrier ends an epoch.
@@ -106,7 +109,7 @@ func (x *localExchange) Send(ctx context.Context, to Address, m Message) error {
 	}
 	in := x.inboxes[to]
 	if in.gate.Load().epoch < m.Epoch || len(in.queue) == cap(in.queue) {
-		defer func(start time.Time) { x.blocked.Add(int64(time.Since(start))) }(time.Now())
+		defer x.noteWait(m.waited, time.Now())
 	}
 	for g := in.gate.Load(); g.epoch < m.Epoch; g = in.gate.Load() {
 		if _, err := receive(ctx, g.passed); err != nil {
@@ -114,4 +117,11 @@ func (x *localExchange) Send(ctx context.Context, to Address, m Message) error {
 		}
 	}
 	return send(ctx, in.queue, m)
+}
+
+func (x *localExchange) noteWait(sender *atomic.Int64, start time.Time) {
+	waited := int64(time.Since(start))
+	if x.blocked.Add(waited); sender != nil {
+		sender.Add(waited)
+	}
 }

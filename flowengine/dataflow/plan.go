@@ -47,6 +47,8 @@ type Plan struct {
 // Node is a source or an operator. Nodes form a graph, since several may read one.
 type Node struct {
 	Inputs []*Node
+	// Step, unless it is 0, is the id under which Traffic counts the node's rows.
+	Step uint64
 	// A node has either a Source or an Operator.
 	Source   *Source
 	Operator func(operator.Env) operator.Operator

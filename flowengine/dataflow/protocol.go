@@ -99,6 +99,9 @@ type report struct {
 	LagBytes int64
 	// Tallies has the heaviest keys of each keyed operator that rows were bound for.
 	Tallies []keyTally
+	// Steps is what each has done on the worker, which has Threads in each stage.
+	Steps   stepTallies
+	Threads int
 	// Full says why the worker has no room for more state, and Hopeless that waiting will not help.
 	Full     string
 	Hopeless bool

@@ -3,6 +3,7 @@ package dataflow
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weirstream/weir/flowengine/operator"
 )
@@ -34,6 +35,8 @@ type sender struct {
 	to        uint64
 	number    int
 	watermark int64
+	// waited is nil if the rows are another worker's, whose own senders wait in turn.
+	waited *atomic.Int64
 	// Both have an entry for each receiver.
 	batches []*operator.Batch
 	rows    [][]int32
@@ -104,7 +107,7 @@ func (s *sender) broadcast(barrier *Barrier) error {
 
 func (s *sender) send(owner int, barrier *Barrier) error {
 	t := s.thread
-	m := Message{Attempt: t.share.Run.Attempt, Epoch: t.epoch, Sender: s.number, Batch: s.batches[owner], Watermark: s.watermark, Barrier: barrier}
+	m := Message{Attempt: t.share.Run.Attempt, Epoch: t.epoch, Sender: s.number, Batch: s.batches[owner], Watermark: s.watermark, Barrier: barrier, waited: s.waited}
 	s.batches[owner] = nil
 	return t.exchange.Send(t.ctx, Address{s.to, owner}, m)
 }

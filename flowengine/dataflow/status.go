@@ -57,6 +57,7 @@ type Status struct {
 	Rows []int64
 	// HotKeys has an entry for each keyed operator, inputs first, once any has had rows under this coordinator.
 	HotKeys []HotKeys
+	Traffic Traffic
 	// LagBytes is about how much input is waiting, and LagRows how many rows of it in Kafka.
 	LagBytes, LagRows int64
 	// Checkpoints counts this coordinator's, which took CheckpointTime from barrier to commit.

@@ -17,6 +17,7 @@ type thread struct {
 
 	senders  []*sender
 	samplers []keySampler
+	counters []*counter
 	output   *output // nil unless the stage has the sink
 	report   threadReport
 	// reading is the source whose rows are in hand; nil after an exchange.
@@ -29,6 +30,7 @@ type threadReport struct {
 	rejected []operator.Rejection
 	staged   connector.Staged
 	tallies  []keyTally
+	steps    []stepTally
 	// The rest is a keyed thread's.
 	delta     []checkpoint.Section
 	sizes     []partitionSize
@@ -44,6 +46,13 @@ type partitionSize struct {
 
 // after builds this thread's copy of all that reads a node, as far as the stage goes.
 func (t *thread) after(n *Node) operator.Operator {
+	if n.Step == 0 {
+		return t.readersOf(n)
+	}
+	return t.newCounter(n.Step, t.readersOf(n))
+}
+
+func (t *thread) readersOf(n *Node) operator.Operator {
 	if n == t.plan.Root {
 		t.output = newOutput(t)
 		return t.output
@@ -56,7 +65,9 @@ func (t *thread) after(n *Node) operator.Operator {
 		}
 		threads := t.config.Threads
 		s := t.newSender(e.to.Keyed.ID, e.input*threads+t.number, threads+t.others())
-		t.senders, readers = append(t.senders, s), append(readers, s)
+		counted := t.newCounter(ExchangeStep(e.to.Keyed.ID, e.input), s)
+		s.waited = &counted.waited
+		t.senders, readers = append(t.senders, s), append(readers, counted)
 	}
 	return readers
 }
@@ -74,6 +85,7 @@ func (t *thread) passBarrier(b *Barrier) (err error) {
 		}
 	}
 	t.report.tallies = t.takeTallies()
+	t.takeCounts()
 	t.reports <- t.report // There is room for every thread's.
 	t.report, t.routes = threadReport{}, b.Map
 	t.epoch++

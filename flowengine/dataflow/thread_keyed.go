@@ -129,6 +129,7 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 		}
 	}
 	k.recharge()
+	k.report.steps = append(k.report.steps, stepTally{Step: k.report.operator, StateBytes: int64(k.charged)})
 	if err := k.handOver(b.Map); err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 	r = &report{
 		Positions: c.positions, Watermark: c.watermark, Latest: c.latest, LagBytes: c.remaining,
 		Watermarks: map[uint64]int64{}, Sizes: map[partition.ID]int64{}, Rows: map[partition.ID]int64{},
+		Steps: stepTallies{}, Threads: x.config.Threads,
 	}
 	var staged []connector.Staged
 	for range cap(x.reports) {
@@ -100,6 +101,9 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		for _, p := range t.sizes {
 			r.Sizes[p.id] += p.bytes
 			r.Rows[p.id] += p.rows
+		}
+		for _, step := range t.steps {
+			r.Steps.add(step)
 		}
 		if t.staged != nil {
 			staged = append(staged, t.staged)

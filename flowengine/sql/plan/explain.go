@@ -32,18 +32,22 @@ func (s *step) explained() string {
 
 // Explain returns the physical plan as a tree, with the sink at the top.
 func (p *Plan) Explain() string {
-	var fields []string
-	for _, f := range p.Fields {
-		fields = append(fields, f.Name+" "+f.Type.String())
+	var text strings.Builder
+	shown := map[*Step]bool{}
+	var write func(s *Step, depth int)
+	write = func(s *Step, depth int) {
+		if shown[s] {
+			fmt.Fprintf(&text, "%*s%s (shared with the step above)\n", 2*depth, "", s.Text)
+			return
+		}
+		shown[s] = true
+		fmt.Fprintf(&text, "%*s%s%s\n", 2*depth, "", s.Text, s.Remark)
+		for _, input := range s.Inputs {
+			write(input, depth+1)
+		}
 	}
-	e := &explainer{Plan: p, shown: map[*step]bool{}}
-	e.line(0, "write (%s) %s", strings.Join(fields, ", "), p.destination())
-	if p.Flow != nil {
-		e.flow(1)
-	} else {
-		e.step(p.root, 1)
-	}
-	return e.text.String()
+	write(p.Graph(), 0)
+	return text.String()
 }
 
 func (p *Plan) destination() string {
@@ -61,64 +65,4 @@ func (p *Plan) destination() string {
 		text += ", updating the groups that have changed at each barrier"
 	}
 	return text
-}
-
-type explainer struct {
-	*Plan
-	text  strings.Builder
-	shown map[*step]bool
-}
-
-func (e *explainer) line(depth int, format string, args ...any) {
-	fmt.Fprintf(&e.text, strings.Repeat("  ", depth)+format+"\n", args...)
-}
-
-func (e *explainer) step(s *step, depth int) {
-	if e.shown[s] {
-		e.line(depth, "%s (shared with the step above)", s.explained())
-		return
-	}
-	e.shown[s] = true
-	before := ""
-	switch op := s.op.(type) {
-	case scan:
-		var columns []int
-		for i, wanted := range e.wanted[op.table] {
-			if wanted {
-				columns = append(columns, i)
-			}
-		}
-		text := fmt.Sprintf("%s, decoding [%s]", s.explained(), namer(shownName).list(s, columns))
-		if e.timed[op.table] {
-			text += fmt.Sprintf(", watermark %s - %s", s.names[op.table.Time], span(op.table.Delay))
-		}
-		e.line(depth, "%s", text)
-	case group:
-		state := "open windows"
-		if op.Updating {
-			state = "all groups, for ever, so it is unbounded"
-		}
-		e.line(depth, "%s; state: %s", s.explained(), state)
-		before = "partial aggregates"
-	case join:
-		state := "all rows, for ever"
-		if op.Windowed {
-			state = "open windows"
-		} else if op.TTL > 0 {
-			state = "recent rows"
-		}
-		e.line(depth, "%s; state: %s", s.explained(), state)
-		before = "rows"
-	default:
-		e.line(depth, "%s", s.explained())
-	}
-	if before != "" {
-		depth++
-	}
-	for _, input := range s.inputs {
-		if before != "" {
-			e.line(depth, "exchange %s by key, over %d partitions", before, e.Partitions)
-		}
-		e.step(input, depth+1)
-	}
 }

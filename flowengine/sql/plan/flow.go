@@ -16,6 +16,9 @@ import (
 // flowID is that of every flow's state, whatever feeds it. It is stored.
 const flowID = 0x666c6f77
 
+// inboxID is that of the step which reads a flow's commands.
+const inboxID = flowID - 1
+
 // feed is the rows that a query gives to a flow.
 type feed struct {
 	fields []column.Field
@@ -44,11 +47,11 @@ func (p *Plan) lowerFlow(query *dataflow.Node, host catalog.Host) *dataflow.Node
 		NewDecoder: func() format.Decoder { return jsonl.NewDecoder(p.Fields, wanted, jsonl.Options{}) },
 		NewEncoder: func() format.Encoder { return jsonl.NewEncoder(p.feed.fields) },
 	}
-	n := &dataflow.Node{Operator: op.Final, Keyed: &dataflow.Keyed{ID: flowID, Name: "flow " + name, Shapes: op.Shapes(), Flow: true}}
+	n := &dataflow.Node{Step: flowID, Operator: op.Final, Keyed: &dataflow.Keyed{ID: flowID, Name: "flow " + name, Shapes: op.Shapes(), Flow: true}}
 	if p.Flow.Inbox != nil {
 		source := p.source(p.Flow.Inbox, host)
 		source.Inbox, source.RejectBad = true, true
-		n.Inputs = append(n.Inputs, after(&dataflow.Node{Source: source}, op.PackCommands))
+		n.Inputs = append(n.Inputs, after(&dataflow.Node{Step: inboxID, Source: source}, op.PackCommands))
 	}
 	if query != nil {
 		n.Inputs = append(n.Inputs, after(query, op.PackRows))
@@ -69,14 +72,17 @@ func (p *Plan) flowSignature() string {
 	return text
 }
 
-func (e *explainer) flow(depth int) {
-	e.line(depth, "run the flow %s; state: open runs, and ended ones for %s", catalog.Fold(e.Name.Text), span(e.RunRetention.Microseconds()))
-	if inbox := e.Flow.Inbox; inbox != nil {
-		e.line(depth+1, "exchange commands by key, over %d partitions", e.Partitions)
-		e.line(depth+2, "%s", newScan(inbox).explained())
+// flowGraph is lowerFlow for Graph.
+func (p *Plan) flowGraph(query *Step) *Step {
+	flow := &Step{
+		ID: flowID, Role: Keyed, Text: "run the flow " + catalog.Fold(p.Name.Text),
+		Remark: fmt.Sprintf("; state: open runs, and ended ones for %s", span(p.RunRetention.Microseconds())),
 	}
-	if e.root != nil {
-		e.line(depth+1, "exchange rows by %s, over %d partitions", e.feed.fields[e.feed.key].Name, e.Partitions)
-		e.step(e.root, depth+2)
+	if inbox := p.Flow.Inbox; inbox != nil {
+		p.exchange(&Step{ID: inboxID, Role: Source, Text: newScan(inbox).explained()}, flow, "commands by key")
 	}
+	if query != nil {
+		p.exchange(query, flow, "rows by "+p.feed.fields[p.feed.key].Name)
+	}
+	return flow
 }

@@ -22,7 +22,7 @@ func (p *Plan) lower(s *step, host catalog.Host, done map[*step]*dataflow.Node) 
 	for _, input := range s.inputs {
 		inputs = append(inputs, p.lower(input, host, done))
 	}
-	n := &dataflow.Node{Inputs: inputs}
+	n := &dataflow.Node{Inputs: inputs, Step: s.id}
 	switch op := s.op.(type) {
 	case scan:
 		n.Source = p.source(op.table, host)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -20,7 +20,7 @@ import (
 )
 
 // GetStatus describes the cluster.
-func (l *Leader) GetStatus(ctx context.Context, _ *weirv1.GetStatusRequest) (*weirv1.GetStatusResponse, error) {
+func (l *Leader) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest) (*weirv1.GetStatusResponse, error) {
 	v, err := l.confirm(ctx)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,15 @@ func (l *Leader) GetStatus(ctx context.Context, _ *weirv1.GetStatusRequest) (*we
 	response := &weirv1.GetStatusResponse{Nodes: l.nodes(v)}
 	for _, name := range slices.Sorted(maps.Keys(v.Definitions)) {
 		if d := v.Definitions[name]; d.Streaming {
-			response.Pipelines = append(response.Pipelines, describePipeline(d.Name, l.StatusOf(d)))
+			s := l.StatusOf(d)
+			if s.Phase != dataflow.Running && s.Phase != dataflow.Paused {
+				s.Traffic = s.Traffic.Stopped()
+			}
+			p := describePipeline(d.Name, s)
+			if name == catalog.Fold(request.Detail) {
+				l.addDetail(p, v, s)
+			}
+			response.Pipelines = append(response.Pipelines, p)
 		}
 	}
 	return response, nil
@@ -44,9 +52,13 @@ func (l *Leader) StatusOf(d registry.Definition) dataflow.Status {
 
 func describePipeline(name string, s dataflow.Status) *weirv1.Pipeline {
 	p := &weirv1.Pipeline{
-		Name: name, Status: string(s.Phase), Error: strings.ToValidUTF8(s.Reason, "\ufffd"), Restarts: s.Restarts,
+		Name: name, Status: string(s.Phase), Error: validText(s.Reason), Restarts: s.Restarts,
 		RowsIn: uint64(s.In), RowsOut: uint64(s.Out), LateRows: uint64(s.Late), BadRows: uint64(s.Bad),
 		LagBytes: uint64(s.LagBytes), LagRows: uint64(s.LagRows), StateBytes: uint64(s.StateBytes),
+		InRate: s.Traffic.InRate, OutRate: s.Traffic.OutRate, BackPressure: s.Traffic.BackPressure(), Idle: s.Idle,
+	}
+	if !s.Traffic.At.IsZero() {
+		p.Age = time.Since(s.Traffic.At).Seconds()
 	}
 	if s.Watermark != operator.NoWatermark {
 		p.Watermark = &s.Watermark

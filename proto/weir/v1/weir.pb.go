@@ -1151,9 +1151,11 @@ func (x *Partition) GetKeys() [][]byte {
 	return nil
 }
 
-// GetStatusRequest has no fields.
+// GetStatusRequest says how much to tell.
 type GetStatusRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of a streaming table whose sql and steps are wanted, if any.
+	Detail        string `protobuf:"bytes,1,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1186,6 +1188,13 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
 	return file_weir_v1_weir_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *GetStatusRequest) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
 }
 
 // GetStatusResponse is the cluster as its leader sees it.
@@ -1388,7 +1397,22 @@ type Pipeline struct {
 	// The memory that its state takes, on all nodes.
 	StateBytes uint64 `protobuf:"varint,11,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"`
 	// The offsets of Kafka topics that come after the last checkpoint.
-	LagRows       uint64 `protobuf:"varint,12,opt,name=lag_rows,json=lagRows,proto3" json:"lag_rows,omitempty"`
+	LagRows uint64 `protobuf:"varint,12,opt,name=lag_rows,json=lagRows,proto3" json:"lag_rows,omitempty"`
+	// Rows read in a second. Like all rates, it is an average in which an epoch counts for
+	// half as much after five seconds, and is 0 while the pipeline is idle or cannot run.
+	InRate float64 `protobuf:"fixed64,13,opt,name=in_rate,json=inRate,proto3" json:"in_rate,omitempty"`
+	// Rows written in a second.
+	OutRate float64 `protobuf:"fixed64,14,opt,name=out_rate,json=outRate,proto3" json:"out_rate,omitempty"`
+	// The greatest among its exchanges; see Step.
+	BackPressure float64 `protobuf:"fixed64,15,opt,name=back_pressure,json=backPressure,proto3" json:"back_pressure,omitempty"`
+	// Whether every split is idle.
+	Idle bool `protobuf:"varint,16,opt,name=idle,proto3" json:"idle,omitempty"`
+	// How long ago the barrier was at which these figures were taken, in seconds; 0 if there has been none.
+	Age float64 `protobuf:"fixed64,17,opt,name=age,proto3" json:"age,omitempty"`
+	// The statement that defines it, without secrets, if the request names it.
+	Sql string `protobuf:"bytes,18,opt,name=sql,proto3" json:"sql,omitempty"`
+	// Its plan, if the request names it. Each step comes after its inputs, and the sink last.
+	Steps         []*Step `protobuf:"bytes,19,rep,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1507,6 +1531,156 @@ func (x *Pipeline) GetLagRows() uint64 {
 	return 0
 }
 
+func (x *Pipeline) GetInRate() float64 {
+	if x != nil {
+		return x.InRate
+	}
+	return 0
+}
+
+func (x *Pipeline) GetOutRate() float64 {
+	if x != nil {
+		return x.OutRate
+	}
+	return 0
+}
+
+func (x *Pipeline) GetBackPressure() float64 {
+	if x != nil {
+		return x.BackPressure
+	}
+	return 0
+}
+
+func (x *Pipeline) GetIdle() bool {
+	if x != nil {
+		return x.Idle
+	}
+	return false
+}
+
+func (x *Pipeline) GetAge() float64 {
+	if x != nil {
+		return x.Age
+	}
+	return 0
+}
+
+func (x *Pipeline) GetSql() string {
+	if x != nil {
+		return x.Sql
+	}
+	return ""
+}
+
+func (x *Pipeline) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+// Step is a line of a pipeline's EXPLAIN, with its figures from all nodes.
+type Step struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "source", "local" (on the thread that has the row), "exchange", "keyed" (with state) or "sink".
+	Role string `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// As EXPLAIN gives it.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The steps that it reads, as indexes into Pipeline.steps.
+	Inputs []uint32 `protobuf:"varint,3,rep,packed,name=inputs,proto3" json:"inputs,omitempty"`
+	// The rows that it has passed on since the pipeline last started, or changed leader.
+	Rows uint64 `protobuf:"varint,4,opt,name=rows,proto3" json:"rows,omitempty"`
+	// Those in a second.
+	Rate float64 `protobuf:"fixed64,5,opt,name=rate,proto3" json:"rate,omitempty"`
+	// For an exchange, the share of their time, from 0 to 1, for which the threads that send
+	// into it have waited: for room, or for the other senders to reach a barrier.
+	BackPressure float64 `protobuf:"fixed64,6,opt,name=back_pressure,json=backPressure,proto3" json:"back_pressure,omitempty"`
+	// For a keyed step, the memory that its state takes.
+	StateBytes    uint64 `protobuf:"varint,7,opt,name=state_bytes,json=stateBytes,proto3" json:"state_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Step) Reset() {
+	*x = Step{}
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Step) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Step) ProtoMessage() {}
+
+func (x *Step) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Step.ProtoReflect.Descriptor instead.
+func (*Step) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Step) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Step) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Step) GetInputs() []uint32 {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Step) GetRows() uint64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *Step) GetRate() float64 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *Step) GetBackPressure() float64 {
+	if x != nil {
+		return x.BackPressure
+	}
+	return 0
+}
+
+func (x *Step) GetStateBytes() uint64 {
+	if x != nil {
+		return x.StateBytes
+	}
+	return 0
+}
+
 // GetPlanRequest has no fields.
 type GetPlanRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1516,7 +1690,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1702,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1715,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
 }
 
 // GetPlanResponse is the way from the maps as they are to even ones.
@@ -1559,7 +1733,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1571,7 +1745,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1584,7 +1758,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetPlanResponse) GetMode() Mode {
@@ -1635,7 +1809,7 @@ type Moves struct {
 
 func (x *Moves) Reset() {
 	*x = Moves{}
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1647,7 +1821,7 @@ func (x *Moves) String() string {
 func (*Moves) ProtoMessage() {}
 
 func (x *Moves) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1660,7 +1834,7 @@ func (x *Moves) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moves.ProtoReflect.Descriptor instead.
 func (*Moves) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Moves) GetTable() string {
@@ -1737,7 +1911,7 @@ type SetModeRequest struct {
 
 func (x *SetModeRequest) Reset() {
 	*x = SetModeRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1749,7 +1923,7 @@ func (x *SetModeRequest) String() string {
 func (*SetModeRequest) ProtoMessage() {}
 
 func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1762,7 +1936,7 @@ func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeRequest.ProtoReflect.Descriptor instead.
 func (*SetModeRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *SetModeRequest) GetMode() Mode {
@@ -1781,7 +1955,7 @@ type SetModeResponse struct {
 
 func (x *SetModeResponse) Reset() {
 	*x = SetModeResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1967,7 @@ func (x *SetModeResponse) String() string {
 func (*SetModeResponse) ProtoMessage() {}
 
 func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +1980,7 @@ func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeResponse.ProtoReflect.Descriptor instead.
 func (*SetModeResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
 }
 
 // DrainRequest names a node.
@@ -1822,7 +1996,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1834,7 +2008,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1847,7 +2021,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *DrainRequest) GetNode() string {
@@ -1873,7 +2047,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1885,7 +2059,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1898,7 +2072,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
 }
 
 // SendCommandsRequest is some commands for one flow.
@@ -1918,7 +2092,7 @@ type SendCommandsRequest struct {
 
 func (x *SendCommandsRequest) Reset() {
 	*x = SendCommandsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1930,7 +2104,7 @@ func (x *SendCommandsRequest) String() string {
 func (*SendCommandsRequest) ProtoMessage() {}
 
 func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1943,7 +2117,7 @@ func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsRequest.ProtoReflect.Descriptor instead.
 func (*SendCommandsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SendCommandsRequest) GetFlow() string {
@@ -2016,7 +2190,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2028,7 +2202,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2041,7 +2215,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Command) GetAction() string {
@@ -2105,7 +2279,7 @@ type SendCommandsResponse struct {
 
 func (x *SendCommandsResponse) Reset() {
 	*x = SendCommandsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2117,7 +2291,7 @@ func (x *SendCommandsResponse) String() string {
 func (*SendCommandsResponse) ProtoMessage() {}
 
 func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2130,7 +2304,7 @@ func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsResponse.ProtoReflect.Descriptor instead.
 func (*SendCommandsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SendCommandsResponse) GetRuns() []*RunName {
@@ -2153,7 +2327,7 @@ type RunName struct {
 
 func (x *RunName) Reset() {
 	*x = RunName{}
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2165,7 +2339,7 @@ func (x *RunName) String() string {
 func (*RunName) ProtoMessage() {}
 
 func (x *RunName) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2178,7 +2352,7 @@ func (x *RunName) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunName.ProtoReflect.Descriptor instead.
 func (*RunName) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RunName) GetKey() string {
@@ -2215,7 +2389,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2401,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2414,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListRunsRequest) GetFlow() string {
@@ -2293,7 +2467,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2305,7 +2479,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2318,7 +2492,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2359,7 +2533,7 @@ type AwaitRunRequest struct {
 
 func (x *AwaitRunRequest) Reset() {
 	*x = AwaitRunRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2371,7 +2545,7 @@ func (x *AwaitRunRequest) String() string {
 func (*AwaitRunRequest) ProtoMessage() {}
 
 func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2384,7 +2558,7 @@ func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRunRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AwaitRunRequest) GetFlow() string {
@@ -2426,7 +2600,7 @@ type AwaitRunResponse struct {
 
 func (x *AwaitRunResponse) Reset() {
 	*x = AwaitRunResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2438,7 +2612,7 @@ func (x *AwaitRunResponse) String() string {
 func (*AwaitRunResponse) ProtoMessage() {}
 
 func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2451,7 +2625,7 @@ func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunResponse.ProtoReflect.Descriptor instead.
 func (*AwaitRunResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *AwaitRunResponse) GetRun() *Run {
@@ -2490,7 +2664,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_weir_v1_weir_proto_msgTypes[32]
+	mi := &file_weir_v1_weir_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2502,7 +2676,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[32]
+	mi := &file_weir_v1_weir_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2515,7 +2689,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{32}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Run) GetKey() string {
@@ -2656,8 +2830,9 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"\tPartition\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x12\n" +
-	"\x04keys\x18\x03 \x03(\fR\x04keys\"\x12\n" +
-	"\x10GetStatusRequest\"i\n" +
+	"\x04keys\x18\x03 \x03(\fR\x04keys\"*\n" +
+	"\x10GetStatusRequest\x12\x16\n" +
+	"\x06detail\x18\x01 \x01(\tR\x06detail\"i\n" +
 	"\x11GetStatusResponse\x12#\n" +
 	"\x05nodes\x18\x01 \x03(\v2\r.weir.v1.NodeR\x05nodes\x12/\n" +
 	"\tpipelines\x18\x02 \x03(\v2\x11.weir.v1.PipelineR\tpipelines\"\xf4\x01\n" +
@@ -2673,7 +2848,7 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	"stateBytes\x12!\n" +
 	"\fstate_budget\x18\a \x01(\x04R\vstateBudget\x12\x12\n" +
 	"\x04zone\x18\b \x01(\tR\x04zone\x12\x16\n" +
-	"\x06weight\x18\t \x01(\x01R\x06weight\"\xde\x02\n" +
+	"\x06weight\x18\t \x01(\x01R\x06weight\"\x94\x04\n" +
 	"\bPipeline\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x14\n" +
@@ -2688,9 +2863,25 @@ const file_weir_v1_weir_proto_rawDesc = "" +
 	" \x01(\x04R\blagBytes\x12\x1f\n" +
 	"\vstate_bytes\x18\v \x01(\x04R\n" +
 	"stateBytes\x12\x19\n" +
-	"\blag_rows\x18\f \x01(\x04R\alagRowsB\f\n" +
+	"\blag_rows\x18\f \x01(\x04R\alagRows\x12\x17\n" +
+	"\ain_rate\x18\r \x01(\x01R\x06inRate\x12\x19\n" +
+	"\bout_rate\x18\x0e \x01(\x01R\aoutRate\x12#\n" +
+	"\rback_pressure\x18\x0f \x01(\x01R\fbackPressure\x12\x12\n" +
+	"\x04idle\x18\x10 \x01(\bR\x04idle\x12\x10\n" +
+	"\x03age\x18\x11 \x01(\x01R\x03age\x12\x10\n" +
+	"\x03sql\x18\x12 \x01(\tR\x03sql\x12#\n" +
+	"\x05steps\x18\x13 \x03(\v2\r.weir.v1.StepR\x05stepsB\f\n" +
 	"\n" +
-	"_watermark\"\x10\n" +
+	"_watermark\"\xb4\x01\n" +
+	"\x04Step\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
+	"\x06inputs\x18\x03 \x03(\rR\x06inputs\x12\x12\n" +
+	"\x04rows\x18\x04 \x01(\x04R\x04rows\x12\x12\n" +
+	"\x04rate\x18\x05 \x01(\x01R\x04rate\x12#\n" +
+	"\rback_pressure\x18\x06 \x01(\x01R\fbackPressure\x12\x1f\n" +
+	"\vstate_bytes\x18\a \x01(\x04R\n" +
+	"stateBytes\"\x10\n" +
 	"\x0eGetPlanRequest\"t\n" +
 	"\x0fGetPlanResponse\x12!\n" +
 	"\x04mode\x18\x01 \x01(\x0e2\r.weir.v1.ModeR\x04mode\x12\x18\n" +
@@ -2801,7 +2992,7 @@ func file_weir_v1_weir_proto_rawDescGZIP() []byte {
 }
 
 var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_weir_v1_weir_proto_goTypes = []any{
 	(Scheme)(0),                  // 0: weir.v1.Scheme
 	(Mode)(0),                    // 1: weir.v1.Mode
@@ -2822,70 +3013,72 @@ var file_weir_v1_weir_proto_goTypes = []any{
 	(*GetStatusResponse)(nil),    // 16: weir.v1.GetStatusResponse
 	(*Node)(nil),                 // 17: weir.v1.Node
 	(*Pipeline)(nil),             // 18: weir.v1.Pipeline
-	(*GetPlanRequest)(nil),       // 19: weir.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),      // 20: weir.v1.GetPlanResponse
-	(*Moves)(nil),                // 21: weir.v1.Moves
-	(*SetModeRequest)(nil),       // 22: weir.v1.SetModeRequest
-	(*SetModeResponse)(nil),      // 23: weir.v1.SetModeResponse
-	(*DrainRequest)(nil),         // 24: weir.v1.DrainRequest
-	(*DrainResponse)(nil),        // 25: weir.v1.DrainResponse
-	(*SendCommandsRequest)(nil),  // 26: weir.v1.SendCommandsRequest
-	(*Command)(nil),              // 27: weir.v1.Command
-	(*SendCommandsResponse)(nil), // 28: weir.v1.SendCommandsResponse
-	(*RunName)(nil),              // 29: weir.v1.RunName
-	(*ListRunsRequest)(nil),      // 30: weir.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),     // 31: weir.v1.ListRunsResponse
-	(*AwaitRunRequest)(nil),      // 32: weir.v1.AwaitRunRequest
-	(*AwaitRunResponse)(nil),     // 33: weir.v1.AwaitRunResponse
-	(*Run)(nil),                  // 34: weir.v1.Run
-	nil,                          // 35: weir.v1.TailRequest.OffsetsEntry
-	nil,                          // 36: weir.v1.Run.ParkedEntry
+	(*Step)(nil),                 // 19: weir.v1.Step
+	(*GetPlanRequest)(nil),       // 20: weir.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),      // 21: weir.v1.GetPlanResponse
+	(*Moves)(nil),                // 22: weir.v1.Moves
+	(*SetModeRequest)(nil),       // 23: weir.v1.SetModeRequest
+	(*SetModeResponse)(nil),      // 24: weir.v1.SetModeResponse
+	(*DrainRequest)(nil),         // 25: weir.v1.DrainRequest
+	(*DrainResponse)(nil),        // 26: weir.v1.DrainResponse
+	(*SendCommandsRequest)(nil),  // 27: weir.v1.SendCommandsRequest
+	(*Command)(nil),              // 28: weir.v1.Command
+	(*SendCommandsResponse)(nil), // 29: weir.v1.SendCommandsResponse
+	(*RunName)(nil),              // 30: weir.v1.RunName
+	(*ListRunsRequest)(nil),      // 31: weir.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),     // 32: weir.v1.ListRunsResponse
+	(*AwaitRunRequest)(nil),      // 33: weir.v1.AwaitRunRequest
+	(*AwaitRunResponse)(nil),     // 34: weir.v1.AwaitRunResponse
+	(*Run)(nil),                  // 35: weir.v1.Run
+	nil,                          // 36: weir.v1.TailRequest.OffsetsEntry
+	nil,                          // 37: weir.v1.Run.ParkedEntry
 }
 var file_weir_v1_weir_proto_depIdxs = []int32{
 	5,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
 	6,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
 	9,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
-	35, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
+	36, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
 	6,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
 	0,  // 5: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
 	14, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
 	17, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
 	18, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
-	1,  // 9: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
-	21, // 10: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
-	1,  // 11: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
-	27, // 12: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
-	29, // 13: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
-	34, // 14: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
-	34, // 15: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
-	36, // 16: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
-	2,  // 17: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
-	7,  // 18: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
-	10, // 19: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
-	12, // 20: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
-	15, // 21: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
-	19, // 22: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
-	22, // 23: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
-	24, // 24: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
-	26, // 25: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
-	30, // 26: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
-	32, // 27: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
-	3,  // 28: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
-	8,  // 29: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
-	11, // 30: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
-	13, // 31: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
-	16, // 32: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
-	20, // 33: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
-	23, // 34: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
-	25, // 35: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
-	28, // 36: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
-	31, // 37: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
-	33, // 38: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
-	28, // [28:39] is the sub-list for method output_type
-	17, // [17:28] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	19, // 9: weir.v1.Pipeline.steps:type_name -> weir.v1.Step
+	1,  // 10: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
+	22, // 11: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
+	1,  // 12: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
+	28, // 13: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
+	30, // 14: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
+	35, // 15: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
+	35, // 16: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
+	37, // 17: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
+	2,  // 18: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
+	7,  // 19: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
+	10, // 20: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
+	12, // 21: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
+	15, // 22: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
+	20, // 23: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
+	23, // 24: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
+	25, // 25: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
+	27, // 26: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
+	31, // 27: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
+	33, // 28: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
+	3,  // 29: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
+	8,  // 30: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
+	11, // 31: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
+	13, // 32: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
+	16, // 33: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
+	21, // 34: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
+	24, // 35: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
+	26, // 36: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
+	29, // 37: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
+	32, // 38: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
+	34, // 39: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
+	29, // [29:40] is the sub-list for method output_type
+	18, // [18:29] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_weir_v1_weir_proto_init() }
@@ -2910,7 +3103,7 @@ func file_weir_v1_weir_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_v1_weir_proto_rawDesc), len(file_weir_v1_weir_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
