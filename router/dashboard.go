@@ -8,5 +8,5 @@ import (
 
 // dashboard returns the handlers of "/" and of "/api/".
 func (r *Router) dashboard() (page, api http.Handler) {
-	return dashboard.Page(), http.NotFoundHandler()
+	return dashboard.Page(), dashboard.API{Mirror: r.Mirror, Status: r.GetStatus, Run: r.run}.Handler()
 }

@@ -17,15 +17,15 @@ import (
 // pollPace is how often the demo looks at what it is waiting for.
 const pollPace = 20 * time.Millisecond
 
-var readyLine = regexp.MustCompile(`msg=ready .*listen=(\S+) .*pg=(\S+)\n`)
+var readyLine = regexp.MustCompile(`msg=ready .*listen=(\S+) .*http=(\S+) .*pg=(\S+)\n`)
 
 // child is a server that the demo has started.
 type child struct {
 	name, log string
 	cmd       *exec.Cmd
 	exited    chan struct{}
-	// pg is its address for psql, once it is ready.
-	pg string
+	// http and pg are its addresses for a browser and for psql, once it is ready.
+	http, pg string
 }
 
 // startChild runs a command of this executable as a member of the demo.
@@ -65,7 +65,7 @@ func (c *child) awaitReady(ctx context.Context) (address string, err error) {
 		} else if !running {
 			return "", fmt.Errorf("%s did not start (%s): %s", c.name, c.cmd.ProcessState, strings.TrimSpace(string(log)))
 		} else if ready := readyLine.FindSubmatch(log); ready != nil {
-			c.pg = string(ready[2])
+			c.http, c.pg = string(ready[2]), string(ready[3])
 			return string(ready[1]), nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"os"
 
 	"github.com/gofrs/flock"
@@ -38,8 +39,9 @@ func (c *cluster) start(ctx context.Context, listen string) error {
 	if err := os.WriteFile(c.dir.path(etcdFile), []byte(etcd), 0o600); err != nil {
 		return err
 	}
-	if err = c.startRouter(ctx, cmp.Or(listen, UsualAddress)); err != nil && listen == "" && ctx.Err() == nil {
-		err = c.startRouter(ctx, freePort)
+	// Another process may take a port between the look and the start.
+	if err = c.startRouter(ctx, cmp.Or(listen, ifFree(UsualAddress)), ifFree(usualDashboard)); err != nil && ctx.Err() == nil {
+		err = c.startRouter(ctx, cmp.Or(listen, freePort), freePort)
 	}
 	if err != nil {
 		return err
@@ -59,8 +61,16 @@ func (c *cluster) start(ctx context.Context, listen string) error {
 	return nil
 }
 
-func (c *cluster) startRouter(ctx context.Context, listen string) (err error) {
-	if c.router, err = startChild(c.dir, "router", "router", "--listen", listen); err == nil {
+// ifFree returns an address if nothing listens there, and otherwise one with any port.
+func ifFree(address string) string {
+	if l, err := net.Listen("tcp", address); err == nil && l.Close() == nil {
+		return address
+	}
+	return freePort
+}
+
+func (c *cluster) startRouter(ctx context.Context, listen, http string) (err error) {
+	if c.router, err = startChild(c.dir, "router", "router", "--listen", listen, "--http", http); err == nil {
 		c.address, err = c.router.awaitReady(ctx)
 	}
 	return err

@@ -17,6 +17,9 @@ import (
 // UsualAddress is where the client commands look for a server.
 const UsualAddress = "127.0.0.1:7070"
 
+// usualDashboard is where a server has its dashboard.
+const usualDashboard = "127.0.0.1:7071"
+
 // patience lets a user kill every node, and take some time to start another.
 const patience = 30 * time.Minute
 
@@ -66,6 +69,7 @@ func present(ctx context.Context, c *cluster, config Config) error {
 		return err
 	}
 	out.say("The router is at %s. Sending it %d ad impressions a second, and their clicks.", c.address, config.Rate)
+	out.say("The dashboard is at http://%s/", c.router.http)
 	out.say("Four pipelines read them. Each line below is a pipeline, a window (UTC), and one of its new rows.")
 
 	ctx, fail := context.WithCancelCause(ctx)

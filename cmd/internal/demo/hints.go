@@ -40,7 +40,7 @@ func (c *cluster) hints(nodes []*weirv1.Node) string {
 		}
 		hint("Drain a node", weir+" drain"+server+" "+up[slices.IndexFunc(up, func(n *weirv1.Node) bool { return !n.Leader })].Name)
 	}
-	return "\nTry these in another terminal. Ctrl-C here ends the demo.\n" + text.String()
+	return "\nTry these in another terminal, and watch http://" + c.router.http + "/ meanwhile. Ctrl-C here ends the demo.\n" + text.String()
 }
 
 // victim returns one of the demo's own nodes that is up, the leader if it can.

@@ -14,5 +14,10 @@ var embedded embed.FS
 // Page serves the page's files.
 func Page() http.Handler {
 	files, _ := fs.Sub(embedded, "page") // It fails only for a malformed name.
-	return http.FileServerFS(files)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-cache") // The next binary's may differ.
+		http.FileServerFS(files).ServeHTTP(w, r)
+	})
+	return mux
 }
