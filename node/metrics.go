@@ -13,7 +13,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("weir_"+name, help, labels, nil)
 }
 
-// A node tells of itself and its workers, and the leader also of each pipeline as a whole.
+// A node tells of itself and its workers, and the leader also of each node, and of each pipeline as a whole.
 var (
 	leading     = describe("leader", "1 if this node is the leader.")
 	stateUsed   = describe("node_state_bytes", "The memory that state takes on this node.")
@@ -21,6 +21,7 @@ var (
 	bytesRead   = describe("pipeline_read_bytes_total", "Input that this node has read.", "pipeline")
 	blocked     = describe("pipeline_backpressure_seconds_total", "The time for which this node's threads have waited to pass rows on.", "pipeline")
 
+	nodeStatus  = describe("node_status", "1 for the status that SHOW NODES gives a node.", "node", "status")
 	phase       = describe("pipeline_status", "1 for the status that the pipeline has.", "pipeline", "status")
 	restarts    = describe("pipeline_restarts_total", "Times that it has started again from a checkpoint.", "pipeline")
 	rowsIn      = describe("pipeline_rows_in_total", "Rows read, late and bad ones too.", "pipeline")
@@ -47,7 +48,13 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 	out.flag(leading, leader != nil)
 	out.gauge(stateUsed, float64(used))
 	out.gauge(stateBudget, float64(limit))
-	for name, d := range c.site.Mirror.View().Definitions {
+	v := c.site.Mirror.View()
+	if leader != nil {
+		for _, n := range leader.Nodes(v) {
+			out.gauge(nodeStatus, 1, n.Name, n.Status)
+		}
+	}
+	for name, d := range v.Definitions {
 		if meter, ok := c.workers.Meter(d.ID); ok {
 			out.counter(bytesRead, float64(meter.BytesRead.Load()), name)
 			out.counter(blocked, time.Duration(meter.Blocked.Load()).Seconds(), name)

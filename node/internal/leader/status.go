@@ -25,7 +25,7 @@ func (l *Leader) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest
 	if err != nil {
 		return nil, err
 	}
-	response := &weirv1.GetStatusResponse{Nodes: l.nodes(v)}
+	response := &weirv1.GetStatusResponse{Nodes: l.Nodes(v)}
 	for _, name := range slices.Sorted(maps.Keys(v.Definitions)) {
 		if d := v.Definitions[name]; d.Streaming {
 			s := l.StatusOf(d)
@@ -66,7 +66,8 @@ func describePipeline(name string, s dataflow.Status) *weirv1.Pipeline {
 	return p
 }
 
-func (l *Leader) nodes(v *registry.View) (nodes []*weirv1.Node) {
+// Nodes describes those in a view.
+func (l *Leader) Nodes(v *registry.View) (nodes []*weirv1.Node) {
 	owned, fit := map[string]uint32{}, roster.Fit(v)
 	for id := range v.IDs() {
 		m := v.Maps[id]
@@ -91,7 +92,7 @@ func (l *Leader) nodes(v *registry.View) (nodes []*weirv1.Node) {
 // runningIn returns what SHOW needs to know, of the tables in a view.
 func (l *Leader) runningIn(v *registry.View) statement.Running {
 	return statement.Running{
-		Nodes:            func() []*weirv1.Node { return l.nodes(v) },
+		Nodes:            func() []*weirv1.Node { return l.Nodes(v) },
 		Partitions:       func(name string) ([]statement.Partition, error) { return l.partitions(v, name) },
 		HotKeys:          func(log *catalog.Table) ([]statement.HotKey, error) { return l.hotKeys(v, log) },
 		StoredPartitions: func(name string) ([]statement.StoredPartition, error) { return l.storedPartitions(v, name) },
