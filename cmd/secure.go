@@ -74,6 +74,7 @@ func serverSecurity(flags *pflag.FlagSet) func() (node.Security, error) {
 	flags.StringVar(&s.EtcdTLS.Cert, "etcd-cert", "", "the PEM `file` of a certificate to show to etcd")
 	flags.StringVar(&s.EtcdTLS.Key, "etcd-key", "", "the PEM `file` of its key")
 	flags.StringVar(&s.EtcdUser, "etcd-user", "", "the `name` of a user of etcd")
+	flags.DurationVar(&s.EtcdWait, "etcd-wait", 0, "how `long` to wait at the start for an etcd that does not answer, such as 2m")
 	password := newSecretFlag(flags, "etcd-password", "that user's password")
 	return func() (node.Security, error) {
 		var problems [3]error

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/weirstream/weir/internal/checkpoint"
@@ -30,6 +31,10 @@ func (n *node) join(ctx context.Context, state registry.State) (*registry.Member
 	self := n.self
 	self.State = state
 	for start := time.Now(); ; {
+		// This fails for an etcd that is no longer the cluster's.
+		if _, err := n.site.Mirror.Refresh(ctx); err != nil {
+			return nil, err
+		}
 		member, err := n.site.Etcd.Join(ctx, self)
 		taken, ok := errors.AsType[*registry.TakenError](err)
 		switch {
@@ -75,6 +80,9 @@ func (n *node) qualify(ctx context.Context, self registry.Node) error {
 		return fmt.Errorf("cannot write to the store %s: %w", n.storeLocation(), err)
 	}
 	defer func() { _ = n.site.Store.Delete(request.Object) }() // An empty object does no harm.
+	if err := n.checkMark(ctx); err != nil {
+		return err
+	}
 	if n.files != nil {
 		name, remove := n.tellingFile()
 		defer remove()
@@ -99,6 +107,8 @@ func (n *node) qualify(ctx context.Context, self registry.Node) error {
 			return fmt.Errorf("node %s, with --store %s, cannot join: %s", self.Name, n.storeLocation(), objection)
 		case err == nil:
 			return nil
+		case rpc.Refused(err):
+			return fmt.Errorf("node %s cannot join: node %s refuses its token. Give every server the same --token", self.Name, elder.Name)
 		case n.site.Mirror.View().Has(elder) && time.Since(start) > outwait || !pause(ctx):
 			return fmt.Errorf("cannot reach node %s at %s: %w\n  Nodes must reach each other at the addresses that they --advertise", elder.Name, elder.Address, err)
 		}
@@ -129,7 +139,7 @@ func (n *node) checkMarker(ctx context.Context) error {
 	} else if len(committed) > 0 {
 		return fmt.Errorf("node %s cannot join: the store %s does not have this cluster's data. Give it the --store that the cluster was started with", n.self.Name, n.storeLocation())
 	}
-	return touch(n.site.Store, markerObject)
+	return errors.Join(n.tellOfOthers(), touch(n.site.Store, markerObject))
 }
 
 // tellingFile returns a name that another node finds only in the same --files: that of
@@ -171,13 +181,7 @@ func (n *node) objection(ctx context.Context, request *peerv1.ProbeRequest) (str
 	return "", nil
 }
 
-func touch(s store.Store, name string) error {
-	object, err := s.Create(name)
-	if err != nil {
-		return err
-	}
-	return object.Close()
-}
+func touch(s store.Store, name string) error { return store.Put(s, name, strings.NewReader("")) }
 
 func exists(s store.Store, name string) (bool, error) {
 	object, err := s.Open(name)

@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/secure"
@@ -23,6 +24,7 @@ type Security struct {
 	// HTTPHosts are as in router.Security.
 	HTTPHosts              []string
 	EtcdUser, EtcdPassword string
+	EtcdWait               time.Duration
 }
 
 // credentials are those of a server, read and checked.
@@ -81,7 +83,7 @@ func (c Config) exposed() string {
 }
 
 func (c Config) etcdLogin() (registry.Login, error) {
-	login := registry.Login{User: c.EtcdUser, Password: c.EtcdPassword}
+	login := registry.Login{User: c.EtcdUser, Password: c.EtcdPassword, Wait: c.EtcdWait}
 	if (login.User == "") != (login.Password == "") {
 		return login, errors.New("give both --etcd-user and --etcd-password-file, or neither")
 	}

@@ -183,7 +183,7 @@ func (r *Router) isLocal(node string) bool { return r.Local != nil && r.Local.Na
 // callNode calls another node, and gives up if that leaves the cluster.
 func (r *Router) callNode(ctx context.Context, n registry.Node, call func(context.Context) error) error {
 	err := r.Mirror.Call(ctx, n, rpc.Gone(n.Name), call)
-	if code := status.Code(err); code == codes.Unauthenticated || code == codes.PermissionDenied {
+	if rpc.Refused(err) {
 		// The client's token is not the one at fault.
 		return status.Errorf(codes.Internal, "node %s refuses this server's own token: give every server the same --token", n.Name)
 	}

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -26,7 +27,8 @@ type freshTLS struct {
 }
 
 func (f freshTLS) ClientHandshake(ctx context.Context, authority string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	return credentials.NewTLS(f.settings()).ClientHandshake(ctx, authority, conn)
+	config := f.settings()
+	return credentials.NewTLS(config).ClientHandshake(ctx, cmp.Or(config.ServerName, authority), conn) // It goes by this name alone.
 }
 
 func (f freshTLS) Clone() credentials.TransportCredentials { return f }

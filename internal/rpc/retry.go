@@ -25,6 +25,11 @@ func Passing(err error) bool {
 	}
 }
 
+// Refused reports whether a call failed for its token.
+func Refused(err error) bool {
+	return status.Code(err) == codes.Unauthenticated || status.Code(err) == codes.PermissionDenied
+}
+
 // Retry calls try until it succeeds or fails for good, until ctx ends, or until
 // patience has run out. It returns the last error that says more than that ctx ended.
 func Retry(ctx context.Context, patience time.Duration, try func() error) error {

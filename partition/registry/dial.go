@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -21,10 +22,21 @@ type Login struct {
 	// TLS gives the settings of each new connection, and Transport is what has gRPC use them.
 	TLS       func() *tls.Config
 	Transport grpc.DialOption
+	// Wait is for how long to try again, if etcd does not answer at first.
+	Wait time.Duration
 }
 
 // Dial connects to etcd at some endpoints, each host:port or a URL, and checks that it answers.
 func Dial(ctx context.Context, endpoints []string, login Login) (*Registry, error) {
+	for start := time.Now(); ; {
+		// A try that gets no answer takes requestLimit, so there is no need to pause.
+		if r, err := dial(ctx, endpoints, login); !errors.Is(err, errSilent) || time.Since(start) >= login.Wait || ctx.Err() != nil {
+			return r, err
+		}
+	}
+}
+
+func dial(ctx context.Context, endpoints []string, login Login) (*Registry, error) {
 	for _, endpoint := range endpoints {
 		if strings.Contains(endpoint, "@") {
 			return nil, errors.New("--etcd takes no user or password in a URL: give them as --etcd-user and --etcd-password-file")
@@ -43,6 +55,9 @@ func Dial(ctx context.Context, endpoints []string, login Login) (*Registry, erro
 	}
 	r := &Registry{where: "etcd at " + strings.Join(endpoints, ",")}
 	var err error
+	if login.User != "" {
+		config.DialOptions = append(config.DialOptions, grpc.WithChainUnaryInterceptor(signInApart(config)))
+	}
 	if r.client, err = clientv3.New(config); errors.Is(err, context.DeadlineExceeded) { // It signs in at once.
 		return nil, errors.Join(r.silent(), login.whyNot(ctx, endpoints[0]))
 	} else if err != nil {
@@ -56,17 +71,34 @@ func Dial(ctx context.Context, endpoints []string, login Login) (*Registry, erro
 	return r, nil
 }
 
+// signInApart sends each request for a token over a connection that has none. The client
+// would show the old one with it, and etcd 3.4 refuses the request if that has expired.
+func signInApart(config clientv3.Config) grpc.UnaryClientInterceptor {
+	config.Username, config.Password = "", ""
+	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+		if method != etcdserverpb.Auth_Authenticate_FullMethodName {
+			return invoke(ctx, method, request, reply, conn, options...)
+		}
+		apart, err := clientv3.New(config)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = apart.Close() }() // The call has ended.
+		return invoke(ctx, method, request, reply, apart.ActiveConnection(), options...)
+	}
+}
+
 // whyNot finds the cause that etcd's client, which waits for a connection, does not give.
 func (l Login) whyNot(ctx context.Context, endpoint string) error {
 	if _, rest, ok := strings.Cut(endpoint, "://"); ok {
 		endpoint = strings.TrimSuffix(rest, "/")
 	}
 	dialer := &net.Dialer{Timeout: time.Second}
-	dial, doubt := dialer.DialContext, "does it need TLS (https:// and --etcd-ca)"
+	connect, doubt := dialer.DialContext, "does it need TLS (https:// and --etcd-ca)"
 	if l.TLS != nil {
-		dial, doubt = (&tls.Dialer{NetDialer: dialer, Config: l.TLS()}).DialContext, "does it need another --etcd-cert"
+		connect, doubt = (&tls.Dialer{NetDialer: dialer, Config: l.TLS()}).DialContext, "does it need another --etcd-cert"
 	}
-	conn, err := dial(ctx, "tcp", endpoint)
+	conn, err := connect(ctx, "tcp", endpoint)
 	if err != nil {
 		return err
 	}

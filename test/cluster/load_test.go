@@ -54,13 +54,19 @@ type load struct {
 	producers    sync.WaitGroup
 }
 
-// startLoad starts producers that try any server, for as long as it takes.
-func startLoad(t *testing.T, c *cluster.Cluster) *load {
+// defineLoad returns one that has no producers yet.
+func defineLoad(t *testing.T, c *cluster.Cluster) *load {
 	t.Logf("-seed %d", *seed)
 	conn := c.Connect(t)
 	conn.SQL(loadScript)
 	l := &load{t: t, cluster: c, catalog: conn.SQL(loadCatalog)}
-	pool, servers := &rpc.Pool{}, c.Servers()
+	t.Cleanup(l.producers.Wait)
+	return l
+}
+
+// startLoad starts producers that try any server, for as long as it takes.
+func startLoad(t *testing.T, c *cluster.Cluster) *load {
+	l, pool, servers := defineLoad(t, c), &rpc.Pool{}, c.Servers()
 	t.Cleanup(func() {
 		l.producers.Wait()
 		cluster.Must(t, pool.Close())
@@ -91,6 +97,15 @@ func startLoad(t *testing.T, c *cluster.Cluster) *load {
 // one that has no name and never retries.
 func (l *load) withClients() *load {
 	conn := l.cluster.Router.Connect(l.t)
+	l.withWriter(conn)
+	l.produce("a call that the router should hold", func(_ uint64, lines []string) error {
+		_, err := conn.RPC.Submit(l.t.Context(), request("events", "", 0, lines...))
+		return err
+	})
+	return l
+}
+
+func (l *load) withWriter(conn *cluster.Conn) {
 	w := newWriter(l.t, conn, "events")
 	l.produce("the Go client", func(_ uint64, lines []string) error {
 		err := w.Write(l.t.Context(), []byte(strings.Join(lines, "\n")))
@@ -99,11 +114,6 @@ func (l *load) withClients() *load {
 		}
 		return err
 	})
-	l.produce("a call that the router should hold", func(_ uint64, lines []string) error {
-		_, err := conn.RPC.Submit(l.t.Context(), request("events", "", 0, lines...))
-		return err
-	})
-	return l
 }
 
 func loadRow(id int64) string {
@@ -111,24 +121,32 @@ func loadRow(id int64) string {
 }
 
 func (l *load) produce(name string, send func(sequence uint64, lines []string) error) {
-	random, acknowledged := rand.New(rand.NewPCG(*seed, uint64(len(l.acknowledged)))), &atomic.Int64{}
+	random, sequence := rand.New(rand.NewPCG(*seed, uint64(len(l.acknowledged)))), uint64(0)
+	l.repeat(name, func() error {
+		// Small batches travel in their commit, and large ones by the store.
+		lines := make([]string, 1+random.IntN([]int{10, 10, 50, 1000}[random.IntN(4)]))
+		first := l.rows.Add(int64(len(lines))) - int64(len(lines))
+		for i := range lines {
+			lines[i] = loadRow(first + int64(i))
+		}
+		sequence++
+		return send(sequence, lines)
+	})
+}
+
+// repeat makes a call, which must not fail, again and again.
+func (l *load) repeat(name string, call func() error) {
+	acknowledged := &atomic.Int64{}
 	l.acknowledged = append(l.acknowledged, acknowledged)
 	l.producers.Go(func() {
-		for sequence, pace := uint64(1), time.Tick(10*time.Millisecond); !l.stopping.Load(); sequence++ {
-			// Small batches travel in their commit, and large ones by the store.
-			lines := make([]string, 1+random.IntN([]int{10, 10, 50, 1000}[random.IntN(4)]))
-			first := l.rows.Add(int64(len(lines))) - int64(len(lines))
-			for i := range lines {
-				lines[i] = loadRow(first + int64(i))
-			}
-			if err := send(sequence, lines); l.t.Context().Err() != nil {
+		for pace := time.Tick(10 * time.Millisecond); !l.stopping.Load(); <-pace {
+			if err := call(); l.t.Context().Err() != nil {
 				return
 			} else if err != nil {
 				l.t.Errorf("%s: %v", name, err)
 				return
 			}
 			acknowledged.Add(1)
-			<-pace
 		}
 	})
 }

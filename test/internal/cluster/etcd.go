@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.uber.org/zap"
 
+	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/test/internal/weir"
 )
 
@@ -34,12 +35,20 @@ type Etcd struct {
 	t         testing.TB
 	dir, peer string
 	kill      func()
+	secrets   Secrets
 }
 
 // StartEtcd returns an etcd that answers, and stops it when the test ends.
 func StartEtcd(t testing.TB) *Etcd {
 	t.Helper()
-	e := &Etcd{Address: UnusedAddress(t), t: t, dir: t.TempDir(), peer: UnusedAddress(t), kill: func() {}}
+	return StartEtcdWith(t, Secrets{})
+}
+
+// StartEtcdWith is StartEtcd for one that has TLS, and asks its clients for a certificate.
+// The tokens that its users get expire after a second.
+func StartEtcdWith(t testing.TB, secrets Secrets) *Etcd {
+	t.Helper()
+	e := &Etcd{secrets: secrets, Address: UnusedAddress(t), t: t, dir: t.TempDir(), peer: UnusedAddress(t), kill: func() {}}
 	t.Cleanup(e.Kill)
 	e.Start()
 	return e
@@ -49,7 +58,7 @@ func StartEtcd(t testing.TB) *Etcd {
 func (e *Etcd) Start() {
 	e.t.Helper()
 	var log weir.Output
-	if _, err := exec.LookPath("etcd"); err == nil || inCI() {
+	if _, err := exec.LookPath("etcd"); err == nil || inCI() || e.secrets.TLS != nil {
 		e.startProgram(&log)
 	} else {
 		e.startInside()
@@ -66,10 +75,18 @@ func (e *Etcd) Start() {
 }
 
 func (e *Etcd) startProgram(log *weir.Output) {
+	clients := "http://" + e.Address
+	if e.secrets.TLS != nil {
+		clients = "https://" + e.Address
+	}
 	process := exec.Command(Program(e.t, "etcd"), "--data-dir", e.dir, "--log-level", "error",
-		"--listen-client-urls", "http://"+e.Address, "--advertise-client-urls", "http://"+e.Address,
+		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", "http://"+e.peer, "--initial-advertise-peer-urls", "http://"+e.peer, "--initial-cluster", "default=http://"+e.peer,
 		"--heartbeat-interval", fmt.Sprint(tickMs), "--election-timeout", fmt.Sprint(electionMs))
+	if path := e.secrets.Path; e.secrets.TLS != nil {
+		process.Args = append(process.Args, "--cert-file", path(secure.CertFile), "--key-file", path(secure.KeyFile),
+			"--trusted-ca-file", path(secure.CAFile), "--client-cert-auth", "--auth-token-ttl", "1", "--bcrypt-cost", "4")
+	}
 	// A bare environment, so that no ETCD_ setting of the user's applies.
 	process.Env, process.Stderr = []string{}, log
 	Must(e.t, process.Start())
@@ -111,7 +128,7 @@ func (e *Etcd) Client() *clientv3.Client {
 		}
 		return conn.Close()
 	})
-	client, err := clientv3.New(clientv3.Config{Endpoints: []string{e.Address}, Logger: zap.NewNop()})
+	client, err := clientv3.New(clientv3.Config{Endpoints: []string{e.Address}, TLS: e.secrets.TLS, Logger: zap.NewNop()})
 	Must(e.t, err)
 	e.t.Cleanup(func() { _ = client.Close() }) // It reports that it was cancelled.
 	return client
