@@ -61,7 +61,7 @@ func newRoot(set extension.Set) *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newDemo(), newRun(set), withDemo(newNode(set)), withDemo(newRouter(set)), newSQL(), newSubmit(), newTail(), newFlow(), newStatus(), newRebalance(), newDrain())
-	root.AddCommand(newSecrets(), newHealth())
+	root.AddCommand(newSecrets(), newHealth(), newBackup(), newRestore())
 	return root
 }
 

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/disk"
 	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/partition/registry"
 )
 
 // dataDir is where a job keeps its pipelines' checkpoints, and a node its own files. docs/formats.md has its layout.
@@ -24,6 +26,8 @@ type dataDir string
 func (d dataDir) lock() (*flock.Flock, error) {
 	if err := disk.MakeDir(string(d)); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data directory: %w", d, err)
+	} else if _, err := d.cluster(); errors.Is(err, checkpoint.ErrNewer) {
+		return nil, err
 	}
 	lock := flock.New(filepath.Join(string(d), "lock"))
 	if locked, err := lock.TryLock(); err != nil {
@@ -73,6 +77,31 @@ func (d dataDir) etcd() string         { return filepath.Join(string(d), "etcd")
 func (d dataDir) clusterStore() string { return filepath.Join(string(d), "store") }
 func (d dataDir) tables() string       { return filepath.Join(string(d), "tables") }
 func (d dataDir) queries() string      { return filepath.Join(string(d), "queries") }
+
+func (d dataDir) clusterFile() string { return filepath.Join(string(d), "cluster") }
+
+// cluster returns the one that the directory's node has been a member of, or the zero Cluster.
+func (d dataDir) cluster() (c registry.Cluster, _ error) {
+	data, err := os.ReadFile(d.clusterFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	} else if err != nil {
+		return c, err
+	} else if err := json.Unmarshal(data, &c); err != nil {
+		return c, fmt.Errorf("cannot read %s: %w", d.clusterFile(), err)
+	} else if c.Version > registry.Version {
+		return c, checkpoint.Newer("the data directory "+string(d), c.Version, registry.Version)
+	}
+	return c, nil
+}
+
+func (d dataDir) remember(c registry.Cluster) error {
+	if known, err := d.cluster(); err != nil || known == c {
+		return err
+	}
+	data, _ := json.Marshal(c) // A number and a string always encode.
+	return disk.Replace(d.clusterFile(), data)
+}
 
 // home returns the id by which a node knows its own earlier run, and makes one if there is none.
 func (d dataDir) home() (string, error) {

@@ -21,13 +21,16 @@ const (
 
 var errDeposed = errors.New("the term has ended")
 
-// belong joins the cluster, and again whenever its lease is lost, until ctx ends.
+// belong joins the cluster, and again whenever its lease is lost, until ctx ends or etcd loses keys.
 func (n *node) belong(ctx context.Context) error {
 	member, err := n.join(ctx, registry.Joining)
 	if err != nil {
 		return err
 	}
 	if err = n.qualify(ctx, member.Node()); err == nil {
+		err = n.dir.remember(n.site.Mirror.View().Cluster)
+	}
+	if err == nil {
 		err = member.SetState(ctx, registry.Up)
 	}
 	if err != nil {
@@ -37,10 +40,10 @@ func (n *node) belong(ctx context.Context) error {
 		if err == nil {
 			n.stay(ctx, member)
 		}
-		if !pause(ctx) {
-			return nil
+		if lost := n.site.Mirror.Err(); lost != nil || !pause(ctx) {
+			return lost
 		}
-		if member, err = n.join(ctx, registry.Up); err != nil && ctx.Err() == nil {
+		if member, err = n.join(ctx, registry.Up); err != nil && ctx.Err() == nil && n.site.Mirror.Err() == nil {
 			n.site.Log.Warn("cannot rejoin the cluster yet", "error", err)
 		}
 	}
@@ -62,6 +65,8 @@ func (n *node) stay(ctx context.Context, member *registry.Member) {
 	case <-member.Lost():
 		n.server.SetReady(false)
 		n.site.Log.Warn("the lease in etcd has ended, so this node is out of the cluster until it can rejoin")
+	case <-n.site.Mirror.Lost():
+		n.server.SetReady(false)
 	case <-ctx.Done():
 		n.server.SetReady(false)
 		n.site.Log.Info("draining")
@@ -81,6 +86,8 @@ func (n *node) drain(ctx context.Context, member *registry.Member) {
 	go func() {
 		select {
 		case <-member.Lost():
+			cancel()
+		case <-n.site.Mirror.Lost():
 			cancel()
 		case <-ctx.Done():
 		}

@@ -122,13 +122,7 @@ func (n *node) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	cluster, err := n.site.Etcd.Found(ctx, checkpoint.NewID())
-	if err != nil {
-		return err
-	}
-	n.site.Store = tree.Sub(cluster)
-	n.site.Mirror, err = n.site.Etcd.Mirror(ctx)
-	return err
+	return n.openCluster(ctx, tree)
 }
 
 func (n *node) storeLocation() string { return cmp.Or(n.config.Store, n.dir.clusterStore()) }

@@ -52,10 +52,13 @@ func RunRouter(ctx context.Context, config Config) error {
 	ports := server.Ports()
 	s.Log.Info("ready", "listen", ports.Listen, "http", ports.HTTP, "pg", ports.PG)
 
-	<-ctx.Done()
+	select {
+	case <-ctx.Done():
+	case <-s.Mirror.Lost():
+	}
 	s.Log.Info("stopping")
 	server.Stop()
 	stop()
 	tasks.Wait()
-	return errors.Join(s.Pool.Close(), s.Etcd.Close())
+	return errors.Join(s.Mirror.Err(), s.Pool.Close(), s.Etcd.Close())
 }

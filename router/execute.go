@@ -65,7 +65,7 @@ func (r *Router) execute(ctx context.Context, request *weirv1.ExecuteRequest, an
 	}
 	return r.toLeader(ctx, &begun,
 		func(leader Leader) error { return leader.Execute(ctx, request, send) },
-		func(ctx context.Context, leader weirv1.WeirServiceClient) error {
+		func(ctx context.Context, leader services) error {
 			ctx, stop := context.WithCancel(ctx) // A session's may long outlive the call.
 			defer stop()
 			responses, err := leader.Execute(ctx, request)

@@ -67,7 +67,7 @@ func ask[Request, Response proto.Message](
 			response, err = here(leader, ctx, request)
 			return err
 		},
-		func(ctx context.Context, leader weirv1.WeirServiceClient) (err error) {
+		func(ctx context.Context, leader services) (err error) {
 			response, err = there(leader, ctx, request)
 			return err
 		})
@@ -76,7 +76,7 @@ func ask[Request, Response proto.Message](
 
 // toLeader has the leader answer a call, here or there. Until the answer has begun, it
 // holds the call through an election.
-func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) error, there func(context.Context, weirv1.WeirServiceClient) error) error {
+func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) error, there func(context.Context, services) error) error {
 	here := func() error {
 		leader, err := r.Local.Leader()
 		if err != nil {
@@ -115,13 +115,19 @@ func (r *Router) toLeader(ctx context.Context, begun *bool, local func(Leader) e
 	return final
 }
 
-func (r *Router) forwardTo(ctx context.Context, n registry.Node, call func(context.Context, weirv1.WeirServiceClient) error) error {
+// services are those of another node.
+type services struct {
+	weirv1.WeirServiceClient
+	weirv1.BackupServiceClient
+}
+
+func (r *Router) forwardTo(ctx context.Context, n registry.Node, call func(context.Context, services) error) error {
 	conn, err := r.Pool.Conn(n.Address)
 	if err != nil {
 		return err
 	}
 	return r.callNode(metadata.AppendToOutgoingContext(ctx, forwardedHeader, "1"), n, func(ctx context.Context) error {
-		err := call(ctx, weirv1.NewWeirServiceClient(conn))
+		err := call(ctx, services{weirv1.NewWeirServiceClient(conn), weirv1.NewBackupServiceClient(conn)})
 		if rpc.Passing(err) {
 			return status.Errorf(codes.Unavailable, "node %s: %s", n.Name, status.Convert(err).Message())
 		}

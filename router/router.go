@@ -6,6 +6,7 @@ package router
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -50,6 +51,8 @@ type Leader interface {
 	Drain(context.Context, *weirv1.DrainRequest) (*weirv1.DrainResponse, error)
 	ListRuns(context.Context, *weirv1.ListRunsRequest) (*weirv1.ListRunsResponse, error)
 	AwaitRun(context.Context, *weirv1.AwaitRunRequest) (*weirv1.AwaitRunResponse, error)
+	Backup(ctx context.Context, to io.Writer) error
+	Restore(ctx context.Context, from io.Reader) (*weirv1.RestoreResponse, error)
 }
 
 // Config is what a router works with.

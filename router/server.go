@@ -118,6 +118,7 @@ func (s *Server) SetReady(ready bool) {
 // Serve starts to answer calls.
 func (s *Server) Serve(r *Router, etcd *registry.Registry) {
 	weirv1.RegisterWeirServiceServer(s.GRPC, r)
+	weirv1.RegisterBackupServiceServer(s.GRPC, backups{router: r})
 	healthv1.RegisterHealthServer(s.GRPC, s.health)
 	reflection.Register(s.GRPC)
 

@@ -83,7 +83,7 @@ func (r *Router) forwardTail(ctx context.Context, request *weirv1.TailRequest, s
 			// Its reads may hang for long after the others have gone on without it.
 			reading, release := r.Mirror.While(ctx, nil, func(v *registry.View) bool { return !v.Nodes[n.Name].NoStore })
 			defer release()
-			err := r.forwardTo(reading, n, func(ctx context.Context, node weirv1.WeirServiceClient) error {
+			err := r.forwardTo(reading, n, func(ctx context.Context, node services) error {
 				responses, err := node.Tail(ctx, request)
 				return relay(responses, err, pass)
 			})

@@ -5,6 +5,7 @@ package connector
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -107,11 +108,21 @@ type Header struct {
 
 // Run identifies one attempt to run a pipeline, and one of its workers.
 type Run struct {
+	// Incarnation is the pipeline's id. That of one which has been restored is from Reincarnate.
 	Incarnation string
 	Attempt     uint64
 	Worker      int
 	// Epoch is the last that was committed before the attempt.
 	Epoch uint64
+}
+
+// Reincarnate returns the incarnation of a restored pipeline, from its id and a new one.
+func Reincarnate(id, fresh string) string { return id + "_" + fresh }
+
+// PipelineOf returns the id of the pipeline that has had an incarnation.
+func PipelineOf(incarnation string) string {
+	id, _, _ := strings.Cut(incarnation, "_")
+	return id
 }
 
 // Sink is the output of one run of a pipeline. Rows are staged where no one sees

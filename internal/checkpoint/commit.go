@@ -72,7 +72,7 @@ func DecodeCommit(data []byte, where string) (Commit, error) {
 	var version, sum uint32
 	_, err := fmt.Fscanf(bytes.NewReader(data), commitHeader, &version, &sum)
 	if err == nil && version > Version {
-		return Commit{}, fmt.Errorf("%s is in format version %d, and this Weir reads up to version %d: use a newer Weir", where, version, Version)
+		return Commit{}, Newer(where, int(version), Version)
 	}
 	var c Commit
 	_, body, _ := bytes.Cut(data, []byte("\n"))

@@ -22,6 +22,14 @@ const Version = 1
 // ErrDamaged marks stored bytes that are missing or are not those that were written.
 var ErrDamaged = errors.New("damaged checkpoint")
 
+// ErrNewer marks what a later Weir has stored.
+var ErrNewer = errors.New("use a newer Weir")
+
+// Newer returns the ErrNewer of something in a version after the last that is known.
+func Newer(what string, version, known int) error {
+	return fmt.Errorf("%s is in format version %d, and this Weir reads up to version %d: %w", what, version, known, ErrNewer)
+}
+
 // Address says whose records a section holds.
 type Address struct {
 	Operator  uint64
@@ -158,6 +166,8 @@ func (o *openObject) trailer() (t trailer, offset int64, err error) {
 	offset = o.Size - int64(binary.Size(t))
 	if err := binary.Read(io.NewSectionReader(o.file, max(offset, 0), o.Size), binary.LittleEndian, &t); err != nil {
 		return t, 0, o.unreadable(err)
+	} else if t.Magic == magic && t.Version > Version {
+		return t, 0, Newer("object "+o.Name, int(t.Version), Version)
 	}
 	return t, offset, nil
 }

@@ -73,9 +73,6 @@ type request struct {
 // OpenKeeper begins an attempt, which fences earlier keepers. The caller must Run it.
 func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 	history, err := checkpoint.Open(log.Store, committer)
-	if err == nil {
-		err = history.Begin(log.Partitions)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +85,10 @@ func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 	sealed, last := starts, history.Last()
 	if err = errors.Join(err, snapshot.Close()); err == nil && last.Segments.Len() > 0 {
 		sealed, err = k.shelf.end(last.Segment(last.Segments.Len() - 1))
+	}
+	// This comes last, so that a log which cannot be read is left as it is.
+	if err == nil {
+		err = history.Begin(log.Partitions)
 	}
 	k.starts, k.sealed = starts.At, sealed.At
 	history.SealWhen(rowsOperator, k.sealing)

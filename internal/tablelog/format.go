@@ -40,7 +40,7 @@ type Log struct {
 
 // bulk has the objects that no manifest lists: large changes, and the pieces of bases. Each
 // is named for the epoch that its writer had reached, and goes once a later base is committed.
-func (l Log) bulk() store.Store { return l.Store.Sub("bulk") }
+func (l Log) bulk() store.Store { return l.Store.Sub(BulkDir) }
 
 // Upload stores changes that were made on top of an epoch, or a piece of that epoch's base.
 // They count only once a commit names them.

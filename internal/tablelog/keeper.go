@@ -81,9 +81,6 @@ type epoch struct {
 // Place the partitions: until then it refuses every batch.
 func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 	history, err := checkpoint.Open(log.Store, committer)
-	if err == nil {
-		err = history.Begin(0)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +88,7 @@ func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 	k.unsealed, k.sealed = checkpoint.Size(history.Last().Manifest), history.Last().Segments.Len()
 	history.SmallBytes = smallBytes
 	history.SealWhen(changesOperator, k.sealing)
-	return k, k.reader.with(history.Last().Manifest, func(s *checkpoint.Snapshot) error {
+	err = k.reader.with(history.Last().Manifest, func(s *checkpoint.Snapshot) error {
 		var errs [4]error
 		k.streams, errs[0] = readStreams(s)
 		k.totals, errs[1] = readDocument[totals](s, totalsOperator)
@@ -99,6 +96,11 @@ func OpenKeeper(log Log, committer checkpoint.Committer) (*Keeper, error) {
 		k.Outbox, errs[3] = readOutbox(s, k.stopped)
 		return errors.Join(errs[:]...)
 	})
+	if err != nil {
+		return nil, err
+	}
+	// This comes last, so that a table which cannot be read is left as it is.
+	return k, history.Begin(0)
 }
 
 // Attempt returns the keeper's number, which is greater than that of every earlier one. It is for before Run.

@@ -33,6 +33,15 @@ type Range struct {
 	Pending bool `json:"pending,omitempty"`
 }
 
+// Unowned returns the layout with nothing of who has or had its partitions.
+func (l Layout) Unowned() Layout {
+	unowned := Layout{Next: l.Next + 1, Indexes: l.Indexes}
+	for _, at := range l.Ranges {
+		unowned.Ranges = append(unowned.Ranges, Range{ID: at.ID, Start: at.Start, Since: l.Next})
+	}
+	return unowned
+}
+
 // Span returns the keys of the partition at an index.
 func (l Layout) Span(i int) partition.Span {
 	if i+1 == len(l.Ranges) {

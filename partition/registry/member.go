@@ -132,7 +132,7 @@ func (m *Member) Campaign(ctx context.Context) (*Term, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Term{registry: m.registry, Number: response.Header.Revision, confirming: newSharedRead()}
+	t := &Term{registry: m.registry, Number: response.Header.Revision, confirming: newSharedRead(), wrote: make(chan struct{}, 1)}
 	if !response.Succeeded {
 		// An earlier try whose answer was lost may have won.
 		kv := response.Responses[0].GetResponseRange().Kvs[0]

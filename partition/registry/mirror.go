@@ -1,9 +1,11 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -16,17 +18,36 @@ type Mirror struct {
 	mu      sync.Mutex
 	view    *View
 	changed chan struct{}
+	// lost is closed once err is set.
+	lost chan struct{}
+	err  error
 }
 
 // Mirror reads the view. It stays current while the caller has it Run.
 func (r *Registry) Mirror(ctx context.Context) (*Mirror, error) {
-	m := &Mirror{registry: r, reading: newSharedRead(), view: emptyView(), changed: make(chan struct{})}
+	m := &Mirror{registry: r, reading: newSharedRead(), view: emptyView(), changed: make(chan struct{}), lost: make(chan struct{})}
 	_, err := m.Refresh(ctx)
 	return m, err
 }
 
+// checkPace is how often etcd is asked whether it is still the same. A watch would wait in
+// silence for one that had gone back to catch up.
+const checkPace = 2 * time.Second
+
 // Run follows etcd until ctx ends.
 func (m *Mirror) Run(ctx context.Context) {
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checking.Go(func() {
+		for {
+			select {
+			case <-time.After(time.Until(time.Now().Truncate(checkPace).Add(checkPace))):
+				_, _ = m.read(ctx, clusterKey) // An etcd that is away is no other.
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
 	m.registry.follow(ctx, viewPrefix, func() (int64, error) {
 		v, err := m.Refresh(ctx)
 		return v.Revision, err
@@ -89,13 +110,13 @@ func (m *Mirror) Call(ctx context.Context, n Node, gone error, call func(context
 // overlap share their requests. After an error, it returns the latest known.
 func (m *Mirror) Refresh(ctx context.Context) (*View, error) {
 	err := m.reading.do(ctx, func() error {
-		response, err := m.registry.get(ctx, viewPrefix, clientv3.WithPrefix())
+		response, err := m.read(ctx, viewPrefix, clientv3.WithPrefix())
 		if err != nil {
 			return err
 		}
 		return m.update(response.Header.Revision, func(v *View) (changed bool, err error) { return v.replace(response) })
 	})
-	return m.View(), err
+	return m.View(), cmp.Or(m.Err(), err)
 }
 
 func (v *View) replace(all *clientv3.GetResponse) (changed bool, err error) {
@@ -116,9 +137,15 @@ func (v *View) replace(all *clientv3.GetResponse) (changed bool, err error) {
 	return changed, nil
 }
 
+// errRead ends a watch, so that all keys are read again.
+var errRead = errors.New("the cluster's key has changed")
+
 func (m *Mirror) see(events []*clientv3.Event) error {
 	return m.update(events[len(events)-1].Kv.ModRevision, func(v *View) (bool, error) {
 		for _, e := range events {
+			if string(e.Kv.Key) == clusterKey && v.Cluster.ID != "" {
+				return false, errRead
+			}
 			if e.Kv.ModRevision <= v.Revision {
 				continue // A Refresh has got ahead of the watch.
 			}
@@ -136,8 +163,8 @@ func (m *Mirror) see(events []*clientv3.Event) error {
 func (m *Mirror) update(revision int64, change func(*View) (changed bool, err error)) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if revision <= m.view.Revision {
-		return nil
+	if revision <= m.view.Revision || m.err != nil {
+		return m.err
 	}
 	next := m.view.clone()
 	changed, err := change(next)

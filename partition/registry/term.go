@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,11 +33,26 @@ type Term struct {
 	// latest is the revision of the term's latest write.
 	latest     atomic.Int64
 	confirming sharedRead
+	// marked is the revision of its latest mark.
+	marked atomic.Int64
+	wrote  chan struct{}
+	// history is held to compact, and shared to keep that from happening.
+	history sync.RWMutex
 }
 
 func (t *Term) write(ctx context.Context, ops []clientv3.Op, conditions ...clientv3.Cmp) (revision int64, err error) {
+	revision, err = t.writeUnnoted(ctx, ops, conditions...)
+	select {
+	case t.wrote <- struct{}{}:
+	default:
+	}
+	return revision, err
+}
+
+func (t *Term) writeUnnoted(ctx context.Context, ops []clientv3.Op, conditions ...clientv3.Cmp) (revision int64, err error) {
 	leading := clientv3.Compare(clientv3.CreateRevision(leaderKey), "=", t.Number)
-	response, err := t.registry.txn(ctx, append(conditions, leading), ops)
+	current := clientv3.Compare(clientv3.ModRevision(markKey), ">", t.marked.Load()-1)
+	response, err := t.registry.txn(ctx, append(conditions, leading, current), ops)
 	if err != nil {
 		return 0, err
 	} else if !response.Succeeded {
@@ -75,6 +91,11 @@ func (t *Term) Define(ctx context.Context, v *View, script string, drop []string
 			return fmt.Errorf("the definition of %s takes %d bytes in etcd, and the limit is %d MiB: nothing was changed", d.Name, len(value), maxRequestBytes>>20)
 		}
 		ops = append(ops, clientv3.OpPut(tablePrefix+strings.ToLower(d.Name), value))
+	}
+	if v.Catalog == 0 {
+		if err := t.AbandonRestore(ctx); err != nil {
+			return err
+		}
 	}
 	for revision := v.Catalog; len(ops) > 0; {
 		some, rest := firstRequest(ops)
@@ -184,11 +205,11 @@ func (t *Term) Compact(ctx context.Context) {
 		if time.Since(marked) >= historyTime {
 			upTo, mark, marked = max(upTo, mark), latest, time.Now()
 		}
-		if upTo > compacted {
+		if upTo > compacted && t.history.TryLock() {
 			_, err := call(ctx, t.registry, func(ctx context.Context) (*clientv3.CompactResponse, error) {
 				return t.registry.client.Compact(ctx, upTo)
 			})
-			if err == nil || errors.Is(err, rpctypes.ErrCompacted) {
+			if t.history.Unlock(); err == nil || errors.Is(err, rpctypes.ErrCompacted) {
 				compacted = upTo
 			}
 		}

@@ -28,17 +28,20 @@ type View struct {
 	Term   int64
 
 	scripts []string
+	// staged has the definitions that a Restore has stored before the catalog key.
+	staged map[string]Definition
 	// revisions has each key's last.
 	revisions map[string]int64
 }
 
 func emptyView() *View {
-	return &View{Definitions: map[string]Definition{}, Maps: map[string]Map{}, Nodes: map[string]Node{}, revisions: map[string]int64{}}
+	return &View{Definitions: map[string]Definition{}, staged: map[string]Definition{}, Maps: map[string]Map{}, Nodes: map[string]Node{}, revisions: map[string]int64{}}
 }
 
 func (v *View) clone() *View {
 	c := *v
 	c.Definitions, c.Maps, c.Nodes, c.revisions = maps.Clone(v.Definitions), maps.Clone(v.Maps), maps.Clone(v.Nodes), maps.Clone(v.revisions)
+	c.staged = maps.Clone(v.staged)
 	return &c
 }
 
@@ -84,7 +87,11 @@ func (v *View) put(kv *mvccpb.KeyValue) (err error) {
 	if name, ok := strings.CutPrefix(key, tablePrefix); ok {
 		d := Definition{Revision: kv.ModRevision}
 		err = json.Unmarshal(kv.Value, &d)
-		v.Definitions[name] = d
+		if v.Catalog == 0 {
+			v.staged[name] = d
+		} else {
+			v.Definitions[name] = d
+		}
 	} else if id, ok := strings.CutPrefix(key, mapPrefix); ok {
 		m := Map{Revision: kv.ModRevision}
 		err = json.Unmarshal(kv.Value, &m)
@@ -102,6 +109,8 @@ func (v *View) put(kv *mvccpb.KeyValue) (err error) {
 		err = json.Unmarshal(kv.Value, &v.Settings)
 	case catalogKey:
 		v.Catalog, v.scripts = kv.ModRevision, strings.Fields(string(kv.Value))
+		maps.Copy(v.Definitions, v.staged)
+		clear(v.staged)
 	case leaderKey:
 		v.Leader, v.Term = string(kv.Value), kv.CreateRevision
 	}
@@ -115,6 +124,7 @@ func (v *View) delete(key string) {
 	delete(v.revisions, key)
 	if name, ok := strings.CutPrefix(key, tablePrefix); ok {
 		delete(v.Definitions, name)
+		delete(v.staged, name)
 	} else if id, ok := strings.CutPrefix(key, mapPrefix); ok {
 		delete(v.Maps, id)
 	} else if name, ok := strings.CutPrefix(key, nodePrefix); ok {

@@ -98,5 +98,8 @@ func holdings(t *testing.T, c *cluster.Cluster) (names []string) {
 		names = append(names, path) // One that cannot be read is being deleted.
 		return nil
 	}))
-	return names
+	return slices.DeleteFunc(names, isMark)
 }
+
+// isMark tells the key and the objects that move on with every write.
+func isMark(path string) bool { return strings.HasPrefix(filepath.Base(path), "mark") }

@@ -182,6 +182,15 @@ func (l *load) finish() {
 	if catalog := conn.SQL(loadCatalog); !slices.Equal(catalog, l.catalog) {
 		t.Errorf("the catalog was\n%s\nand is\n%s", strings.Join(l.catalog, "\n"), strings.Join(catalog, "\n"))
 	}
+	wantLoadAnswers(t, conn, count)
+	wantAllRead(t, conn, "filed", count)
+	wantRows(t, awaitSink(t, filepath.Join(l.cluster.Files, "filed"), count), numbered(`{"id":%d}`, 0, count))
+	t.Logf("%d rows", count)
+}
+
+// wantLoadAnswers ends the day of a load of count rows, and checks its grpc tables.
+func wantLoadAnswers(t *testing.T, conn *cluster.Conn, count int) {
+	t.Helper()
 	var events, totals []string
 	var sizes, sums [loadBuckets]int
 	for id := range count {
@@ -196,12 +205,13 @@ func (l *load) finish() {
 
 	conn.Submit("events", numbered(`{"id":-1,"k":%d,"ts":"2024-03-02"}`, 0, loadKeys)...)
 	wantRows(t, conn.Read("totals", len(totals)), totals)
-	for name, rows := range map[string]int{"totals": count + loadKeys, "copied": count + loadKeys, "filed": count} {
-		p := conn.Await(name, func(p *weirv1.Pipeline) bool { return p.Status == "running" && p.RowsIn >= uint64(rows) })
-		wantEqual(t, name+": rows in and late", []uint64{p.RowsIn, p.LateRows}, []int{rows, 0})
-	}
-	ids := numbered(`{"id":%d}`, 0, count)
-	wantRows(t, conn.Read("copied", count), ids)
-	wantRows(t, awaitSink(t, filepath.Join(l.cluster.Files, "filed"), count), ids)
-	t.Logf("%d rows", count)
+	wantAllRead(t, conn, "totals", count+loadKeys)
+	wantAllRead(t, conn, "copied", count+loadKeys)
+	wantRows(t, conn.Read("copied", count), numbered(`{"id":%d}`, 0, count))
+}
+
+func wantAllRead(t *testing.T, conn *cluster.Conn, name string, rows int) {
+	t.Helper()
+	p := conn.Await(name, func(p *weirv1.Pipeline) bool { return p.Status == "running" && p.RowsIn >= uint64(rows) })
+	wantEqual(t, name+": rows in and late", []uint64{p.RowsIn, p.LateRows}, []int{rows, 0})
 }

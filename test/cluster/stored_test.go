@@ -136,31 +136,27 @@ func TestClustersOfEveryVersionGoOn(t *testing.T) {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
 			c := restore(t, fixture)
 			c.Start()
-			conn := c.Connect(t)
-			wantEqual(t, "the catalog", column(conn.Rows("SHOW TABLES; SHOW STREAMING TABLES"), "name"), "[sales sizes daily filed]")
-			wantRows(t, conn.Read("sales", 1), slices.Concat(storedSealed, storedOpen))
-			wantEqual(t, "what was set aside", column(conn.Rows("SHOW REJECTED ROWS FROM daily"), "row"), []string{storedBad})
-			again, err := conn.RPC.Submit(t.Context(), request("sales", "till", 1, storedOpen...))
-			wantEqual(t, "repeated", []any{again.GetRepeated(), err}, []any{storedShops, nil})
-
-			conn.Submit("sizes", `{"n":1}`)
-			wantEqual(t, "the ranges' rows", column(conn.Rows("SHOW PARTITIONS FROM sizes"), "next_offset"), "[6 5]")
-			conn.SQL("CREATE STREAMING TABLE newer WITH ('connector' = 'grpc') AS SELECT day, shop, total FROM daily")
-			conn.Submit("sales", slices.Concat(storedSales(2, 1), storedSales(3, 1))...)
-			want := slices.Concat(storedTotals(1, 5), storedTotals(2, 7+1))
-			wantRows(t, conn.Read("newer", len(want)), want)
-			wantRows(t, awaitSink(t, filepath.Join(c.Files, "filed"), len(want)), want)
-			p := conn.Await("daily", hasRead(4*storedShops+1))
-			wantEqual(t, "rows in, out and bad", []uint64{p.RowsIn, p.RowsOut, p.BadRows}, []int{4*storedShops + 1, len(want), 1})
+			wantEqual(t, "the catalog", column(c.Connect(t).Rows("SHOW TABLES; SHOW STREAMING TABLES"), "name"), "[sales sizes daily filed]")
+			wantStoredToGoOn(t, c)
 		})
 	}
 }
 
-func TestAClusterOfALaterVersionIsRefused(t *testing.T) {
-	t.Parallel()
-	c := cluster.New(t, threeNodes)
-	_, err := c.Etcd.Client().Put(t.Context(), "/weir/view/cluster", fmt.Sprintf(`{"version":%d,"id":"later"}`, registry.Version+1))
-	cluster.Must(t, err)
-	wantRefused(t, c.Nodes[0], "use a newer Weir")
-	wantRefused(t, c.Router, "use a newer Weir")
+// wantStoredToGoOn checks a cluster that has been given the tables of storedScript.
+func wantStoredToGoOn(t *testing.T, c *cluster.Cluster) {
+	conn := c.Connect(t)
+	wantRows(t, conn.Read("sales", 1), slices.Concat(storedSealed, storedOpen))
+	wantEqual(t, "what was set aside", column(conn.Rows("SHOW REJECTED ROWS FROM daily"), "row"), []string{storedBad})
+	again, err := conn.RPC.Submit(t.Context(), request("sales", "till", 1, storedOpen...))
+	wantEqual(t, "repeated", []any{again.GetRepeated(), err}, []any{storedShops, nil})
+
+	conn.Submit("sizes", `{"n":1}`)
+	wantEqual(t, "the ranges' rows", column(conn.Rows("SHOW PARTITIONS FROM sizes"), "next_offset"), "[6 5]")
+	conn.SQL("CREATE STREAMING TABLE newer WITH ('connector' = 'grpc') AS SELECT day, shop, total FROM daily")
+	conn.Submit("sales", slices.Concat(storedSales(2, 1), storedSales(3, 1))...)
+	want := slices.Concat(storedTotals(1, 5), storedTotals(2, 7+1))
+	wantRows(t, conn.Read("newer", len(want)), want)
+	wantRows(t, awaitSink(t, filepath.Join(c.Files, "filed"), len(want)), want)
+	p := conn.Await("daily", hasRead(4*storedShops+1))
+	wantEqual(t, "rows in, out and bad", []uint64{p.RowsIn, p.RowsOut, p.BadRows}, []int{4*storedShops + 1, len(want), 1})
 }

@@ -57,10 +57,10 @@ func (s *Sink) Check(last connector.Run) error {
 		return fmt.Errorf("the sink's 'path' must be a directory: %w", err)
 	}
 	for _, name := range names {
-		if !isData(name) {
+		attempt, ours := attemptOf(name, last.Incarnation)
+		if !isData(name) || !ours && isOfPipeline(name, connector.PipelineOf(last.Incarnation)) {
 			continue
 		}
-		attempt, ours := attemptOf(name, last.Incarnation)
 		if !ours && s.within.onCluster() {
 			return fmt.Errorf("the sink directory %s already holds other output, such as %s, and adding to it could double rows. "+
 				"Choose another 'path', or empty the directory", s.dir, name)
@@ -131,6 +131,13 @@ func attemptOf(name, incarnation string) (attempt uint64, ours bool) {
 	digits, _, _ := strings.Cut(rest, "-")
 	attempt, _ = strconv.ParseUint(digits, 10, 64)
 	return attempt, ours
+}
+
+// isOfPipeline reports whether any incarnation of a pipeline wrote a file. One that was restored adds to the others' output.
+func isOfPipeline(name, id string) bool {
+	rest, isPart := strings.CutPrefix(name, partPrefix)
+	incarnation, _, _ := strings.Cut(rest, "-")
+	return isPart && connector.PipelineOf(incarnation) == id
 }
 
 func partName(run connector.Run, number int, extension string) string {

@@ -36,7 +36,7 @@ type Sink struct {
 	writers int
 }
 
-// NewSink returns a sink whose producers' names begin with the incarnation and a slash.
+// NewSink returns a sink whose producers' names begin with the pipeline's id and a slash.
 func NewSink(submit Submit) *Sink { return &Sink{submit: submit} }
 
 // Check implements connector.Sink.
@@ -82,7 +82,7 @@ func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
 // NewWriter implements connector.Sink.
 func (s *Sink) NewWriter() connector.Writer {
 	s.writers++
-	return &writer{producer: fmt.Sprintf("%s/%d/%d\n", s.run.Incarnation, s.run.Worker, s.writers), sequence: s.run.Attempt << 40}
+	return &writer{producer: fmt.Sprintf("%s/%d/%d\n", connector.PipelineOf(s.run.Incarnation), s.run.Worker, s.writers), sequence: s.run.Attempt << 40}
 }
 
 type writer struct {

@@ -35,6 +35,8 @@ const (
 type publisher struct {
 	sink *Sink
 	id   string
+	// inherited says that the id is that of the incarnation which was backed up. That may have gone on to later epochs.
+	inherited bool
 
 	// client is nil unless the id was taken, and nothing has failed since.
 	client *client
@@ -126,10 +128,10 @@ func (p *publisher) published(ctx context.Context, r receipt, progress func()) (
 		return false, err
 	case !found:
 		return p.search(ctx, r, progress)
-	case uint64(marker) > r.Epoch:
+	case uint64(marker) > r.Epoch && !p.inherited:
 		return false, overtaken(uint64(marker), r.Epoch)
 	default:
-		return uint64(marker) == r.Epoch, nil
+		return uint64(marker) >= r.Epoch, nil
 	}
 }
 

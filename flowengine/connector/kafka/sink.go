@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,9 @@ type Sink struct {
 	pipeline string
 	// spares has the memory of a receipt that has been published, for the epoch after next.
 	spares chan []byte
+
+	// incarnation is set by Begin, for the receipts that were committed before.
+	incarnation string
 
 	// Join sets these.
 	destination destination
@@ -90,7 +94,10 @@ func (s *Sink) producing(batchBytes int, more ...kgo.Opt) []kgo.Opt {
 }
 
 // Begin implements connector.Sink. What earlier attempts left open, publishing aborts.
-func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
+func (s *Sink) Begin(run connector.Run, _ [][]byte) error {
+	s.incarnation = run.Incarnation
+	return nil
+}
 
 // Join implements connector.Sink.
 func (s *Sink) Join(ctx context.Context, run connector.Run) (err error) {
@@ -135,7 +142,7 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) error {
 				return err
 			}
 			if r.ID != s.own.id {
-				p := publisher{sink: s, id: r.ID}
+				p := publisher{sink: s, id: r.ID, inherited: !strings.Contains(r.ID, "-"+s.incarnation+"-")}
 				defer p.close()
 				return p.publish(ctx, r)
 			}

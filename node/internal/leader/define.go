@@ -54,6 +54,9 @@ func (l *Leader) define(ctx context.Context, id string, script *syntax.Script) (
 func (l *Leader) store(ctx context.Context, id string, script *syntax.Script) (change, error) {
 	l.defining.Lock()
 	defer l.defining.Unlock()
+	if l.restoring.Load() {
+		return change{}, errRestoring
+	}
 	c, err := l.consider(ctx, id, script)
 	if err != nil {
 		return c, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/fault"
+	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/gossip"
 	"github.com/weirstream/weir/node/internal/site"
@@ -57,11 +58,22 @@ type Leader struct {
 	// setting is held to change the settings.
 	setting sync.Mutex
 	guard   guard
+	marks   marks
+
+	// Store is the site's, with its deletions subject to hold.
+	Store store.Tree
+	hold  store.Hold
+	// copying has a value during a backup or a restore.
+	copying   chan struct{}
+	restoring atomic.Bool
+	// sweeping is held to sweep, and to keep that from happening.
+	sweeping sync.Mutex
 }
 
 // New returns the leader of a term that lasts until ctx ends. The caller must Run it.
 func New(ctx context.Context, config Config, term *registry.Term) *Leader {
-	l := &Leader{Config: config, term: term, ctx: ctx, dropped: wait.NewSignal()}
+	l := &Leader{Config: config, term: term, ctx: ctx, dropped: wait.NewSignal(), copying: make(chan struct{}, 1)}
+	l.Store = l.hold.Over(config.Store)
 	l.staying, l.leave = context.WithCancel(ctx)
 	l.running.Store(-1)
 	l.guard.remember(l.Mirror.View())
@@ -74,6 +86,7 @@ func (l *Leader) Run() {
 	defer tasks.Wait()
 	tasks.Go(l.sweepNowAndThen)
 	tasks.Go(l.finishApplying)
+	tasks.Go(l.keepMarking)
 	if l.Compact {
 		tasks.Go(func() { l.term.Compact(l.ctx) })
 	}
@@ -135,6 +148,13 @@ func (l *Leader) HandOver() {
 		case <-ctx.Done():
 		}
 	}
+	// The term may end before the next mark is due. If this one fails, a successor's will do.
+	marked := make(chan error, 1)
+	go func() { marked <- l.mark() }()
+	select {
+	case <-marked:
+	case <-time.After(markPace):
+	}
 }
 
 // committer is a checkpoint.Committer in etcd, for one attempt.
@@ -156,6 +176,9 @@ func (c *committer) Last() (last checkpoint.Commit, err error) {
 }
 
 func (c *committer) Commit(next checkpoint.Commit) error {
+	if err := c.vouch(); err != nil {
+		return fault.Passing(err)
+	}
 	var objects map[string][]byte
 	if c.small != nil {
 		objects = c.small.Take()

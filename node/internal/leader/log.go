@@ -67,7 +67,9 @@ func (l *Leader) keeper(id string) *rowlog.Keeper {
 }
 
 func (g *log) keep(ctx context.Context) error {
-	keeper, err := rowlog.OpenKeeper(g.leader.RowLog(g.shape), &committer{Leader: g.leader, id: g.shape.ID})
+	rows := g.leader.RowLog(g.shape)
+	rows.Store = g.leader.Store.Sub(g.shape.ID)
+	keeper, err := rowlog.OpenKeeper(rows, &committer{Leader: g.leader, id: g.shape.ID})
 	if err != nil {
 		return err
 	}

@@ -146,16 +146,26 @@ func (p *pipeline) awaitNode(ctx context.Context) {
 // nowhere returns controller.ErrNoNode, with the code that the nearest of the nodes lacks.
 func (p *pipeline) nowhere(v *registry.View) error {
 	d, _ := v.Find(p.name)
-	var missing []string
-	for _, n := range roster.Eligible(v, func(n registry.Node) bool { return len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name) }) {
-		if lacks := n.Lacks(d); missing == nil || len(lacks) < len(missing) {
-			missing = lacks
-		}
-	}
+	missing := leastLacked(named(v, d), d)
 	if missing == nil {
 		return controller.ErrNoNode
 	}
 	return fmt.Errorf("%w: it waits for one whose binary has %s", controller.ErrNoNode, strings.Join(missing, " and "))
+}
+
+// named returns the eligible nodes that a streaming table's 'nodes' allow.
+func named(v *registry.View, d registry.Definition) []registry.Node {
+	return roster.Eligible(v, func(n registry.Node) bool { return len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name) })
+}
+
+// leastLacked returns the code of a streaming table that the nearest of some nodes lacks.
+func leastLacked(nodes []registry.Node, d registry.Definition) (missing []string) {
+	for _, n := range nodes {
+		if lacks := n.Lacks(d); missing == nil || len(lacks) < len(missing) {
+			missing = lacks
+		}
+	}
+	return missing
 }
 
 // awaitOtherNodes waits for an ALTER, or for other nodes than in a view, which may have more memory or mended code.

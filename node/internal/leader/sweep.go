@@ -18,7 +18,9 @@ func (l *Leader) sweepNowAndThen() {
 		case <-l.ctx.Done():
 			return
 		}
-		if err := l.sweep(); err != nil && l.ctx.Err() == nil {
+		l.sweeping.Lock()
+		err := l.sweep()
+		if l.sweeping.Unlock(); err != nil && l.ctx.Err() == nil {
 			l.Log.Warn("cannot yet delete what was dropped", "error", err)
 		}
 	}
@@ -26,6 +28,11 @@ func (l *Leader) sweepNowAndThen() {
 
 // sweep deletes the commits, maps and objects of all that is no longer in the catalog.
 func (l *Leader) sweep() error {
+	if err := l.vouch(); err != nil {
+		return err
+	} else if err := l.term.AbandonRestore(l.ctx); err != nil {
+		return err
+	}
 	committed, err := l.Etcd.Committed(l.ctx)
 	if err != nil {
 		return err
@@ -42,9 +49,14 @@ func (l *Leader) sweep() error {
 	live, ids := v.IDs(), slices.Concat(committed, stored, slices.Collect(maps.Keys(v.Maps)))
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		if !live[id] {
-			err = errors.Join(err, l.term.Forget(l.ctx, id), l.Store.Sub(id).Clear())
+		if live[id] {
+			continue
 		}
+		// Only a term that lasts, on an etcd that has lost nothing, can say what is garbage.
+		if refused := l.term.Forget(l.ctx, id); refused != nil {
+			return errors.Join(err, refused)
+		}
+		err = errors.Join(err, l.Store.Sub(id).Clear())
 	}
 	return err
 }

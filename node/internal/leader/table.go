@@ -94,6 +94,7 @@ func (l *Leader) Confirm(ctx context.Context) error { return l.term.Confirm(ctx)
 func (t *table) keep(ctx context.Context) error {
 	l := t.leader
 	commits := &committer{Leader: l, id: t.ID, small: l.TableStore(t.ID)}
+	commits.small.Tree = l.Store.Sub(t.ID)
 	keeper, err := tablelog.OpenKeeper(l.TableLog(commits.small), commits)
 	if err != nil {
 		return err

@@ -24,15 +24,20 @@ func (s *Site) Catalog(v *registry.View) (statement.Catalog, error) {
 	if v.Catalog == p.revision {
 		return p.catalog, nil
 	}
-	var sql strings.Builder
-	for _, d := range v.InOrder() {
-		sql.WriteString(d.SQL + "\n")
-	}
-	catalog, err := s.Load(v, sql.String())
+	catalog, err := s.LoadAll(v)
 	if err == nil && v.Catalog > p.revision {
 		p.catalog, p.revision = catalog, v.Catalog
 	}
 	return catalog, err
+}
+
+// LoadAll plans all of a view's definitions.
+func (s *Site) LoadAll(v *registry.View) (statement.Catalog, error) {
+	var sql strings.Builder
+	for _, d := range v.InOrder() {
+		sql.WriteString(d.SQL + "\n")
+	}
+	return s.Load(v, sql.String())
 }
 
 // Load plans some of a view's definitions, each against the signatures that are stored with it.

@@ -31,7 +31,9 @@ type Site struct {
 	Mirror *registry.Mirror
 	Pool   *rpc.Pool
 	// Store is the cluster's. Each pipeline and log has a tree below it, named by its id.
-	Store  store.Tree
+	Store store.Tree
+	// Stores is the tree above it, which other clusters may share.
+	Stores store.Tree
 	Files  file.Files
 	Stdout connector.Sink
 	// Variable returns the value of one in the environment, if SQL may have it.

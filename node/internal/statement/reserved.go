@@ -13,12 +13,20 @@ import (
 
 // checkReserved refuses a 'path' through which SQL could read or write a cluster's own files.
 func (a *application) checkReserved(name syntax.Name, path string) error {
-	for _, what := range slices.Sorted(maps.Keys(a.rules.Reserved)) {
-		if overlaps(filepath.Clean(a.rules.Files.Abs(path)), a.rules.Reserved[what]) {
-			return a.script.Errorf(name, "give a path apart from it, or keep it outside --files", "the path of %s and the node's %s overlap", name.Text, what)
-		}
+	if what := a.rules.Overlapped(path); what != "" {
+		return a.script.Errorf(name, "give a path apart from it, or keep it outside --files", "the path of %s and the node's %s overlap", name.Text, what)
 	}
 	return nil
+}
+
+// Overlapped returns the name of a reserved directory that a 'path' overlaps, or "".
+func (r Rules) Overlapped(path string) string {
+	for _, what := range slices.Sorted(maps.Keys(r.Reserved)) {
+		if overlaps(filepath.Clean(r.Files.Abs(path)), r.Reserved[what]) {
+			return what
+		}
+	}
+	return ""
 }
 
 // deepChoice finds the rest of a pattern from where its {alternatives} may span directories.
