@@ -1,0 +1,2 @@
+image: weir:local
+store: {storageClass: nfs}
