@@ -3,8 +3,10 @@
 package process_test
 
 import (
+	"errors"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -111,6 +113,12 @@ func TestDemoGoesOnThroughWhatItSuggests(t *testing.T) {
 	d.awaitResults()
 	if status := d.paste("See the cluster").WantSuccess().Stdout.String(); strings.Count(status, " up") != 3 {
 		t.Fatalf("want three nodes:\n%s", status)
+	}
+	page, err := http.Get(d.awaitProgress(`The dashboard is at (\S+)\n`) + "api/cluster")
+	w.must(err)
+	described, err := io.ReadAll(page.Body)
+	if w.must(errors.Join(err, page.Body.Close())); !strings.Contains(string(described), "join_clicks") {
+		t.Fatalf("the dashboard has %s", described)
 	}
 	for purpose, want := range map[string]string{"Follow a pipeline": `"clicks":\d+`, "Run a query": `:\d\d +\d+\n`} {
 		p := d.paste(purpose)

@@ -32,20 +32,27 @@ type tableMap struct {
 // share is the partitions that a node has to do with.
 type share struct {
 	Node     string `json:"node"`
-	Owns     runs   `json:"owns,omitempty"`
-	Follows  runs   `json:"follows,omitempty"`
-	Incoming runs   `json:"incoming,omitempty"`
+	Owns     gaps   `json:"owns,omitempty"`
+	Follows  gaps   `json:"follows,omitempty"`
+	Incoming gaps   `json:"incoming,omitempty"`
 }
 
-// runs lists numbers as pairs: a first, and how many go on from it.
-type runs []int
+// gaps lists rising numbers, each as its distance from the one before, which is mostly one digit.
+type gaps []int
 
-func (r runs) with(number int) runs {
-	if n := len(r); n > 0 && r[n-2]+r[n-1] == number {
-		r[n-1]++
-		return r
+// gapsOf numbers a map's partitions as SHOW PARTITIONS does, so a split moves no other.
+func gapsOf(m registry.Map, indexes []int) gaps {
+	numbers := slices.Clone(indexes)
+	for at, i := range indexes {
+		if i < len(m.Ranges) {
+			numbers[at] = int(m.Ranges[i].ID)
+		}
 	}
-	return append(r, number, 1)
+	slices.Sort(numbers)
+	for i := len(numbers) - 1; i > 0; i-- {
+		numbers[i] -= numbers[i-1]
+	}
+	return numbers
 }
 
 // maps waits until the cluster has changed since a revision, and gives the maps that have.
@@ -88,27 +95,18 @@ func kindOf(d registry.Definition, id string) string {
 	}
 }
 
-// sharesOf is never nil. It numbers partitions as SHOW PARTITIONS does, so a split moves no other.
+// sharesOf is never nil.
 func sharesOf(m registry.Map) []share {
 	owned := map[string][]int{}
 	for i, owner := range m.Owners {
 		owned[m.Nodes[owner]] = append(owned[m.Nodes[owner]], i)
-	}
-	numbered := func(indexes []int) (r runs) {
-		for _, i := range indexes {
-			if i < len(m.Ranges) {
-				i = int(m.Ranges[i].ID)
-			}
-			r = r.with(i)
-		}
-		return r
 	}
 	involved := maps.Clone(owned)
 	maps.Copy(involved, m.Followers)
 	maps.Copy(involved, m.Incoming)
 	shares := make([]share, 0, len(involved))
 	for _, node := range slices.Sorted(maps.Keys(involved)) {
-		shares = append(shares, share{node, numbered(owned[node]), numbered(m.Followers[node]), numbered(m.Incoming[node])})
+		shares = append(shares, share{node, gapsOf(m, owned[node]), gapsOf(m, m.Followers[node]), gapsOf(m, m.Incoming[node])})
 	}
 	return shares
 }

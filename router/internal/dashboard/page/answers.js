@@ -13,7 +13,7 @@ const pace = 250;
 
 /** @param {Column[]} columns */
 function rowsAnswer(columns) {
-  const [table, tally] = [grid("Rows of the answer", columns, true), el("header", { class: "soft" }, "0 rows")];
+  const [table, tally] = [grid("Rows of the answer", columns), el("header", { class: "soft" }, "0 rows")];
   /** @type {Row[]} */
   let waiting = [];
   let [total, drawn, timer] = [0, -Infinity, 0];

@@ -4,7 +4,7 @@
 import { cluster } from "./cluster.js";
 import { el, linkTo, list, panel, scroller, write } from "./dom.js";
 import { showStatus } from "./figures.js";
-import { bytes, count, plural } from "./format.js";
+import { bytes, count } from "./format.js";
 import { mapCanvas } from "./map_canvas.js";
 
 /** @import {Member} from "./api.js" */
@@ -32,7 +32,7 @@ function nodeHeading({ name }) {
       showStatus(status, node.status);
       leader.hidden = !node.leader;
       element.title = [name, node.address, node.zone, `state may take ${bytes(node.state_budget)}`].filter(Boolean).join(", ");
-      write(load, node.state_budget ? `${plural(node.partitions, "partition")} · ${bytes(node.state_bytes)}` : "no figures");
+      write(load, node.state_budget ? `${count(node.partitions)} in all · ${bytes(node.state_bytes)} of state` : "no figures");
     },
   };
 }
@@ -72,7 +72,7 @@ export function mapPanel(signal) {
   const box = scroller("Partition map", sheet);
   const canvas = mapCanvas(box, table, legend, signal);
   sheet.append(canvas.element);
-  box.classList.add("map");
+  box.classList.add("map", "figures");
 
   const corner = { element: el("th", { scope: "col" }, "Table"), update() {} };
   const showNodes = list(headings, (/** @type {Member | null} */ node) => node?.name ?? "", (node) => (node ? /** @type {import("./dom.js").Part<Member | null>} */ (nodeHeading(node)) : corner));

@@ -1,8 +1,8 @@
 // What the page knows of who has which partitions, and of the moves that it has seen.
 
 /**
- * @typedef {{node: string, owns?: number[], follows?: number[], incoming?: number[]}} ShareRuns
- * @typedef {{revision: number, maps: {id: string, name: string, kind: string, shares?: ShareRuns[]}[]}} MapsReply
+ * @typedef {{node: string, owns?: number[], follows?: number[], incoming?: number[]}} ShareGaps
+ * @typedef {{revision: number, maps: {id: string, name: string, kind: string, shares?: ShareGaps[]}[]}} MapsReply
  * @typedef {{owns: number, leaving: number, incoming: number, follows: number}} Share
  * @typedef {{from: string, to: string, count: number, at: number}} Move
  * @typedef {{id: string, name: string, kind: string, owners: Map<number, string>, shares: Map<string, Share>, moves: Move[]}} TableMap
@@ -21,25 +21,23 @@ export const maps = {
   log: [],
 };
 
-/** @param {number[]} runs pairs of a first number and a count */
-function* numbers(runs = []) {
-  for (let i = 0; i < runs.length; i += 2) for (let n = 0; n < runs[i + 1]; n++) yield runs[i] + n;
+/** @param {number[]} gaps each number's distance from the one before */
+function numbers(gaps = []) {
+  let number = 0;
+  return gaps.map((gap) => (number += gap));
 }
 
-/** @param {number[]} runs */
-const size = (runs = []) => runs.reduce((total, n, i) => total + (i % 2) * n, 0);
-
-/** @param {ShareRuns[]} given */
+/** @param {ShareGaps[]} given */
 function expand(given) {
   /** @type {Map<number, string>} */
   const owners = new Map();
   /** @type {Map<string, Share>} */
   const shares = new Map();
-  for (const { node, owns, follows, incoming } of given) {
+  for (const { node, owns = [], follows = [], incoming = [] } of given) {
     for (const id of numbers(owns)) owners.set(id, node);
-    shares.set(node, { owns: size(owns), leaving: 0, incoming: size(incoming), follows: size(follows) });
+    shares.set(node, { owns: owns.length, leaving: 0, incoming: incoming.length, follows: follows.length });
   }
-  for (const id of given.flatMap((share) => [...numbers(share.incoming)])) {
+  for (const id of given.flatMap((share) => numbers(share.incoming))) {
     const from = shares.get(owners.get(id) ?? "");
     if (from) from.leaving++;
   }

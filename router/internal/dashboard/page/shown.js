@@ -1,8 +1,17 @@
 // A panel with the answer to a SHOW statement.
 
 import { el, panel, write } from "./dom.js";
+import { gauge } from "./figures.js";
 import { count } from "./format.js";
 import { grid } from "./grid.js";
+
+/** @type {import("./grid.js").Display} */
+function display(text, { name }) {
+  if (name !== "share") return text;
+  const bar = gauge();
+  bar.update(Number(text));
+  return bar.element;
+}
 
 /** @param {string} title @param {string} empty what it says of no rows */
 export function shownPanel(title, empty) {
@@ -21,7 +30,7 @@ export function shownPanel(title, empty) {
       write(remark, total > rows.length ? `The latest ${rows.length} of ${count(total)}` : "");
       write(note, refusal ? `${refusal}.` : rows.length ? "" : empty);
       if (rows.length) {
-        table ??= grid(`Table of ${title.toLowerCase()}`, answer.columns, false);
+        table ??= grid(`Table of ${title.toLowerCase()}`, answer.columns, display);
         table.add(rows, rows.length);
         if (!table.element.parentNode) element.append(table.element);
       } else {
