@@ -41,7 +41,7 @@ func (v *View) contradiction(all *clientv3.GetResponse) string {
 
 // LostAdvice ends each message about an etcd that has lost keys.
 const LostAdvice = "Nothing in the store has been deleted. Bring back the cluster's latest etcd, or start a new cluster on an empty etcd " +
-	"and empty data directories, and run weir restore. docs/backup.md has the steps"
+	"and new data directories, and run weir restore. docs/backup.md has the steps"
 
 // Lose says that etcd has lost keys. The view then changes no more, and Refresh fails.
 func (m *Mirror) Lose(cause error) {

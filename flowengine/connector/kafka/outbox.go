@@ -53,7 +53,7 @@ func (w *stagingWriter) parcel() *parcel {
 	return w.staged[w.epoch]
 }
 
-// each calls do with the key and the value of every row.
+// each calls do with the key and the value of every row. An empty line is a tombstone.
 func each(rows connector.Rows, do func(key, value []byte)) {
 	row := 0
 	for line := range bytes.Lines(rows.Lines) {
@@ -61,8 +61,11 @@ func each(rows connector.Rows, do func(key, value []byte)) {
 		if rows.Keys != nil {
 			key = rows.Keys[row]
 		}
-		do(key, line[:len(line)-1])
-		row++
+		if row++; len(line) == 1 {
+			do(key, nil)
+		} else {
+			do(key, line[:len(line)-1])
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ const receiptVersion = 1
 // receipt is one worker's output for an epoch. It is a stored format: the records, then the
 // exported fields in JSON, and the size of those in four big-endian bytes. A record is its
 // key's size plus one, or 0 for none, the key, its value's size, and the value. Sizes are uvarints.
+// An empty value is a tombstone.
 type receipt struct {
 	Version int `json:"version"`
 	// ID is the transactional id, and the group of the marker.
@@ -40,8 +41,10 @@ func cutRecord(records []byte) (key, value, rest []byte) {
 	if records = records[n:]; size > 0 {
 		key, records = records[:size-1], records[size-1:]
 	}
-	size, n = binary.Uvarint(records)
-	return key, records[n:][:size], records[n:][size:]
+	if size, n = binary.Uvarint(records); size > 0 {
+		value = records[n:][:size]
+	}
+	return key, value, records[n:][size:]
 }
 
 func (r receipt) encode() ([]byte, error) {

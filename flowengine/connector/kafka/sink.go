@@ -142,7 +142,7 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) error {
 				return err
 			}
 			if r.ID != s.own.id {
-				p := publisher{sink: s, id: r.ID, inherited: !strings.Contains(r.ID, "-"+s.incarnation+"-")}
+				p := publisher{sink: s, id: r.ID, inherited: s.incarnation != "" && !strings.Contains(r.ID, "-"+s.incarnation+"-")}
 				defer p.close()
 				return p.publish(ctx, r)
 			}

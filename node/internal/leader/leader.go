@@ -148,7 +148,7 @@ func (l *Leader) HandOver() {
 		case <-ctx.Done():
 		}
 	}
-	// The term may end before the next mark is due. If this one fails, a successor's will do.
+	// The term may end before the next mark is due. A store that is away cannot be called off, and is not waited for.
 	marked := make(chan error, 1)
 	go func() { marked <- l.mark() }()
 	select {

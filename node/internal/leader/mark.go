@@ -56,6 +56,7 @@ func (l *Leader) vouch() error {
 func (l *Leader) mark() error {
 	_, err, _ := l.marks.turn.Do("", func() (any, error) { return nil, l.nextMark() })
 	if _, behind := errors.AsType[*registry.BehindError](err); behind {
+		_, _ = l.Mirror.Refresh(l.ctx) // It may know better what has become of etcd.
 		l.Mirror.Lose(err)
 	}
 	return err

@@ -23,7 +23,7 @@ import (
 
 var (
 	errHasHadTables = status.Error(codes.AlreadyExists, "this cluster has, or has had, tables, and a backup is restored only into a new one\n"+
-		"  Start the nodes on an empty etcd and empty data directories")
+		"  Start the nodes on an empty etcd and new data directories")
 	errRestoring = status.Error(codes.Aborted, "a backup is being restored: the catalog can be changed when that has ended")
 )
 
