@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -83,11 +82,13 @@ func TestChart(t *testing.T) {
 	wantRefusal(t, helm("weir", least, "--set=etcd.bundled.replicas=1"), "must stay 3")
 
 	guests := startAll(slices.Concat(m.pods(third, "Deployment/guest-weir-router"), m.pods(third, "StatefulSet/guest-weir-node"))...)
-	etcd[2].process.Signal(syscall.SIGTERM).Wait()
 	nodes[0].stop()
 	nodes[0] = guests[1]
 	guests[0].awaitOwners(nodes...)
 	guests[0].submitOrders(2)
+	if *rolling {
+		guests[0].roll(3, etcd, nodes)
+	}
 }
 
 // dryRun lints the chart with each file of values, and has the server check what they give.

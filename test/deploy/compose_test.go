@@ -122,4 +122,17 @@ func TestComposeRuns(t *testing.T) {
 	refused.Cmd.Stdin = strings.NewReader(`{"id": "one"}`)
 	refused.Run().WantFailure()
 	prometheus.wantData()
+
+	// Going back to a backup: `down` takes the nodes' own volumes away, and the user etcd's.
+	backup := router.weir("", "backup", "-")
+	for _, c := range append(nodes, router, etcd, prometheus.container) {
+		c.process.Kill()
+	}
+	must(t, os.RemoveAll(m.volume("etcd")))
+	awaitReady(start("etcd", 0))
+	node, router := start("node", len(nodes)+2), start("router", 0)
+	awaitReady(node, router)
+	router.weir(backup, "restore", "-")
+	router.awaitOwners(node)
+	router.submitOrders(3)
 }

@@ -47,15 +47,20 @@ func TestInstallFromACopy(t *testing.T) {
 	}
 	goIn(source, "install", "./cmd/weir")
 
-	// A workspace shares what is compiled, where a replace would give the packages another version.
+	header := fmt.Sprintf("module example.com/outside\ngo %s\n", goMod.Go.Version)
 	write(t, outside, "main.go", read(t, "testdata/outside/main.go"))
-	write(t, outside, "go.mod", fmt.Sprintf("module example.com/outside\ngo %s\n", goMod.Go.Version))
+	write(t, outside, "go.sum", read(t, filepath.Join(source, "go.sum")))
+	write(t, outside, "go.mod", header+fmt.Sprintf("require %s v0.1.0\nreplace %[1]s => %q\n", modulePath, source))
+	goIn(outside, "list", "-mod=mod", "-deps")
+	// As a dependency, Weir would be compiled again. In a workspace it is not, but there the old
+	// genproto that cockroachdb/errors asks for clashes with gRPC's.
+	write(t, outside, "go.mod", header+"exclude google.golang.org/genproto v0.0.0-20230410155749-daa745c078e1\n")
 	goIn(outside, "work", "init", ".", source)
 	goIn(outside, "install", ".")
 	must(t, os.RemoveAll(source))
 
 	address := cluster.UnusedAddress(t)
-	demo := weir.Command(t, t.TempDir(), "demo", "--rate", "200", "--listen", address)
+	demo := weir.Command(t, t.TempDir(), "demo", "--rate", "500", "--listen", address)
 	demo.Cmd.Path = filepath.Join(bin, "weir")
 	demo.Start().Until(func() bool { return strings.Contains(demo.Stdout.String(), "impressions") })
 	if got := output(t, tool(t, filepath.Join(bin, "outside"), address)); got != "[N1 N2 N3]\n" {

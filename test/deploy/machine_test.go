@@ -190,6 +190,8 @@ func (c *container) wantKnownVariables() {
 	}
 }
 
+func (c *container) running() bool { return c.process.Cmd.Process.Signal(syscall.Signal(0)) == nil }
+
 func awaitReady(containers ...*container) {
 	for _, c := range containers {
 		if len(c.probes) == 0 {
@@ -197,7 +199,7 @@ func awaitReady(containers ...*container) {
 		}
 		for _, probe := range c.probes {
 			cluster.Eventually(c.t, func() error {
-				if c.process.Cmd.Process.Signal(syscall.Signal(0)) != nil {
+				if !c.running() {
 					c.t.Fatalf("%s has exited", c.name)
 				}
 				return probe()

@@ -3,7 +3,10 @@
 package deploy_test
 
 import (
+	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -20,6 +23,7 @@ type object struct {
 		Replicas                 int
 		ServiceName              string
 		PublishNotReadyAddresses bool
+		Selector                 jsontext.Value
 		Template                 struct {
 			Metadata metadata
 			Spec     podSpec
@@ -29,7 +33,10 @@ type object struct {
 	}
 }
 
-type metadata struct{ Name string }
+type metadata struct {
+	Name   string
+	Labels map[string]string
+}
 
 type keyRef struct{ Name, Key string }
 
@@ -99,10 +106,14 @@ func (m *machine) secret(all objects, ref keyRef) string {
 // pods returns a workload's, which have not started.
 func (m *machine) pods(all objects, workload string) (pods []*container) {
 	o := all[workload]
+	service := all["Service/"+cmp.Or(o.Spec.ServiceName, o.Metadata.Name)].Spec
+	if !maps.Equal(decode[map[string]string](m.t, string(service.Selector)), o.Spec.Template.Metadata.Labels) {
+		m.t.Errorf("the Service of %s selects %s", workload, service.Selector)
+	}
 	for i := range o.Spec.Replicas {
 		name := fmt.Sprint(o.Metadata.Name, "-", i)
 		// Only so has a pod a name in DNS before it is ready.
-		if all["Service/"+o.Spec.ServiceName].Spec.PublishNotReadyAddresses {
+		if service.PublishNotReadyAddresses {
 			m.hosts[name+"."+o.Spec.ServiceName+"."+namespace+".svc"] = name
 		}
 		pods = append(pods, m.pod(all, o, name))

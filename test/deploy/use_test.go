@@ -35,7 +35,9 @@ func (c *container) column(name, statement string) (values []string) {
 // startSales runs the manual's example, and waits until its pipeline has read the rows.
 func (c *container) startSales() {
 	c.t.Helper()
-	c.weir(read(c.t, inRepository(c.t, "examples/cluster/sales.sql")), "sql")
+	script := read(c.t, inRepository(c.t, "examples/cluster/sales.sql"))
+	// Partitions with no rows would hold the others back for ten seconds.
+	c.weir(strings.Replace(script, "'customer'", "'customer', 'idle_timeout' = '100 milliseconds'", 1), "sql")
 	c.submitOrders(1)
 }
 

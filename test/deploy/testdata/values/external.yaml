@@ -9,5 +9,8 @@ router: {replicas: 1}
 etcd:
   tlsSecret: weir-etcd-tls
   external:
-    endpoints: ["https://weir-etcd-0.weir-etcd.streams.svc:2379"]
+    endpoints:
+      - https://weir-etcd-0.weir-etcd.streams.svc:2379
+      - https://weir-etcd-1.weir-etcd.streams.svc:2379
+      - https://weir-etcd-2.weir-etcd.streams.svc:2379
     userSecret: etcd-user
