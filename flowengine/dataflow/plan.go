@@ -19,7 +19,7 @@ type Plan struct {
 	// Signature describes all that the results depend on. Saved state fits a plan
 	// with the same signature, whatever the other fields say.
 	Signature string
-	// Root is the node whose rows go to the sink.
+	// Root has the nodes whose rows go to the sink as its Inputs, and nothing else.
 	Root       *Node
 	Sink       connector.Sink
 	NewEncoder func() format.Encoder
@@ -29,7 +29,7 @@ type Plan struct {
 	KeepOrder bool
 	// Troubles is where the connectors say what they wait for.
 	Troubles connector.Troubles
-	// Time is Root's event time column, or operator.NoTime.
+	// Time is their event time column, or operator.NoTime.
 	Time int
 
 	// Closing returns the least watermark that closes every window, given the
@@ -49,6 +49,8 @@ type Node struct {
 	Inputs []*Node
 	// Step, unless it is 0, is the id under which Traffic counts the node's rows.
 	Step uint64
+	// Side is which of a keyed operator's the node's rows are, for Traffic.
+	Side int
 	// A node has either a Source or an Operator.
 	Source   *Source
 	Operator func(operator.Env) operator.Operator

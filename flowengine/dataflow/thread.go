@@ -53,19 +53,22 @@ func (t *thread) after(n *Node) operator.Operator {
 }
 
 func (t *thread) readersOf(n *Node) operator.Operator {
-	if n == t.plan.Root {
-		t.output = newOutput(t)
-		return t.output
-	}
 	var readers fanOut
 	for _, e := range t.graph.readers[n] {
+		if e.to == t.plan.Root {
+			if t.output == nil {
+				t.output = newOutput(t)
+			}
+			readers = append(readers, t.output)
+			continue
+		}
 		if e.to.Keyed == nil {
 			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject, SetAside: t.setAside, Sampler: t.samplerFor(e.to)}))
 			continue
 		}
 		threads := t.config.Threads
 		s := t.newSender(e.to.Keyed.ID, e.input*threads+t.number, threads+t.others())
-		counted := t.newCounter(ExchangeStep(e.to.Keyed.ID, e.input), s)
+		counted := t.newCounter(ExchangeStep(e.to.Keyed.ID, n.Side), s)
 		s.waited = &counted.waited
 		t.senders, readers = append(t.senders, s), append(readers, counted)
 	}

@@ -20,7 +20,9 @@ type Join struct {
 	// Windowed joins each window's rows when it closes, and then frees them.
 	// Otherwise pairs are made as rows come, and rows are kept until TTL.
 	Windowed bool
-	// Residual is the rest of ON, for a join of windows; its Expr may be nil.
+	// Interval, if it is set, keeps rows only for as long as they can have a partner.
+	Interval *Interval
+	// Residual is the rest of ON, for a join of windows or an outer one; its Expr may be nil.
 	Residual Condition
 	// TTL is how long rows are kept at least; 0 is for ever. It is measured on
 	// event time, or on the clock if the sides have none.
@@ -44,12 +46,20 @@ const NoTime = -1
 
 // Shapes returns the shape of each space of Final's state. Each side is a space,
 // in which a key's value is its rows.
-func (Join) Shapes() []state.Shape { return []state.Shape{{Tail: true}, {Tail: true}} }
+func (j Join) Shapes() []state.Shape {
+	shapes := []state.Shape{{Tail: true}, {Tail: true}}
+	if j.Interval != nil {
+		return append(shapes, agendaShape, agendaShape)
+	}
+	return shapes
+}
 
 // Final returns the half that stands after the exchange.
 func (j Join) Final(env Env) Operator {
 	if j.Windowed {
 		return newWindowJoin(j, env)
+	} else if j.Interval != nil {
+		return newIntervalJoin(j, env)
 	}
 	return &streamJoin{Join: j, Env: env, out: Batch{Batch: column.NewBatch(j.types()...)}}
 }
@@ -66,6 +76,7 @@ type pack struct {
 	Operator
 	JoinSide
 	space      state.Space
+	nullsMatch bool
 	keys, cols []*column.Vector
 	nullKeys   column.Bitmap
 	out        Batch
@@ -81,7 +92,9 @@ func (j Join) Pack(side int, env Env) Operator {
 func (p *pack) Process(b *Batch) error {
 	p.keys, p.cols, p.nullKeys = pick(p.keys, b, p.Keys), pick(p.cols, b, p.Columns), p.nullKeys[:0]
 	for _, key := range p.keys {
-		p.nullKeys.Union(key.Nulls)
+		if !p.nullsMatch {
+			p.nullKeys.Union(key.Nulls)
+		}
 	}
 	p.sampler.Observe(p.keys, b.Len, p.place)
 	out, at := p.out.Keyed(), time.Now().UnixMicro()

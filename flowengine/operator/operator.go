@@ -1,5 +1,5 @@
 // Package operator owns what a pipeline does to rows: filters, projections,
-// windows and joins. An operator belongs to one thread, and keeps all that must
+// windows, joins and rankings. An operator belongs to one thread, and keeps all that must
 // last in package state. Threads, exchanges and barriers are package dataflow's.
 package operator
 

@@ -53,6 +53,16 @@ func (d *Decoder) Add(row []byte) error {
 	return nil
 }
 
+// AddNulls adds a row that has no values.
+func (d *Decoder) AddNulls() {
+	for _, col := range d.Batch.Cols[:len(d.layouts)] {
+		if col != nil {
+			col.AppendNull()
+		}
+	}
+	d.Batch.Len++
+}
+
 func (d *Decoder) undo(cols []*column.Vector) error {
 	for _, col := range cols {
 		if col != nil {

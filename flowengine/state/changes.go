@@ -102,6 +102,7 @@ func (p *Partition) Apply(r checkpoint.Record) error {
 		return nil
 	}
 	t := p.Table(space, r.Table.Time)
+	t.Queue = nil
 	e, _ := t.Upsert(partition.Hash(r.Key), r.Key, r.Route)
 	switch width := t.shape.Width; {
 	case r.Op == checkpoint.Delete:

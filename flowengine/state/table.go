@@ -42,7 +42,7 @@ var le = binary.LittleEndian
 type Table struct {
 	// Queue is for the operator to order entries in. It moves with the table, and
 	// is not checkpointed: a restored table has none.
-	Queue []Timer
+	Queue Timers
 
 	id    checkpoint.Table
 	shape Shape
@@ -60,12 +60,6 @@ type Table struct {
 	saved   int        // the entries in arena[:saved] are in a checkpoint
 	touched []Entry    // those of them that have changed
 	listed  bool       // whether it is in owner.changed
-}
-
-// Timer is an entry with the time at which it is due.
-type Timer struct {
-	Time  int64
-	Entry Entry
 }
 
 // NewTable returns a scratch table, which belongs to no partition and is not checkpointed.

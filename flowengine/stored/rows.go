@@ -13,6 +13,11 @@ type Rows interface {
 	// Scan gives take each page that the task's sieves make of the rows in some spans, until
 	// it returns false. Calls of take never overlap, and a page is its own only until it returns.
 	Scan(ctx context.Context, s Scan, take func(page []byte) (more bool, err error)) (Staleness, error)
+	// Revision returns a number that changes with every commit of a table's rows.
+	Revision(ctx context.Context, t *Table) (int64, error)
+	// Get gives found the rows at some Single spans, which are in order. They have every commit
+	// from before the call, also one that has yet to be acknowledged. Calls of found never overlap.
+	Get(ctx context.Context, t *Table, keys []partition.Span, found func(key, row []byte)) error
 	// Write returns how many rows it has changed. After an error that is how many it has
 	// changed all the same, which the error says too.
 	Write(ctx context.Context, w Write) (changed int64, err error)
@@ -53,6 +58,8 @@ type Scan struct {
 	Task Task
 	// Stale is how old the rows may be. With 0 they have every write that has been acknowledged.
 	Stale time.Duration
+	// Whole is for Get, in place of a Task.
+	Whole bool
 }
 
 // Write is a change to some rows.

@@ -16,6 +16,8 @@ import (
 
 // memoryRows is a stored.Rows that takes every liberty that the contract allows, at random.
 type memoryRows struct {
+	// Statements make no lookups, which are for pipelines.
+	stored.Rows
 	mu     sync.Mutex
 	random *rand.Rand
 	// tasks remakes tasks from their recipes.

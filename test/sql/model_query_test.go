@@ -15,8 +15,16 @@ func (m *model) stream(depth int) relation { return m.project(m.where(m.streamIn
 // streamInput makes a FROM clause with no window.
 func (m *model) streamInput(depth int) relation {
 	switch {
-	case depth == 0 || m.oneIn(3):
+	case depth == 0 || m.oneIn(4):
 		return m.aliased(pick(m, m.tables...).relation)
+	case m.oneIn(3):
+		return m.timedInput(depth).relation
+	case m.oneIn(4):
+		other := m.streamInput(depth - 1)
+		if m.oneIn(3) {
+			other = m.windowedInput(m.window(), 0)
+		}
+		return m.subquery(m.union(m.narrow(m.streamInput(depth-1), false), m.narrow(other, false)))
 	case m.oneIn(3):
 		return m.subquery(m.stream(depth - 1))
 	default:
@@ -26,7 +34,11 @@ func (m *model) streamInput(depth int) relation {
 
 // windowed makes a query whose rows have a given window.
 func (m *model) windowed(w *window, depth int) relation {
-	switch choice := m.IntN(8); {
+	switch choice := m.IntN(11); {
+	case depth > 0 && choice == 8:
+		return m.union(m.narrow(m.windowedInput(w, depth-1), true), m.narrow(m.windowedInput(w, 0), true))
+	case depth > 0 && choice > 8:
+		return m.rank(m.where(m.windowedInput(w, depth-1)), pick(m, "ROW_NUMBER", "RANK", "DENSE_RANK"), m.Int64N(4))
 	case depth > 0 && choice < 2:
 		return m.project(m.where(m.windowedInput(w, depth-1)))
 	case depth > 0 && choice < 3:
@@ -135,29 +147,16 @@ func (m *model) streamJoin(left, right relation) relation {
 	if m.ttl > 0 {
 		left, right = raised(left), raised(right)
 	}
-	r := join(left, "INNER", right, m.keyCondition(left, right))
-	r.rows = slices.DeleteFunc(r.rows, func(row row) bool {
-		return m.ttl > 0 && row.time-min(eventTime(row.arrivals[:left.lineCount()]), eventTime(row.arrivals[left.lineCount():])) > m.ttl
-	})
-	return r
+	return join(left, "INNER", right, m.keyCondition(left, right), func(l, r row) bool { return m.ttl > 0 && max(l.time-r.time, r.time-l.time) > m.ttl })
 }
 
-// lineCount returns how many lines of input each row is made of.
-func (r relation) lineCount() int { return len(r.rows[0].arrivals) }
-
-// eventTime is that of a row under a TTL, where no line counts as older than its watermark.
-func eventTime(arrivals []arrival) int64 {
-	latest := arrivals[0].time.n
-	for _, a := range arrivals {
-		latest = max(latest, a.time.n, a.watermark)
-	}
-	return latest
-}
-
+// raised gives rows their event times under a TTL, where no line counts as older than its watermark.
 func raised(r relation) relation {
 	r.rows = slices.DeleteFunc(slices.Clone(r.rows), row.lacksTime)
 	for i, row := range r.rows {
-		r.rows[i].time = eventTime(row.arrivals)
+		for _, a := range row.arrivals {
+			r.rows[i].time = max(r.rows[i].time, a.watermark)
+		}
 	}
 	return r
 }
@@ -178,7 +177,7 @@ func (m *model) windowJoin(left, right relation) relation {
 	if !m.oneIn(5) {
 		on = and(on, m.keyCondition(left, right))
 	}
-	return join(left, pick(m, "INNER", "LEFT", "RIGHT", "FULL"), right, on)
+	return join(left, pick(m, "INNER", "LEFT", "RIGHT", "FULL"), right, on, nil)
 }
 
 // keyCondition makes an equality between the sides, and perhaps more.
@@ -195,7 +194,7 @@ func shifted(e expression, left relation) expression {
 	return expression{e.sql, e.kind, func(both row) value { return e.of(row{values: both.values[len(left.fields):]}) }}
 }
 
-func join(left relation, how string, right relation, on expression) relation {
+func join(left relation, how string, right relation, on expression, expired func(l, r row) bool) relation {
 	out := relation{
 		sql:    fmt.Sprintf("%s\n%s JOIN %s ON %s", left.sql, how, right.sql, on.sql),
 		fields: slices.Concat(left.fields, right.fields), window: left.window,
@@ -205,7 +204,7 @@ func join(left relation, how string, right relation, on expression) relation {
 		matched := false
 		for i, r := range right.rows {
 			pair := row{slices.Concat(l.values, r.values), max(l.time, r.time), slices.Concat(l.arrivals, r.arrivals)}
-			if on.of(pair) == truth(true) {
+			if on.of(pair) == truth(true) && (expired == nil || !expired(l, r)) {
 				out.rows, matched, rightMatched[i] = append(out.rows, pair), true, true
 			}
 		}

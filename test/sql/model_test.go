@@ -22,7 +22,7 @@ func TestModel(t *testing.T) {
 		t.Run(fmt.Sprint(*firstSeed+i), func(t *testing.T) {
 			t.Parallel()
 			m := &model{Rand: rand.New(rand.NewPCG(*firstSeed+i, 0))}
-			c, dir := m.newCase(), t.TempDir()
+			c, dir := m.newCase(m.query), t.TempDir()
 			attempts := m.attempts(c.Lines())
 			o, _ := runCase(t, c, dir, attempts...)
 			if m.uncounted {
@@ -60,7 +60,15 @@ func (m *model) name(prefix string) string {
 	return fmt.Sprint(prefix, m.names)
 }
 
-func (m *model) newCase() *cases.Case {
+// query makes one whose results only append.
+func (m *model) query(depth int) relation {
+	if m.oneIn(4) {
+		return m.stream(depth)
+	}
+	return m.windowed(m.window(), depth)
+}
+
+func (m *model) newCase(query func(depth int) relation) *cases.Case {
 	c, s := new(cases.Case), cases.Stream{Name: "result"}
 	origin := pick(m, -20*second, 1_700_000_000*second)
 	for _, name := range []string{"t", "u"} {
@@ -71,12 +79,7 @@ func (m *model) newCase() *cases.Case {
 		m.ttl = pick[int64](m, 1, 3, 10) * second
 		s.Options = fmt.Sprintf("'state.ttl' = '%d seconds'", m.ttl/second)
 	}
-	var r relation
-	if depth := m.IntN(4); m.oneIn(5) {
-		r = m.stream(depth)
-	} else {
-		r = m.windowed(m.window(), depth)
-	}
+	r := query(m.IntN(4))
 	if s.Query, s.Want = r.sql, r.lines(); len(m.with) > 0 {
 		s.Query = "WITH " + strings.Join(m.with, ",\n") + "\n" + r.sql
 	}

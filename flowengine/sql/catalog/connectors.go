@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
+	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/rowlog"
@@ -30,6 +31,8 @@ type Host struct {
 	Submit func(table string) grpclog.Submit
 	// Rows are the cluster's stored tables.
 	Rows stored.Rows
+	// NewFind returns what looks rows up in one of them, for one thread.
+	NewFind func(*stored.Table) operator.Find
 	// Variable returns the value of one in the environment, if SQL may have it.
 	Variable func(name string) (string, error)
 	// Set has the code of the flows that this binary adds.
@@ -58,7 +61,9 @@ var connectors = map[string]connectorKind{
 			return list.needs("connector", s.Path != "", "'path' = '…'")
 		},
 		source: func(t *Table, _ []bool, h Host) connector.Source { return file.Source{Files: h.Files, Path: t.Path} },
-		sink:   func(_ string, s Settings, h Host) connector.Sink { return file.NewSink(h.Files, s.Path, s.Format) },
+		sink: func(_ string, s Settings, h Host) connector.Sink {
+			return file.NewSink(h.Files, s.Path, formats[s.Format].extension)
+		},
 	},
 	"grpc": {
 		options: []string{"key", "retention"},
@@ -80,13 +85,20 @@ var connectors = map[string]connectorKind{
 	"stdout": {sink: func(_ string, _ Settings, h Host) connector.Sink { return h.Stdout }},
 }
 
+// Debezium is the format in which each result says what it replaces.
+const Debezium = "debezium_json"
+
 type formatKind struct {
+	extension string
+	// decoder is nil if it cannot be read.
 	decoder func(s Settings, fields []column.Field, wanted []bool) format.Decoder
 	encoder func(fields []column.Field) format.Encoder
 }
 
 var formats = map[string]formatKind{
+	Debezium: {extension: "json", encoder: func(fields []column.Field) format.Encoder { return jsonl.NewEncoder(fields) }},
 	"json": {
+		extension: "json",
 		decoder: func(s Settings, fields []column.Field, wanted []bool) format.Decoder {
 			return jsonl.NewDecoder(fields, wanted, jsonl.Options{TimestampUnit: s.TimestampUnit})
 		},
@@ -102,6 +114,10 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 	switch {
 	case r == reading && kind.source == nil:
 		return script.Errorf(at, "it goes in the WITH of a CREATE STREAMING TABLE", "the %s connector cannot be read", s.Connector)
+	case r == reading && formats[s.Format].decoder == nil:
+		return script.Errorf(list[indexOption(list, "format")].Value, "read it as 'json', with columns for before, after and op", "the format %s can only be written, since a query cannot take a row back", s.Format)
+	case s.Connector == "grpc" && s.Format != "json":
+		return script.Errorf(list[indexOption(list, "format")].Value, "remove it", "a grpc table holds JSON lines")
 	case r == reading && s.Connector == "kafka" && indexOption(list, "key") >= 0:
 		return script.Errorf(list[indexOption(list, "key")].Key, "to read keys, declare a column as VARCHAR METADATA FROM 'key'", "only a kafka sink has a 'key'")
 	case r == reading && s.Connector != "grpc" && indexOption(list, "partitions") >= 0:

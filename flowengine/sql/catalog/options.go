@@ -92,7 +92,7 @@ var commonOptions = map[string]option{
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
-		either, "`'json'`, which is the default.",
+		either, "`'json'`, which is the default, or for a sink `'debezium_json'`.",
 		func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) },
 	},
 	"path": {

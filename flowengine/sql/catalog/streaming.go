@@ -58,10 +58,23 @@ func (s *Streaming) role() role {
 	return writing
 }
 
+// TakesUpdates reports whether a result can replace an earlier one in the sink.
+func (s *Streaming) TakesUpdates() bool {
+	return s.Flow == nil && (s.IsStored() || s.Format == Debezium || s.Connector == "kafka" && s.Kafka.Keyed)
+}
+
+// MessageKey returns the fields that 'key' names, and its place or else that of the table's name.
+func (s *Streaming) MessageKey(fields []column.Field) (key []int, at syntax.Node, err error) {
+	if at = s.Name; indexOption(s.options, "key") >= 0 {
+		at = s.options[indexOption(s.options, "key")].Value
+	}
+	key, err = (&Table{Name: s.Name.Text, Fields: fields, script: s.Script}).keyColumns(s.options)
+	return key, at, err
+}
+
 // Keyers returns what makes the keyers of a sink whose messages have a 'key', or else nil.
 func (s *Streaming) Keyers(fields []column.Field) (func() format.Keyer, error) {
-	t := &Table{Name: s.Name.Text, Fields: fields, script: s.Script}
-	key, err := t.keyColumns(s.options)
+	key, _, err := s.MessageKey(fields)
 	if err != nil || key == nil || s.Connector != "kafka" {
 		return nil, err
 	}

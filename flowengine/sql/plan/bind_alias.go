@@ -29,7 +29,7 @@ func (n *names) alias(ref *syntax.Ref) (index int, ok bool) {
 	if index < 0 || n.aliases[index].contains(ref) {
 		return 0, false
 	}
-	return index, len(n.input.find("", name)) != 1 || n.clause == "HAVING" || windowOnly(n.aliases[index].expr)
+	return index, len(n.input.find("", name)) != 1 || n.clause == "HAVING" || n.groups != nil && (n.clause == "QUALIFY" || n.clause == "OVER") || windowOnly(n.aliases[index].expr)
 }
 
 // expand binds an item in place of its alias. The item sees only the aliases before
@@ -66,7 +66,7 @@ func (n *names) sourcesOf(e syntax.Expr, items []sources) (from sources) {
 	syntax.Walk(e, func(e syntax.Expr) bool {
 		switch e := e.(type) {
 		case *syntax.Call:
-			from.window, from.aggregate = from.window || isWindow(e), from.aggregate || isAggregate(e)
+			from.window, from.aggregate = from.window || isWindow(e), from.aggregate || isAggregate(e) || e.Over != nil
 		case *syntax.Ref:
 			of := sources{column: true}
 			table, name, _ := n.input.split(e)

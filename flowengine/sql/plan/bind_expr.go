@@ -29,6 +29,8 @@ type names struct {
 	window *expr.Expr
 	// groups is set after GROUP BY, where an expression is made of keys and aggregates.
 	groups *groups
+	// ranking takes a call with OVER, if the clause may have one.
+	ranking *ranking
 }
 
 func (n *names) items(items []item) (exprs []*expr.Expr, err error) {
@@ -148,7 +150,9 @@ func (n *names) fields(of *expr.Expr, fields ...syntax.Name) (*expr.Expr, error)
 	return of, nil
 }
 
-func isAggregate(call *syntax.Call) bool { return slices.Contains(aggregateNames, call.Name.Text) }
+func isAggregate(call *syntax.Call) bool {
+	return call.Over == nil && slices.Contains(aggregateNames, call.Name.Text)
+}
 
 var aggregateNames = operator.AggregateFuncs()
 
@@ -168,6 +172,10 @@ func (it item) aggregates() bool { return findCall(it.expr, isAggregate) != nil 
 func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	name := strings.ToUpper(call.Name.Text)
 	switch {
+	case call.Over != nil || isRank(call):
+		return n.over(call)
+	case call.Order != nil:
+		return nil, n.unsupported(call, "remove it", "%s takes no ORDER BY", name)
 	case isAggregate(call) && n.groups != nil:
 		return n.groups.aggregate(call)
 	case isAggregate(call):

@@ -20,8 +20,8 @@ type binder struct {
 	stored *statementScope
 	// guessed says that a parameter has been bound before its type was known.
 	guessed bool
-	// kept is the query whose rows a stored table keeps, if there is one.
-	kept *syntax.Query
+	// kept says that a stored table keeps the results, and updates that the sink can replace them.
+	kept, updates bool
 	// functions gathers those of the library that are called.
 	library   catalog.Library
 	functions map[string]*extension.Function
@@ -54,7 +54,7 @@ func (b *binder) with(list []syntax.CTE, scope *cte) (*cte, error) {
 }
 
 func (b *binder) subquery(q *syntax.Query, names []syntax.Name, scope *cte) (relation, error) {
-	r, err := b.query(q, scope)
+	r, err := b.unlimited(q, scope)
 	if err != nil {
 		return r, err
 	}
@@ -67,7 +67,8 @@ func (b *binder) subquery(q *syntax.Query, names []syntax.Name, scope *cte) (rel
 	return r, nil
 }
 
-func (b *binder) from(t syntax.Table, scope *cte) (r relation, err error) {
+// from binds a table. where is the condition that its rows will have to meet, if that is known.
+func (b *binder) from(t syntax.Table, where syntax.Expr, scope *cte) (r relation, err error) {
 	switch t := t.(type) {
 	case *syntax.TableName:
 		r, err = b.named(t.Name, scope)
@@ -81,12 +82,19 @@ func (b *binder) from(t syntax.Table, scope *cte) (r relation, err error) {
 		if b.stored != nil {
 			return r, b.unsupported(t, "query each table by itself, or join their sources in a streaming table", "stored tables cannot be joined")
 		}
-		r, err = b.join(t, scope)
+		r, err = b.join(t, where, scope)
 	}
-	if err == nil && r.step.size > MaxSteps {
-		err = b.script.Errorf(t, "divide it among several streaming tables", "the query has more than %d steps", MaxSteps)
+	if err == nil {
+		err = b.checkSize(r, t)
 	}
 	return r, err
+}
+
+func (b *binder) checkSize(r relation, at syntax.Node) error {
+	if r.step.size > MaxSteps {
+		return b.script.Errorf(at, "divide it among several streaming tables", "the query has more than %d steps", MaxSteps)
+	}
+	return nil
 }
 
 func calledBy(t *syntax.TableName) syntax.Name {
@@ -120,10 +128,12 @@ func (b *binder) named(name syntax.Name, scope *cte) (relation, error) {
 	t, err := b.tables(name, others)
 	if err != nil {
 		return relation{}, err
+	} else if t.Stored != nil {
+		return lookedUp(t), nil
 	}
 	r := relation{step: newScan(t), time: operator.NoTime, untimed: t.Name}
-	for _, f := range t.Fields {
-		r.columns = append(r.columns, relationColumn{name: f.Name})
+	for i, f := range t.Fields {
+		r.columns = append(r.columns, relationColumn{name: f.Name, timed: i == t.Time})
 	}
 	if t.Time != operator.NoTime {
 		// The event time is a copy, since a pipeline may raise it, and the query may drop the column.

@@ -55,7 +55,7 @@ func (g *groups) key(e syntax.Expr) *expr.Expr {
 		return nil
 	}
 	rows := g.rows
-	rows.aliases = nil
+	rows.aliases, rows.ranking = nil, nil
 	bound, err := rows.bind(e)
 	if err != nil {
 		return nil // It has aggregates or aliases; any real fault shows when its parts are bound.
@@ -82,7 +82,7 @@ func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
 	}
 	a := operator.Aggregate{Func: call.Name.Text, Arg: operator.NoArg}
 	if arg != nil {
-		a.Arg, a.ArgType = g.input(arg, g.label(call)), arg.Type()
+		a.Arg, a.ArgType = g.input(arg, rows.label(call)), arg.Type()
 		a.Distinct = call.Distinct && a.Func != "min" && a.Func != "max"
 	}
 	result, ok := a.Type()
@@ -91,13 +91,9 @@ func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
 	}
 	i := slices.Index(g.calls, a)
 	if i < 0 {
-		i, g.calls, g.callNames = len(g.calls), append(g.calls, a), append(g.callNames, g.label(call))
+		i, g.calls, g.callNames = len(g.calls), append(g.calls, a), append(g.callNames, rows.label(call))
 	}
 	return expr.Column(g.keys+2+i, result), nil
-}
-
-func (g *groups) label(n syntax.Node) string {
-	return strings.Join(strings.Fields(g.rows.script.Source(n)), " ")
 }
 
 // filtered returns an argument that is NULL, and so skipped, where a FILTER is not true.
@@ -117,7 +113,9 @@ func (g *groups) filtered(arg *expr.Expr, filter syntax.Expr) (*expr.Expr, error
 
 // grouped binds the select list and HAVING of a query that aggregates.
 func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (_ relation, err error) {
-	if w != nil {
+	if err := b.appending(r, groupedAt(q, items), "an aggregate"); err != nil {
+		return r, err
+	} else if w != nil {
 		if r, err = b.windowed(r, w); err != nil {
 			return r, err
 		}
@@ -127,14 +125,14 @@ func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (
 		return r, err
 	}
 	g.whole = w == nil && !slices.ContainsFunc(g.inputs, r.identifies)
-	if g.updating = g.whole && q == b.kept && !q.Distinct; g.whole && !g.updating && b.stored == nil {
+	if g.updating = g.whole && b.updates; g.whole && !g.updating && b.stored == nil {
 		return r, b.needsWindow(q, items, r)
 	}
 	n := &names{binder: b, input: &r, clause: "the select list", aliases: items, groups: g}
 	if w != nil {
 		n.window = expr.Column(g.keys, column.Of(column.Window))
 	}
-	exprs, err := n.items(items)
+	s, err := n.selection(q, items)
 	if err != nil {
 		return r, err
 	}
@@ -146,13 +144,15 @@ func (b *binder) grouped(q *syntax.Query, items []item, r relation, w *window) (
 		}
 		having = conjuncts(condition)
 	}
-	out := g.relation(r, w, having)
-	if b.kept != nil {
-		if out.key = all(g.keys); w != nil {
-			out.key = append(out.key, g.keys)
+	if s.from = g.relation(r, w, having); g.updating {
+		s.from = s.from.updatingBy(groupedAt(q, items))
+	}
+	if b.kept || g.updating {
+		if s.from.key = all(g.keys); w != nil {
+			s.from.key = append(s.from.key, g.keys)
 		}
 	}
-	return out.selected(items, exprs, n.window), nil
+	return b.result(s)
 }
 
 func (g *groups) addKeys(q *syntax.Query, items []item) error {
@@ -204,21 +204,22 @@ func (n *names) groupItem(e syntax.Expr, items []item) (item, error) {
 	return item{at: e.At(), expr: e, name: n.input.defaultName(e)}, nil
 }
 
-func (b *binder) needsWindow(q *syntax.Query, items []item, r relation) error {
-	var at syntax.Node = q
+// groupedAt returns what makes a query one that aggregates.
+func groupedAt(q *syntax.Query, items []item) syntax.Node {
 	if i := slices.IndexFunc(items, item.aggregates); len(q.GroupBy) > 0 {
-		at = q.GroupBy[0]
+		return q.GroupBy[0]
 	} else if i >= 0 {
-		at = items[i].at
+		return items[i].at
 	}
+	return q
+}
+
+func (b *binder) needsWindow(q *syntax.Query, items []item, r relation) error {
 	hint := "add a window to GROUP BY, such as TUMBLE(INTERVAL '1' MINUTE)"
 	if r.window != nil {
 		hint = "add the input's window column, or a new window, to GROUP BY"
 	}
-	if b.kept != nil {
-		return b.script.Errorf(at, hint+", or make this the outermost SELECT, with no DISTINCT", "GROUP BY with no window keeps updating its results, so it must be the last step")
-	}
-	return b.script.Errorf(at, hint, "GROUP BY with no window would keep updating its results, and the sink can only append")
+	return b.script.Errorf(groupedAt(q, items), hint+"; or for results that update, "+useUpdating, "GROUP BY with no window would keep updating its results, and the sink can only append")
 }
 
 // relation returns the groups of r. With no new window, rows are grouped within the
@@ -247,7 +248,7 @@ func (g *groups) relation(r relation, w *window, having []*expr.Expr) relation {
 		time, name = r.step.column(r.time), r.step.names[r.time]
 	}
 	op, names := group{Grouping: grouping}, slices.Concat(g.labels[:g.keys], []string{"window", timeName}, g.callNames)
-	if out.updating = g.updating; g.updating {
+	if g.updating {
 		if having != nil {
 			op.having, having = operator.Condition{Expr: and(having), Clause: "HAVING"}, nil
 		}
@@ -259,6 +260,13 @@ func (g *groups) relation(r relation, w *window, having []*expr.Expr) relation {
 
 // distinct groups a query's result by all its columns.
 func (b *binder) distinct(q *syntax.Query, r relation) (relation, error) {
+	r, err := r.limited(nil)
+	if err == nil {
+		err = b.appending(r, q, "SELECT DISTINCT")
+	}
+	if err != nil {
+		return r, err
+	}
 	g := &groups{index: map[string]int{}, whole: b.stored != nil}
 	var items []item
 	var exprs []*expr.Expr
@@ -270,7 +278,7 @@ func (b *binder) distinct(q *syntax.Query, r relation) (relation, error) {
 		return r, b.script.Errorf(q, "select a window too, such as TUMBLE(INTERVAL '1' HOUR)", "SELECT DISTINCT needs a window among its columns, or it would keep every row for ever")
 	}
 	out := g.relation(r, nil, nil)
-	if b.kept != nil {
+	if b.kept {
 		out.key = all(g.keys)
 	}
 	return out.selected(items, exprs, nil), nil

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weirstream/weir/flowengine/expr"
@@ -19,21 +20,52 @@ type joining struct {
 	byWindow bool
 }
 
-func (b *binder) join(t *syntax.Join, scope *cte) (_ relation, err error) {
+// side binds one of a join's.
+func (b *binder) side(t *syntax.Join, table syntax.Table, scope *cte) (relation, error) {
+	r, err := b.from(table, nil, scope)
+	if err == nil {
+		r, err = r.limited(nil)
+	}
+	if err == nil {
+		err = b.appending(r, t, "a join")
+	}
+	return r, err
+}
+
+func (b *binder) join(t *syntax.Join, where syntax.Expr, scope *cte) (_ relation, err error) {
+	if u, ok := t.Right.(*syntax.Unnest); ok {
+		return b.unnest(t, u, scope)
+	}
 	j := new(joining)
 	for side, table := range []syntax.Table{t.Left, t.Right} {
-		if j.sides[side], err = b.from(table, scope); err != nil {
+		if j.sides[side], err = b.side(t, table, scope); err != nil {
 			return relation{}, err
 		}
 	}
 	left, right := j.sides[0], j.sides[1]
-	if err := b.checkJoin(t, left, right); err != nil {
+	if err := cmp.Or(b.checkNames(t, left, right), b.checkAsOf(t, right)); err != nil {
 		return relation{}, err
 	}
 	j.both.columns = slices.Concat(left.columns, right.columns)
 	j.both.step = &step{types: slices.Concat(left.step.types[:len(left.columns)], right.step.types[:len(right.columns)])}
 	on, err := (&names{binder: b, input: &j.both, clause: "ON"}).condition(t.On)
 	if err != nil {
+		return relation{}, err
+	}
+	switch {
+	case left.stored != nil && right.stored != nil:
+		return relation{}, b.streaming(left, t.Left)
+	case left.stored != nil:
+		return b.lookup(t, j, 0, conjuncts(on))
+	case right.stored != nil:
+		return b.lookup(t, j, 1, conjuncts(on))
+	}
+	outer := [2]bool{t.KeepLeft, t.KeepRight}
+	bounds := j.interval(conjuncts(on))
+	if bounds == nil && outer == [2]bool{} {
+		bounds = j.interval(append(conjuncts(on), b.termsOver(&j.both, where)...))
+	}
+	if err := b.checkJoin(t, left, right, bounds); err != nil {
 		return relation{}, err
 	}
 	for _, term := range conjuncts(on) {
@@ -46,17 +78,37 @@ func (b *binder) join(t *syntax.Join, scope *cte) (_ relation, err error) {
 		return relation{}, b.script.Errorf(t.On, "select the window on each side, and add a.w = b.w", "ON must equate the two windows, so that their rows can be freed")
 	case len(j.keys[0]) == 0:
 		return relation{}, b.script.Errorf(t.On, "add one such as a.id = b.id, joined to the rest by AND", "ON needs an equality between the two sides, which brings their rows together")
+	case bounds != nil:
+		b.drift = max(b.drift, bounds.high-bounds.low)
+		return j.within(bounds, outer), nil
 	}
 	return j.relation(t, b.ttl), nil
 }
 
-func (b *binder) checkJoin(t *syntax.Join, left, right relation) error {
-	const sameWindow = "group both sides by the same TUMBLE or HOP"
+// termsOver returns those of a condition that can be bound. Any fault in it shows when it is bound for its own sake.
+func (b *binder) termsOver(r *relation, condition syntax.Expr) (terms []*expr.Expr) {
+	syntax.Walk(condition, func(e syntax.Expr) bool {
+		if call, ok := e.(*syntax.Call); ok && call.Name.Text == "and" {
+			return true
+		} else if term, err := (&names{binder: b, input: r}).condition(e); err == nil {
+			terms = append(terms, term)
+		}
+		return false
+	})
+	return terms
+}
+
+func (b *binder) checkNames(t *syntax.Join, left, right relation) error {
 	for _, name := range right.tables() {
 		if left.hasTable(name) {
 			return b.script.Errorf(t.Right, "give each its own alias", "both sides of the join are called %q", name)
 		}
 	}
+	return nil
+}
+
+func (b *binder) checkJoin(t *syntax.Join, left, right relation, bounds *bounds) error {
+	const sameWindow = "group both sides by the same TUMBLE or HOP"
 	l, r := left.window, right.window
 	switch {
 	case l != nil && l.kind == session, r != nil && r.kind == session:
@@ -65,8 +117,11 @@ func (b *binder) checkJoin(t *syntax.Join, left, right relation) error {
 		return b.script.Errorf(t, sameWindow+", or join first and window the result", "only one side of this join has a window")
 	case l != nil && !l.equal(r):
 		return b.script.Errorf(t, sameWindow, "the sides of this join have different windows, %s and %s", l, r)
-	case l == nil && (t.KeepLeft || t.KeepRight):
-		return b.script.Errorf(t, "write INNER JOIN, or "+sameWindow, "an outer join needs a window, whose end shows that a row has no match")
+	case bounds != nil && bounds.low > bounds.high:
+		return b.script.Errorf(t.On, "put the earlier time first in BETWEEN", "no two event times can meet these bounds")
+	case l == nil && bounds == nil && (t.KeepLeft || t.KeepRight):
+		return b.script.Errorf(t, "write INNER JOIN; or bound the WATERMARK columns in ON, as in b.at BETWEEN a.at AND a.at + INTERVAL '1' HOUR; or "+sameWindow,
+			"an outer join needs a window or an interval, whose end shows that a row has no match")
 	default:
 		return nil
 	}
@@ -104,7 +159,7 @@ func (j *joining) addKey(term *expr.Expr) bool {
 		return false
 	}
 	for side, key := range []*expr.Expr{left, right} {
-		if key, err = j.guarded(side, key); err != nil {
+		if key, err = j.guarded(side, key, j.rest); err != nil {
 			return false
 		}
 		j.keys[side] = append(j.keys[side], renumbered(key, func(i int) int { return i - side*len(j.sides[0].columns) }))
@@ -114,8 +169,8 @@ func (j *joining) addKey(term *expr.Expr) bool {
 
 // guarded returns a key that is NULL, and so is not computed, where an earlier term
 // about its side alone is not true.
-func (j *joining) guarded(side int, key *expr.Expr) (*expr.Expr, error) {
-	guards := slices.DeleteFunc(slices.Clone(j.rest), func(term *expr.Expr) bool {
+func (j *joining) guarded(side int, key *expr.Expr, earlier []*expr.Expr) (*expr.Expr, error) {
+	guards := slices.DeleteFunc(slices.Clone(earlier), func(term *expr.Expr) bool {
 		of, ok := j.sideOf(term)
 		return !ok || of != side
 	})
@@ -128,6 +183,9 @@ func (j *joining) guarded(side int, key *expr.Expr) (*expr.Expr, error) {
 func (j *joining) relation(t *syntax.Join, ttl int64) relation {
 	left, right := j.sides[0], j.sides[1]
 	out := relation{columns: j.both.columns, time: operator.NoTime, window: left.window, horizon: left.horizon.and(right.horizon)}
+	for i := range out.columns {
+		out.columns[i].timed = false
+	}
 	timed := left.time != operator.NoTime && right.time != operator.NoTime
 	spec := operator.Join{Windowed: out.window != nil}
 	if !spec.Windowed {
@@ -145,8 +203,8 @@ func (j *joining) relation(t *syntax.Join, ttl int64) relation {
 		}
 		if !spec.Windowed && timed {
 			s.Columns = append(s.Columns, r.time)
-			if ttl > 0 && r.step.local {
-				inputs[side] = inputs[side].then(late{operator.Lateness{Column: r.time, Name: r.step.names[r.time], Raise: true}})
+			if ttl > 0 {
+				inputs[side] = inputs[side].judged(operator.Lateness{Column: r.time, Raise: true})
 			}
 		}
 		spec.Sides[side] = s

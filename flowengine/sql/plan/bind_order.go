@@ -30,7 +30,7 @@ func (b *binder) sortKeys(q *syntax.Query, items []item, r *relation) (keys []So
 		} else if i < 0 {
 			i, items = len(items), append(items, item{at: key.Expr.At(), expr: key.Expr, name: strings.Join(strings.Fields(b.script.Source(key.Expr)), " "), hidden: true})
 		}
-		keys = append(keys, SortKey{i, key.Descending, key.NullsFirst})
+		keys = append(keys, SortKey{Column: i, Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	return keys, items, nil
 }

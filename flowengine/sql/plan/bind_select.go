@@ -22,7 +22,17 @@ type item struct {
 	hidden bool
 }
 
+// query binds one all of whose rows are wanted.
 func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
+	r, err := b.unlimited(q, scope)
+	if err != nil {
+		return r, err
+	}
+	return r.limited(nil)
+}
+
+// unlimited binds a query, and leaves it to the caller to limit any ranking that it ends with.
+func (b *binder) unlimited(q *syntax.Query, scope *cte) (relation, error) {
 	scope, err := b.with(q.With, scope)
 	if err != nil {
 		return relation{}, err
@@ -32,10 +42,15 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 			return relation{}, err
 		}
 	}
-	if q.From == nil && b.stored == nil {
+	if q.Union != nil {
+		return b.union(q, scope)
+	} else if q.From == nil && b.stored == nil {
 		return relation{}, b.script.Errorf(q, "add FROM and a table", "a query needs a table to read")
 	}
-	r, err := b.from(q.From, scope)
+	r, err := b.from(q.From, q.Where, scope)
+	if err == nil {
+		err = b.streaming(r, q.From)
+	}
 	if err != nil {
 		return r, err
 	}
@@ -43,13 +58,18 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 	if err != nil {
 		return r, err
 	}
+	var terms []*expr.Expr
 	if q.Where != nil {
 		where, err := (&names{binder: b, input: &r, clause: "WHERE", aliases: items}).condition(q.Where)
 		if err != nil {
 			return r, err
 		}
-		r.step = r.step.filtered(conjuncts(where), "WHERE")
+		terms = conjuncts(where)
 	}
+	if r, err = r.limited(terms); err != nil {
+		return r, err
+	}
+	r = r.where(terms, "WHERE")
 	keys, items, err := b.sortKeys(q, items, &r)
 	if err != nil {
 		return r, err
@@ -58,10 +78,10 @@ func (b *binder) query(q *syntax.Query, scope *cte) (relation, error) {
 	if err != nil {
 		return r, err
 	}
-	if q.GroupBy != nil || q.GroupByAll || q.Having != nil || slices.ContainsFunc(items, item.aggregates) {
+	if q.GroupBy != nil || q.GroupByAll || q.Having != nil || slices.ContainsFunc(items, item.aggregates) || findCall(q.Qualify, isAggregate) != nil {
 		r, err = b.grouped(q, items, r, w)
 	} else {
-		r, err = b.ungrouped(items, r, w)
+		r, err = b.ungrouped(q, items, r, w)
 	}
 	if err == nil {
 		r, err = b.hide(q, r, items, keys)
@@ -129,7 +149,7 @@ func isOperator(call *syntax.Call) bool {
 }
 
 // ungrouped binds a select list with no aggregates. A TUMBLE there gives each row its window.
-func (b *binder) ungrouped(items []item, r relation, w *window) (relation, error) {
+func (b *binder) ungrouped(q *syntax.Query, items []item, r relation, w *window) (relation, error) {
 	n := &names{binder: b, input: &r, clause: "the select list", aliases: items}
 	if w != nil {
 		if w.kind != tumble {
@@ -143,21 +163,23 @@ func (b *binder) ungrouped(items []item, r relation, w *window) (relation, error
 		r.step, r.time = r.step.extended(timeName, last), len(r.step.types)
 		n.window = expr.WindowAt(r.step.column(r.time), w.size)
 	}
-	exprs, err := n.items(items)
-	if err != nil {
+	s, err := n.selection(q, items)
+	if s.from = r; err != nil {
 		return r, err
 	}
-	return r.selected(items, exprs, n.window), nil
+	return b.result(s)
 }
 
 // selected returns the relation with the given columns. window is as for partOf.
 func (r relation) selected(items []item, exprs []*expr.Expr, window *expr.Expr) relation {
 	out := r
 	out.columns = nil
+	exprs = slices.Clone(exprs)
 	var names []string
 	for i, it := range items {
-		out.columns = append(out.columns, relationColumn{name: it.name, at: it.at, part: r.partOf(exprs[i], window)})
-		names = append(names, it.name)
+		c := r.timeOf(exprs[i])
+		c.name, c.at, c.part = it.name, it.at, r.partOf(exprs[i], window)
+		out.columns, names = append(out.columns, c), append(names, it.name)
 	}
 	if r.time != operator.NoTime {
 		exprs, names, out.time = append(exprs, r.step.column(r.time)), append(names, r.step.names[r.time]), len(items)

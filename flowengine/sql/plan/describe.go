@@ -78,9 +78,13 @@ func (op group) describe(s *step, name namer) string {
 func (rows) describe(*step, namer) string { return "read" }
 
 func (op order) describe(s *step, name namer) string {
+	return "sort by " + name.order(s.inputs[0], op.keys)
+}
+
+func (name namer) order(s *step, order []SortKey) string {
 	var keys []string
-	for _, key := range op.keys {
-		text := name(s.inputs[0], key.Column)
+	for _, key := range order {
+		text := name(s, key.Column)
 		if key.Descending {
 			text += " DESC"
 		}
@@ -91,7 +95,39 @@ func (op order) describe(s *step, name namer) string {
 		}
 		keys = append(keys, text)
 	}
-	return "sort by " + strings.Join(keys, ", ")
+	return strings.Join(keys, ", ")
+}
+
+func (op rank) describe(s *step, name namer) string {
+	in := s.inputs[0]
+	text := fmt.Sprintf("%s by [%s] in the order [%s]", strings.ToUpper(string(op.Func)), name.list(in, op.Keys), name.order(in, op.Order))
+	if op.Limit > 0 {
+		text += fmt.Sprintf(" up to %d", op.Limit)
+	}
+	text = [...]string{operator.InWindow: "rank each window: ", operator.Earliest: "de-duplicate: ", operator.Updating: "keep ranking: "}[op.Kind] + text
+	if text += fmt.Sprintf(", keeping [%s]", name.list(in, op.Columns)); op.TTL > 0 {
+		text += fmt.Sprintf(", and keys for %s", span(op.TTL))
+	}
+	return text
+}
+
+func (union) describe(*step, namer) string { return "union all" }
+
+func (op changes) describe(s *step, name namer) string {
+	return fmt.Sprintf("compare with the last result by [%s]", name.list(s.inputs[0], op.Keys))
+}
+
+func (op lookup) describe(s *step, name namer) string {
+	var wanted []string
+	for _, i := range op.Wanted {
+		wanted = append(wanted, catalog.Fold(op.Fields[i].Name))
+	}
+	kind := map[bool]string{false: "inner", true: "left"}[op.Outer]
+	text := fmt.Sprintf("%s lookup join of [%s] in %s for [%s]", kind, name.list(s.inputs[0], op.Keys), catalog.Fold(op.table.Name), strings.Join(wanted, ", "))
+	if op.Residual.Expr != nil {
+		text += " and " + op.Residual.Expr.Format(name.of(s))
+	}
+	return text
 }
 
 func (op limit) describe(*step, namer) string {
@@ -120,8 +156,13 @@ func (op join) describe(s *step, name namer) string {
 	kind := map[[2]bool]string{{false, false}: "inner", {true, false}: "left", {false, true}: "right", {true, true}: "full"}[[2]bool{left.Outer, right.Outer}]
 	if op.Windowed {
 		kind += " window"
+	} else if op.Interval != nil {
+		kind += " interval"
 	}
 	text := fmt.Sprintf("%s join on [%s] = [%s]", kind, name.list(s.inputs[0], left.Keys), name.list(s.inputs[1], right.Keys))
+	if i := op.Interval; i != nil {
+		text += fmt.Sprintf(" and %s - %s from %s to %s", name(s.inputs[1], right.Time), name(s.inputs[0], left.Time), span(i.Low), span(i.High))
+	}
 	if op.Residual.Expr != nil {
 		text += " and " + op.Residual.Expr.Format(name.of(s))
 	}

@@ -39,8 +39,8 @@ func (p *Plan) addFlow() (err error) {
 	return err
 }
 
-// lowerFlow returns the node that gives the flow's results. query is nil if it has none.
-func (p *Plan) lowerFlow(query *dataflow.Node, host catalog.Host) *dataflow.Node {
+// lowerFlow returns the node that gives the flow's results. query is empty if it has none.
+func (p *Plan) lowerFlow(query []*dataflow.Node, host catalog.Host) *dataflow.Node {
 	name, wanted := catalog.Fold(p.Name.Text), slices.Repeat([]bool{true}, len(p.Fields))
 	op := operator.Flow{
 		Name: name, Code: host.Set.Flows[name], Scheme: p.Flow.Scheme, Retention: p.RunRetention, Fields: p.feed.fields, Key: p.feed.key,
@@ -51,11 +51,9 @@ func (p *Plan) lowerFlow(query *dataflow.Node, host catalog.Host) *dataflow.Node
 	if p.Flow.Inbox != nil {
 		source := p.source(p.Flow.Inbox, host)
 		source.Inbox, source.RejectBad = true, true
-		n.Inputs = append(n.Inputs, after(&dataflow.Node{Step: inboxID, Source: source}, op.PackCommands))
+		feedTo(n, 0, []*dataflow.Node{{Step: inboxID, Source: source}}, op.PackCommands)
 	}
-	if query != nil {
-		n.Inputs = append(n.Inputs, after(query, op.PackRows))
-	}
+	feedTo(n, len(n.Inputs), query, op.PackRows)
 	return n
 }
 
@@ -76,7 +74,7 @@ func (p *Plan) flowSignature() string {
 func (p *Plan) flowGraph(query *Step) *Step {
 	flow := &Step{
 		ID: flowID, Role: Keyed, Text: "run the flow " + catalog.Fold(p.Name.Text),
-		Remark: fmt.Sprintf("; state: open runs, and ended ones for %s", span(p.RunRetention.Microseconds())),
+		Remark: fmt.Sprintf("; state: open runs, and ended ones for %s, bounded by how many are left open", span(p.RunRetention.Microseconds())),
 	}
 	if inbox := p.Flow.Inbox; inbox != nil {
 		p.exchange(&Step{ID: inboxID, Role: Source, Text: newScan(inbox).explained()}, flow, "commands by key")

@@ -58,10 +58,13 @@ func (p *Plan) graphOf(s *step, done map[*step]*Step) *Step {
 	switch op := s.op.(type) {
 	case scan:
 		shown.Role, shown.Remark = Source, p.decoding(s, op)
-	case group:
-		shown.Role, shown.Remark, crossing = Keyed, "; state: "+op.state(), "partial aggregates"
-	case join:
+	case lookup:
+		shown.Remark = "; state: none"
+	case keyedOp:
 		shown.Role, shown.Remark = Keyed, "; state: "+op.state()
+		if _, ok := op.(group); ok {
+			crossing = "partial aggregates"
+		}
 	}
 	for _, input := range s.inputs {
 		if from := p.graphOf(input, done); shown.Role == Keyed {
@@ -93,20 +96,4 @@ func (p *Plan) decoding(s *step, op scan) string {
 		text += fmt.Sprintf(", watermark %s - %s", s.names[op.table.Time], span(op.table.Delay))
 	}
 	return text
-}
-
-func (op group) state() string {
-	if op.Updating {
-		return "all groups, for ever, so it is unbounded"
-	}
-	return "open windows"
-}
-
-func (op join) state() string {
-	if op.Windowed {
-		return "open windows"
-	} else if op.TTL > 0 {
-		return "recent rows"
-	}
-	return "all rows, for ever"
 }

@@ -27,7 +27,7 @@ func (r relation) keyed(out *relation, exprs []*expr.Expr, names []string, windo
 		}
 		out.key = append(out.key, at)
 	}
-	if !r.updating {
+	if r.updating == nil {
 		return exprs, names
 	}
 	gone := r.step.column(len(r.step.types) - 1)
@@ -52,8 +52,8 @@ func (p *Plan) addKey(r relation, outputs []*expr.Expr, names []string) ([]*expr
 		}
 		p.key = append(p.key, k)
 	}
-	if p.Updating = r.updating; p.Updating {
-		if p.key == nil {
+	if p.Updating = r.updating != nil; p.Updating {
+		if p.key == nil && p.IsStored() {
 			p.key = []int{hide(expr.Bool(true), "all")}
 		}
 		outputs, names = append(outputs, r.step.column(len(r.step.types)-1)), append(names, goneName)

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/flowengine/format/update"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -37,8 +38,7 @@ type Plan struct {
 	// Stored is the table that keeps the results, if they have no connector. Fields then end with
 	// the columns of its key that the query does not select.
 	Stored *stored.Table
-	// Updating says that rows reach the sink with one more column than Fields, which is true for
-	// a key that is to be deleted.
+	// Updating says that a result replaces the last with its key.
 	Updating bool
 
 	// key has the Fields that a stored table is keyed by, of which the first visible are selected.
@@ -81,9 +81,7 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 
 func (p *Plan) addQuery(tables Tables) error {
 	b := &binder{script: p.Script, tables: tables, library: p.Library, functions: p.Functions, ttl: p.TTL.Microseconds(), drift: p.drift}
-	if p.IsStored() && p.Flow == nil {
-		b.kept = p.Query
-	}
+	b.kept, b.updates = p.IsStored() && p.Flow == nil, p.TakesUpdates()
 	r, err := b.query(p.Query, nil)
 	if err != nil {
 		return err
@@ -108,6 +106,18 @@ func (p *Plan) addQuery(tables Tables) error {
 	}
 	root := pushDown(newProject(r.step, outputs, names), nil)
 	p.root, _ = p.prune(root, all(len(outputs)))
+	if !b.kept {
+		if err := p.checkUpdates(); err != nil {
+			return err
+		}
+		switch {
+		case p.Updating && p.Format == catalog.Debezium:
+			p.root = p.withChanges(p.root)
+		case len(p.Fields) > p.visible:
+			p.root = p.root.picked(append(all(p.visible), len(p.Fields)))
+		}
+		p.Fields, p.key = p.Fields[:p.visible], nil
+	}
 	p.root = p.root.merged(map[uint64]*step{})
 	return nil
 }
@@ -124,10 +134,16 @@ func (p *Plan) Sink(host catalog.Host) connector.Sink {
 }
 
 func (p *Plan) newEncoder() format.Encoder {
-	if p.Stored != nil {
+	switch {
+	case p.Stored != nil:
 		return table.NewEncoder(p.Stored, p.Updating)
+	case p.Format == catalog.Debezium:
+		return &update.Debezium{Rows: p.NewEncoder(p.Fields), Columns: len(p.Fields), Updating: p.Updating}
+	case p.Updating:
+		return &update.Upserts{Rows: p.NewEncoder(p.Fields), Mark: len(p.Fields)}
+	default:
+		return p.NewEncoder(p.Fields)
 	}
-	return p.NewEncoder(p.Fields)
 }
 
 // Dataflow returns the plan in the form that runs.
@@ -139,11 +155,12 @@ func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,
 	}
 	host.Troubles = &flow.Troubles
+	var results []*dataflow.Node
 	if p.root != nil {
-		flow.Root = p.lower(p.root, host, map[*step]*dataflow.Node{})
+		results = p.lower(p.root, host, map[*step][]*dataflow.Node{})
 	}
-	if p.Flow != nil {
-		flow.Root = p.lowerFlow(flow.Root, host)
+	if flow.Root = (&dataflow.Node{Inputs: results}); p.Flow != nil {
+		flow.Root.Inputs = []*dataflow.Node{p.lowerFlow(results, host)}
 	}
 	flow.Sink = p.Sink(host)
 	for _, t := range p.Tables {

@@ -6,6 +6,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 )
 
 // moved gives the new number of each column that a pruned step still has.
@@ -19,6 +20,22 @@ func (m moved) each(columns []int) []int {
 		numbers[i] = m[c]
 	}
 	return numbers
+}
+
+// time is of for a column that may be operator.NoTime.
+func (m moved) time(i int) int {
+	if i == operator.NoTime {
+		return i
+	}
+	return m[i]
+}
+
+// timeColumn lists such a column.
+func timeColumn(i int) []int {
+	if i == operator.NoTime {
+		return nil
+	}
+	return []int{i}
 }
 
 // inOrder returns the numbers that columns have when they are all that is left.
@@ -44,7 +61,7 @@ func reading(columns []int, exprs ...*expr.Expr) []int {
 // prune returns a step with at least the needed columns of s, and notes what is
 // wanted of each table. What nothing needs is not decoded, computed or stored.
 func (p *Plan) prune(s *step, needed []int) (*step, moved) {
-	needed = slices.Compact(slices.Sorted(slices.Values(needed)))
+	needed = asSet(needed)
 	switch op := s.op.(type) {
 	case scan:
 		if p.wanted[op.table] == nil {
@@ -76,10 +93,17 @@ func (p *Plan) prune(s *step, needed []int) (*step, moved) {
 		return input.then(op), m
 	case late:
 		input, m := p.prune(s.inputs[0], append(needed, op.Column))
-		op.Column, p.timed[input.table()] = m[op.Column], true
+		op.Column = m[op.Column]
+		input.eachTable(func(t *catalog.Table) { p.timed[t] = true })
 		return input.then(op), m
 	case project:
-		return p.pruneProject(s, op, needed), inOrder(needed)
+		return p.pruneProject(s, needed), inOrder(needed)
+	case union:
+		return p.pruneUnion(s, needed), inOrder(needed)
+	case rank:
+		return p.pruneRank(s, op, needed)
+	case lookup:
+		return p.pruneLookup(s, op, needed)
 	case join:
 		return p.pruneJoin(s, op, needed)
 	default:
@@ -89,7 +113,8 @@ func (p *Plan) prune(s *step, needed []int) (*step, moved) {
 	}
 }
 
-func (p *Plan) pruneProject(s *step, op project, needed []int) *step {
+func (p *Plan) pruneProject(s *step, needed []int) *step {
+	op := s.op.(project)
 	var exprs []*expr.Expr
 	var names []string
 	for _, i := range needed {
@@ -122,7 +147,7 @@ func (p *Plan) pruneJoin(s *step, op join, needed []int) (*step, moved) {
 	if op.Windowed {
 		kept = append(kept, len(s.types)-1)
 	}
-	kept = slices.Compact(slices.Sorted(slices.Values(kept)))
+	kept = asSet(kept)
 	var columns [3][]int
 	for _, i := range kept {
 		side, col := op.source(i)
@@ -131,16 +156,9 @@ func (p *Plan) pruneJoin(s *step, op join, needed []int) (*step, moved) {
 	var inputs [2]*step
 	for i := range op.Sides {
 		side := &op.Sides[i]
-		read := slices.Concat(columns[i], side.Keys)
-		if side.Time != operator.NoTime {
-			read = append(read, side.Time)
-		}
 		var m moved
-		inputs[i], m = p.prune(s.inputs[i], read)
-		side.Columns, side.Keys = m.each(columns[i]), m.each(side.Keys)
-		if side.Time != operator.NoTime {
-			side.Time = m[side.Time]
-		}
+		inputs[i], m = p.prune(s.inputs[i], slices.Concat(columns[i], side.Keys, timeColumn(side.Time)))
+		side.Columns, side.Keys, side.Time = m.each(columns[i]), m.each(side.Keys), m.time(side.Time)
 	}
 	m := inOrder(kept)
 	if op.Residual.Expr != nil {

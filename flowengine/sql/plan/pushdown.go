@@ -79,6 +79,8 @@ func (s *step) passes(i int) (input, col int, ok bool) {
 	case project:
 		col, ok = op.exprs[i].AsColumn()
 		return 0, col, ok
+	case lookup:
+		return 0, i, i < len(s.inputs[0].types)
 	case join:
 		input, col = op.source(i)
 		return input, col, input < len(op.Sides) && !op.Sides[1-input].Outer

@@ -24,18 +24,34 @@ type relation struct {
 	// window is that of the rows, if they are a window's results.
 	window  *window
 	horizon horizon
-	// key has the step's columns that tell its rows apart, if they go to a stored table and any do.
+	// key has the step's columns that tell its rows apart, if any do.
 	key []int
-	// updating says that a row replaces the last with its key, or if the step's last column is true, deletes it.
-	updating bool
+	// updating, if it is set, is the cause that a row replaces the last with its key or, if the step's last column is true, deletes it.
+	updating syntax.Node
+	// With either of these, the step gives only the columns' types.
+	numbering *numbering
+	stored    *catalog.Table
 }
 
 type relationColumn struct {
 	table, name string
 	// part says if the column is the relation's window, or one of its ends.
 	part windowPart
-	at   syntax.Span
+	// timed says that it is the event time, or a time that is at most so far behind that.
+	timed  bool
+	behind int64
+	at     syntax.Span
 }
+
+// timeOf returns the column of event time that an expression is, if it is one.
+func (r *relation) timeOf(e *expr.Expr) (c relationColumn) {
+	if i, ok := e.AsColumn(); ok && i < len(r.columns) {
+		c.timed, c.behind = r.columns[i].timed, r.columns[i].behind
+	}
+	return c
+}
+
+func (r *relation) isEventTime(e *expr.Expr) bool { return r.timeOf(e) == relationColumn{timed: true} }
 
 type windowPart uint8
 

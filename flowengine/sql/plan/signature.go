@@ -24,6 +24,11 @@ func stableName(s *step, i int) string {
 		return fmt.Sprintf("%q::%s", catalog.Fold(s.names[i]), s.types[i])
 	case filter, late:
 		return stableName(s.inputs[0], i)
+	case lookup:
+		if width := len(s.inputs[0].types); i >= width {
+			return fmt.Sprintf("found(%d)", i-width)
+		}
+		return stableName(s.inputs[0], i)
 	default:
 		return numbered(i)
 	}

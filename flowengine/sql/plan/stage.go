@@ -6,6 +6,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/stored"
 )
 
@@ -36,10 +37,7 @@ type Stage struct {
 }
 
 // SortKey is one of ORDER BY.
-type SortKey struct {
-	Column                 int
-	Descending, NullsFirst bool
-}
+type SortKey = rowkey.SortKey
 
 // Limit is LIMIT and OFFSET. Each is a BIGINT that reads no column, and is NULL if it is absent.
 type Limit struct{ Count, Offset *expr.Expr }

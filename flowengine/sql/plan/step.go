@@ -42,7 +42,15 @@ type (
 		// having is that of an Updating group, whose last column marks those that stop passing it.
 		having operator.Condition
 	}
-	join struct{ operator.Join }
+	join    struct{ operator.Join }
+	rank    struct{ operator.Ranking }
+	changes struct{ operator.Changes }
+	lookup  struct {
+		operator.Lookup
+		table *catalog.Table
+	}
+	// union has the rows of all its inputs, which have the same columns.
+	union struct{}
 
 	// rows is scan for a stored table. It and those after it are never in a pipeline.
 	rows struct {
@@ -66,8 +74,7 @@ func newStep(op op, types []column.Type, names []string, inputs ...*step) *step 
 	for _, input := range inputs {
 		s.size, s.local = s.size+input.size, s.local && input.local
 	}
-	switch op.(type) {
-	case group, join:
+	if _, keyed := op.(keyedOp); keyed {
 		s.local = false
 	}
 	return s
@@ -81,12 +88,23 @@ func (s *step) then(op op) *step { return newStep(op, s.types, s.names, s) }
 
 func (s *step) column(i int) *expr.Expr { return expr.Column(i, s.types[i]) }
 
-// table returns the table that a local step reads.
-func (s *step) table() *catalog.Table {
+// eachTable visits those that a step reads.
+func (s *step) eachTable(visit func(*catalog.Table)) {
 	if op, ok := s.op.(scan); ok {
-		return op.table
+		visit(op.table)
 	}
-	return s.inputs[0].table()
+	for _, input := range s.inputs {
+		input.eachTable(visit)
+	}
+}
+
+// picked returns a projection of some of a step's columns.
+func (s *step) picked(columns []int) *step {
+	exprs, names := make([]*expr.Expr, len(columns)), make([]string, len(columns))
+	for n, i := range columns {
+		exprs[n], names[n] = s.column(i), s.names[i]
+	}
+	return newProject(s, exprs, names)
 }
 
 func newScan(t *catalog.Table) *step {
@@ -107,10 +125,7 @@ func newProject(input *step, exprs []*expr.Expr, names []string) *step {
 
 // extended returns a step with more columns after those of s.
 func (s *step) extended(name string, more ...*expr.Expr) *step {
-	var exprs []*expr.Expr
-	for i := range s.types {
-		exprs = append(exprs, s.column(i))
-	}
+	exprs := s.picked(all(len(s.types))).op.(project).exprs
 	return newProject(s, append(exprs, more...), slices.Concat(s.names, slices.Repeat([]string{name}, len(more))))
 }
 

@@ -64,7 +64,7 @@ func span(micros int64) time.Duration { return time.Duration(micros) * time.Micr
 
 // windowOf returns the one window of a query, or nil.
 func (b *binder) windowOf(q *syntax.Query, items []item) (found *window, err error) {
-	exprs := append(slices.Clone(q.GroupBy), q.Having)
+	exprs := append(slices.Clone(q.GroupBy), q.Having, q.Qualify)
 	for _, it := range items {
 		exprs = append(exprs, it.expr)
 	}
@@ -115,7 +115,7 @@ func (b *binder) window(call *syntax.Call) (*window, error) {
 }
 
 // horizon returns the latest event time that a relation can have if the sources'
-// is latest, and how far its watermark lags theirs. It is nil before any window.
+// is latest, and how far its watermark lags theirs. It is nil before anything that waits for that.
 type horizon func(latest int64) (last, lag int64)
 
 func (h horizon) then(g operator.Grouping) horizon {
@@ -128,9 +128,21 @@ func (h horizon) then(g operator.Grouping) horizon {
 	}
 }
 
+// later returns the horizon after a step that keeps its rows' times, and holds the watermark back.
+func (h horizon) later(more int64) horizon {
+	return func(last int64) (_, lag int64) {
+		if h != nil {
+			last, lag = h(last)
+		}
+		return last, lag + more
+	}
+}
+
 func (h horizon) and(other horizon) horizon {
 	if h == nil {
 		return other
+	} else if other == nil {
+		return h
 	}
 	return func(latest int64) (int64, int64) {
 		last, lag := h(latest)
@@ -142,7 +154,9 @@ func (h horizon) and(other horizon) horizon {
 // windowed returns a relation's rows as the input of a new window: only those that
 // are on time, and with no column left that counts as the window.
 func (b *binder) windowed(r relation, w *window) (relation, error) {
-	if r.time == operator.NoTime {
+	if err := b.appending(r, w.at, "a window"); err != nil {
+		return r, err
+	} else if r.time == operator.NoTime {
 		return r, b.script.Errorf(w.at, "add WATERMARK FOR and a TIMESTAMP column to the columns of "+r.untimed,
 			"a window needs event time, and the table %s has no watermark", r.untimed)
 	}
@@ -156,30 +170,10 @@ func (b *binder) windowed(r relation, w *window) (relation, error) {
 	}
 	r.columns = slices.Clone(r.columns)
 	for i := range r.columns {
-		r.columns[i].part = notWindow
+		r.columns[i].part, r.columns[i].timed = notWindow, false
 	}
 	r.window, r.horizon, b.drift = w, r.horizon.then(w.grouping()), max(b.drift, w.size)
 	return r, nil
-}
-
-// onTime returns the step without its late rows. They are judged against their own
-// split, so before any join; a joined row is as new as the newer of its two.
-func (s *step) onTime(time int, bucket int64) *step {
-	l, isLate := s.op.(late)
-	if s.local && (!isLate || !l.Raise) {
-		return s.then(late{operator.Lateness{Column: time, Name: s.names[time], Bucket: bucket}})
-	}
-	inputs := slices.Clone(s.inputs)
-	switch op := s.op.(type) {
-	case project:
-		op.exprs[time].Columns(func(i int) { inputs[0] = inputs[0].onTime(i, bucket) })
-	case join:
-		side, i := op.source(time)
-		inputs[side] = inputs[side].onTime(i, bucket)
-	default:
-		inputs[0] = inputs[0].onTime(time, bucket)
-	}
-	return s.over(inputs...)
 }
 
 // windowOnly reports whether e is a window call, or one of its ends.
@@ -192,7 +186,10 @@ func windowOnly(e syntax.Expr) bool {
 }
 
 // identifies reports whether an expression tells one of a relation's windows from all others.
-func (r *relation) identifies(e *expr.Expr) bool {
-	part := r.partOf(e, nil)
+func (r *relation) identifies(e *expr.Expr) bool { return r.identifiesBy(e, nil) }
+
+// identifiesBy is identifies with a window as for partOf.
+func (r *relation) identifiesBy(e, window *expr.Expr) bool {
+	part := r.partOf(e, window)
 	return part == wholeWindow || part == windowEnd || part == windowStart && r.window.kind != session
 }

@@ -8,36 +8,14 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/rowkey"
-	"github.com/weirstream/weir/flowengine/sql/plan"
 )
 
 // maxKept is the greatest LIMIT, with its OFFSET, for which only the first rows are kept.
 const maxKept = 1 << 16
 
-// appendSortKey appends bytes that compare as the rows do in some order.
-func appendSortKey(dst []byte, keys []plan.SortKey, cols []*column.Vector, row int) []byte {
-	// The first byte of a value is between these, and no value's bytes begin another's.
-	const nullFirst, nullLast = 0x00, 0xff
-	for _, key := range keys {
-		switch null := cols[key.Column].Nulls.Has(row); {
-		case null && key.NullsFirst:
-			dst = append(dst, nullFirst)
-		case null:
-			dst = append(dst, nullLast)
-		default:
-			start := len(dst)
-			dst = rowkey.Append(dst, cols[key.Column:key.Column+1], row)
-			for i := start; key.Descending && i < len(dst); i++ {
-				dst[i] = ^dst[i]
-			}
-		}
-	}
-	return dst
-}
-
 // best keeps the first rows in an order. It gathers twice as many before it drops any.
 type best struct {
-	keys []plan.SortKey
+	keys []rowkey.SortKey
 	keep int
 	// bytes has each row after its sort key.
 	bytes, spare []byte
@@ -59,7 +37,7 @@ func (b *best) key(k kept) []byte { return b.bytes[k.key:k.row] }
 
 func (b *best) offer(cols []*column.Vector, row int) {
 	k := kept{key: len(b.bytes)}
-	b.bytes = appendSortKey(b.bytes, b.keys, cols, row)
+	b.bytes = rowkey.AppendSorted(b.bytes, b.keys, cols, row)
 	if k.row = len(b.bytes); b.worst != nil && bytes.Compare(b.key(k), b.worst) >= 0 {
 		b.bytes = b.bytes[:k.key]
 		return

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/rowcodec"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/internal/extsort"
 )
 
@@ -49,7 +50,7 @@ func (s *sorter) Process(b *operator.Batch) error {
 			s.best.offer(b.Cols, row)
 			continue
 		}
-		s.record = appendSortKey(s.record[:0], s.best.keys, b.Cols, row)
+		s.record = rowkey.AppendSorted(s.record[:0], s.best.keys, b.Cols, row)
 		size := len(s.record)
 		s.record = rowcodec.Append(s.record, b.Cols, row)
 		if err := s.all.Add(s.record[:size], s.record[size:]); err != nil {

@@ -42,6 +42,9 @@ func (p *parser) checkHeight(n Node, room int) {
 		for _, cte := range n.With {
 			check(cte.Query)
 		}
+		for _, branch := range n.Union {
+			check(branch)
+		}
 		for _, item := range n.Items {
 			check(item.Expr)
 		}
@@ -51,6 +54,7 @@ func (p *parser) checkHeight(n Node, room int) {
 			check(key)
 		}
 		check(n.Having)
+		check(n.Qualify)
 		for _, key := range n.OrderBy {
 			check(key.Expr)
 		}
@@ -62,14 +66,10 @@ func (p *parser) checkHeight(n Node, room int) {
 		check(n.Left)
 		check(n.Right)
 		check(n.On)
-	case *Field:
+		check(n.Time)
+	case *Unnest:
 		check(n.Of)
-	case *Cast:
-		check(n.Of)
-	case *Call:
-		for _, arg := range n.Args {
-			check(arg)
-		}
-		check(n.Filter)
+	case Expr:
+		eachPart(n, func(part Expr) { check(part) })
 	}
 }

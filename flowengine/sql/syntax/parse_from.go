@@ -4,14 +4,65 @@ package syntax
 func (p *parser) from() Table {
 	left := p.table()
 	for {
+		if from := p.tok.From; p.acceptCrossToUnnest() {
+			left = &Join{Span: p.since(from), Left: left, Right: p.unnest()}
+			continue
+		}
 		p.refuseAny(refusedJoins)
 		join := p.joinWords()
 		if join == nil {
 			return left
 		}
-		join.Left, join.Right = left, p.table()
+		if join.Left = left; p.unnestAt(0) {
+			join.Right = p.unnest()
+		} else {
+			join.Right = p.table()
+			p.asOf(join)
+		}
 		join.On = p.joinCondition(join)
 		left = join
+	}
+}
+
+// unnestAt reports whether [LATERAL] UNNEST( comes after so many tokens.
+func (p *parser) unnestAt(n int) bool {
+	if p.peek(n).key == "LATERAL" {
+		n++
+	}
+	return p.peek(n).key == "UNNEST" && p.peek(n+1).key == "("
+}
+
+func (p *parser) atCrossToUnnest() bool {
+	return p.at(",") && p.unnestAt(1) || p.at("CROSS", "JOIN") && p.unnestAt(2)
+}
+
+func (p *parser) acceptCrossToUnnest() bool {
+	return p.atCrossToUnnest() && (p.accept(",") || p.accept("CROSS", "JOIN"))
+}
+
+func (p *parser) unnest() *Unnest {
+	p.accept("LATERAL")
+	u := &Unnest{Span: p.next().Span}
+	p.parenthesized(func() { u.Of = p.expr() })
+	u.Ordinality = p.accept("WITH", "ORDINALITY")
+	if u.Alias = p.tableAlias(); u.Alias.Text != "" {
+		u.Columns = p.columnNames()
+	}
+	u.Span = p.since(u.From)
+	return u
+}
+
+// asOf parses [FOR SYSTEM_TIME AS OF time [[AS] alias]].
+func (p *parser) asOf(join *Join) {
+	table, named := join.Right.(*TableName)
+	if from := p.tok.From; named && p.at("FOR", "SYSTEM_TIME") {
+		p.accept("FOR", "SYSTEM_TIME")
+		p.expect("AS")
+		p.expect("OF")
+		join.Time = p.operand()
+		if join.AsOf = p.since(from); table.Alias.Text == "" {
+			table.Alias = p.tableAlias()
+		}
 	}
 }
 
@@ -84,6 +135,9 @@ func (p *parser) parenthesizedTable() Table {
 			p.failMisspelt(p.tok, "SELECT")
 		}
 		inner = p.from()
+		if first, ok := inner.(*Subquery); ok && first.Alias.Text == "" && p.at("UNION") {
+			first.Query = p.union(first.From, first.Query)
+		}
 		p.refuseAny(refusedClauses)
 	})
 
@@ -115,6 +169,8 @@ func (p *parser) atJoinedTable() bool {
 
 func (p *parser) tableAlias() Name {
 	// In "a ANTI JOIN b", an alias would silently make the join an inner one.
-	p.refuseAny(refusedJoins)
+	if !p.atCrossToUnnest() && !p.at("FOR", "SYSTEM_TIME") {
+		p.refuseAny(refusedJoins)
+	}
 	return p.alias()
 }

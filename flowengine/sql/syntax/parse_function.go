@@ -46,7 +46,8 @@ func (p *parser) plainArgs(c *Call) {
 	c.Args = append(c.Args, p.expr())
 	p.moreArgs(c)
 	if p.at("ORDER", "BY") {
-		p.failf(p.pair(), "remove it", "ORDER BY in an aggregate is not supported")
+		p.accept("ORDER", "BY")
+		c.Order = p.orderKeys()
 	}
 }
 
@@ -58,8 +59,16 @@ func (p *parser) moreArgs(c *Call) {
 
 // aggregateClauses parses what may follow a call. Its words are also good aliases.
 func (p *parser) aggregateClauses(c *Call) {
-	if p.at("WITHIN", "GROUP", "(") {
-		p.failf(p.pair(), "use MIN, MAX or AVG", "WITHIN GROUP is not supported")
+	if c.Within = p.at("WITHIN", "GROUP", "("); c.Within {
+		if c.Order != nil {
+			p.failf(p.pair(), "remove one", "this call has two ORDER BYs")
+		}
+		p.accept("WITHIN", "GROUP")
+		p.parenthesized(func() {
+			p.expect("ORDER")
+			p.expect("BY")
+			c.Order = p.orderKeys()
+		})
 	}
 	if p.at("FILTER", "WHERE") {
 		p.failf(p.pair(), "write FILTER (WHERE …)", "FILTER needs parentheses")
@@ -71,9 +80,30 @@ func (p *parser) aggregateClauses(c *Call) {
 			c.Filter = p.expr()
 		})
 	}
-	if p.at("OVER", "(") || p.at("OVER") && p.peek(1).isName() {
-		p.refuse(p.tok, refusedOver)
+	if p.at("OVER", "(") {
+		c.Over = p.over()
+	} else if p.at("OVER") && p.peek(1).isName() {
+		p.refuse(p.pair(), refusedNamedWindow)
 	}
+}
+
+func (p *parser) over() *Over {
+	o := &Over{Span: p.next().Span}
+	p.parenthesized(func() {
+		if p.accept("PARTITION", "BY") {
+			for more := true; more; more = p.accept(",") {
+				o.Partition = append(o.Partition, p.expr())
+			}
+		}
+		if p.accept("ORDER", "BY") {
+			o.Order = p.orderKeys()
+		}
+		if p.atAny("ROWS", "RANGE", "GROUPS") {
+			p.refuse(p.tok, refusedFrame)
+		}
+	})
+	o.Span = p.since(o.From)
+	return o
 }
 
 // extractArgs parses field FROM value.

@@ -22,11 +22,10 @@ func (p *parser) wholeQuery() *Query {
 func (p *parser) query() *Query {
 	from := p.tok.From
 	with := p.with()
-	q := &Query{}
-	if p.at("(") {
-		p.parenthesized(func() { q = p.query() })
-	} else {
-		q = p.selectQuery()
+	first := p.tok.From
+	q := p.unionBranch()
+	if p.at("UNION") {
+		q = p.union(first, q)
 	}
 	if p.ending(q) {
 		q.Span = p.since(from)
@@ -36,6 +35,29 @@ func (p *parser) query() *Query {
 		q.Span = p.since(from)
 	}
 	p.refuseAny(refusedClauses)
+	return q
+}
+
+func (p *parser) unionBranch() *Query {
+	if !p.at("(") {
+		return p.selectQuery()
+	}
+	q := &Query{}
+	p.parenthesized(func() { q = p.query() })
+	return q
+}
+
+// union parses UNION ALL and a query, as often as they follow the first.
+func (p *parser) union(from int, first *Query) *Query {
+	q := &Query{Union: []*Query{first}}
+	for p.at("UNION") {
+		if !p.accept("UNION", "ALL") {
+			p.refuse(p.tok, refusedUnion)
+			break
+		}
+		q.Union = append(q.Union, p.unionBranch())
+	}
+	q.Span = p.since(from)
 	return q
 }
 
@@ -49,9 +71,7 @@ func (p *parser) ending(q *Query) bool {
 	}
 	if q.Ending = p.tok.Span; p.accept("ORDER", "BY") {
 		q.Ending = p.since(q.Ending.From)
-		for more := true; more; more = p.accept(",") {
-			q.OrderBy = append(q.OrderBy, p.orderKey())
-		}
+		q.OrderBy = p.orderKeys()
 	}
 	limited := p.limit(q)
 	if p.accept("OFFSET") {
@@ -65,6 +85,13 @@ func (p *parser) ending(q *Query) bool {
 		p.failf(p.tok, "the order is WHERE, GROUP BY, HAVING, ORDER BY, LIMIT, OFFSET", "%s is out of place", p.tok.key)
 	}
 	return true
+}
+
+func (p *parser) orderKeys() (keys []OrderKey) {
+	for more := true; more; more = p.accept(",") {
+		keys = append(keys, p.orderKey())
+	}
+	return keys
 }
 
 func (p *parser) orderKey() OrderKey {
@@ -162,6 +189,10 @@ func (p *parser) selectQuery() *Query {
 	}
 	if p.accept("HAVING") {
 		q.Having = p.expr()
+	}
+	if p.at("QUALIFY") {
+		p.next()
+		q.Qualify = p.expr()
 	}
 	if p.atAny("FROM", "JOIN", "WHERE", "GROUP", "HAVING") {
 		p.failf(p.tok, "the order is SELECT, FROM, JOIN, WHERE, GROUP BY, HAVING; only JOIN repeats", "%s is out of place", p.tok.key)

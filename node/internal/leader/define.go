@@ -158,7 +158,7 @@ func (l *Leader) checkPlaces(p *plan.Plan, id string) error {
 	host := l.Host(l.ctx, nil)
 	host.Troubles = new(connector.Troubles)
 	for _, t := range p.Tables {
-		if t.Log != nil {
+		if t.Log != nil || t.Stored != nil {
 			continue
 		}
 		splits, err := t.Source(host, nil).Open(nil)

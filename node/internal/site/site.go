@@ -10,8 +10,10 @@ import (
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
+	"github.com/weirstream/weir/flowengine/connector/table"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/extension"
+	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/checkpoint"
@@ -122,6 +124,13 @@ func (s *Site) WatchCommits(id string, see func(checkpoint.Commit)) (stop func()
 func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
 	return catalog.Host{
 		Files: s.Files, Stdout: s.Stdout, Variable: s.Variable, Rows: s.Rows, Set: s.Set,
+		NewFind: func(planned *stored.Table) operator.Find {
+			// A script that creates the table is planned before it has an id.
+			t := *planned
+			d, _ := v.Find(t.Name)
+			t.ID = d.Rows
+			return table.NewFinder(ctx, s.Rows, &t).Find
+		},
 		Reader: func(table string) *rowlog.Reader {
 			d, _ := v.Find(table)
 			return s.Reader(d.Log)

@@ -68,7 +68,7 @@ func TestAFlowIsLoweredAndLoadedAgain(t *testing.T) {
 		Reader: func(string) *rowlog.Reader { return nil },
 		Submit: func(string) grpclog.Submit { return nil },
 	})
-	root := lowered.Root
+	root := lowered.Root.Inputs[0]
 	if !root.Keyed.Flow || len(root.Inputs) != 2 || lowered.Time != operator.NoTime || lowered.Closing == nil || lowered.RejectBad {
 		t.Fatalf("got %+v with the root %+v", lowered, root)
 	}
@@ -76,7 +76,7 @@ func TestAFlowIsLoweredAndLoadedAgain(t *testing.T) {
 		t.Errorf("the inbox is read as %+v", s)
 	}
 	const want = `write (total BIGINT) to grpc as json, appending
-  run the flow orders; state: open runs, and ended ones for 24h0m0s
+  run the flow orders; state: open runs, and ended ones for 24h0m0s, bounded by how many are left open
     exchange commands by key, over 2 partitions
       read orders_inbox from grpc as json
     exchange rows by id, over 2 partitions
@@ -151,7 +151,7 @@ func TestAFlowWithNoCluster(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p := o.Pipeline("orders"); p.Connector != "stdout" || len(o.Tables()) != 1 || len(p.Dataflow(catalog.Host{}).Root.Inputs) != 1 {
+	if p := o.Pipeline("orders"); p.Connector != "stdout" || len(o.Tables()) != 1 || len(p.Dataflow(catalog.Host{}).Root.Inputs[0].Inputs) != 1 {
 		t.Errorf("got\n%s", p.Explain())
 	}
 	for sql, want := range map[string]string{

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/flowengine/connector/file"
+	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -240,9 +241,8 @@ func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error)
 
 // readable is the plan.Tables of the script so far.
 func (a *application) readable(name syntax.Name, others []string) (*catalog.Table, error) {
-	if a.Stored(name.Text) != nil {
-		hint := "query it with a SELECT that reads only stored tables; to feed a pipeline, send the rows to a table with 'connector' = 'grpc'"
-		return nil, a.script.Errorf(name, hint, "%s is a stored table, and a query over streams cannot read one", name.Text).Coded(sqlstate.FeatureNotSupported)
+	if t := a.Stored(name.Text); t != nil && a.Table(name.Text) == nil {
+		return &catalog.Table{Name: t.Name, Fields: t.Fields[:t.Visible], Time: operator.NoTime, Stored: t}, nil
 	}
 	return a.table(name, others)
 }

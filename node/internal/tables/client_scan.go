@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )
@@ -54,6 +55,22 @@ func (c *Client) Scan(ctx context.Context, scan stored.Scan, take func(page []by
 	default:
 		return c.scatter(ctx, scan, take)
 	}
+}
+
+// Revision implements stored.Rows.
+func (c *Client) Revision(ctx context.Context, t *stored.Table) (int64, error) {
+	return c.site.Etcd.CommitRevision(ctx, t.ID)
+}
+
+// Get implements stored.Rows.
+func (c *Client) Get(ctx context.Context, t *stored.Table, keys []partition.Span, found func(key, row []byte)) error {
+	_, err := c.Scan(ctx, stored.Scan{Table: t, Spans: keys, Whole: true}, func(page []byte) (bool, error) {
+		for key, row := range tablelog.Changes(page).All() {
+			found(key, row)
+		}
+		return true, nil
+	})
+	return err
 }
 
 func (c *Client) scatter(ctx context.Context, scan stored.Scan, take func(page []byte) (more bool, err error)) (stored.Staleness, error) {
@@ -244,11 +261,11 @@ func (s *scatter) call(r route, node string, e errand) (page, error) {
 		index = s.Index.ID
 	}
 	if c := s.client; c.isLocal(node) {
-		return c.host.scan(s.ctx, scanning{s.rows.ID, e.spans, e.within, needs{index, s.Stale}, s.Reverse, s.Each}, s.Task, nil)
+		return c.host.scan(s.ctx, scanning{s.rows.ID, e.spans, e.within, needs{index, s.Stale}, s.Reverse, s.Each, s.Whole}, s.Task, nil)
 	}
 	response, err := ask(s.ctx, s.client, r.view, node, &peerv1.ScanRequest{
 		Table: s.rows.ID, Spans: toWire(e.spans...), Index: index, Within: toWire(e.within...),
-		Reverse: s.Reverse, Each: s.Each, Recipe: recipeOf(s.Task), Stale: int64(s.Stale),
+		Reverse: s.Reverse, Each: s.Each, Recipe: recipeOf(s.Task), Stale: int64(s.Stale), Whole: s.Whole,
 	}, (*Host).Scan, peerv1.TableServiceClient.Scan)
 	p := page{data: response.GetPage(), done: int(response.GetDone()), staleness: time.Duration(response.GetStaleness()), further: spansOf(response.GetFurther())}
 	if response.GetRest() != nil {

@@ -27,6 +27,7 @@ type scanning struct {
 	needs
 	reverse bool
 	each    int64
+	whole   bool
 }
 
 // page is the answer: so many spans are done, and the next has a rest if it has been begun.
@@ -43,7 +44,7 @@ type page struct {
 func (h *Host) Scan(ctx context.Context, request *peerv1.ScanRequest) (*peerv1.ScanResponse, error) {
 	p, err := h.scan(ctx, scanning{
 		table: request.Table, spans: spansOf(request.Spans), within: spansOf(request.Within),
-		index: request.Index, stale: time.Duration(request.Stale), reverse: request.Reverse, each: request.Each,
+		index: request.Index, stale: time.Duration(request.Stale), reverse: request.Reverse, each: request.Each, whole: request.Whole,
 	}, nil, request.Recipe)
 	response := &peerv1.ScanResponse{Page: p.data, Done: uint32(p.done), Staleness: int64(p.staleness), Further: toWire(p.further...)}
 	if p.rest != nil {
@@ -64,6 +65,10 @@ func (h *Host) scan(ctx context.Context, s scanning, task stored.Task, recipe []
 		if task, err = r.task(ctx, recipe); err != nil {
 			return page{}, err
 		}
+	}
+	if s.whole {
+		r.writing.Lock()
+		r.writing.Unlock() //nolint:staticcheck,gocritic // What held it has been applied.
 	}
 	rows := s.spans
 	if s.index != "" {
@@ -144,7 +149,10 @@ func (x *scanner) take(key, row []byte) (err error) {
 		x.replica.sample(x.layout, x.spans[x.page.done], key, row)
 	}
 	if x.sieve == nil {
-		x.page.data = tablelog.Changes(x.page.data).Add(key, nil)
+		if !x.whole {
+			row = nil
+		}
+		x.page.data = tablelog.Changes(x.page.data).Add(key, row)
 		x.full = len(x.page.data) >= pageBytes
 		return nil
 	}

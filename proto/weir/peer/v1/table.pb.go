@@ -169,7 +169,9 @@ type ScanRequest struct {
 	// The task's. With none, the page has the keys as a tablelog.Changes.
 	Recipe []byte `protobuf:"bytes,7,opt,name=recipe,proto3" json:"recipe,omitempty"`
 	// How old a follower's rows may be, in nanoseconds.
-	Stale         int64 `protobuf:"varint,8,opt,name=stale,proto3" json:"stale,omitempty"`
+	Stale int64 `protobuf:"varint,8,opt,name=stale,proto3" json:"stale,omitempty"`
+	// With no recipe, give each key's row too, and first wait for any write that is being committed.
+	Whole         bool `protobuf:"varint,9,opt,name=whole,proto3" json:"whole,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +260,13 @@ func (x *ScanRequest) GetStale() int64 {
 		return x.Stale
 	}
 	return 0
+}
+
+func (x *ScanRequest) GetWhole() bool {
+	if x != nil {
+		return x.Whole
+	}
+	return false
 }
 
 // ScanResponse is a page.
@@ -1460,7 +1469,7 @@ const file_weir_peer_v1_table_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x12\n" +
-	"\x04hint\x18\x04 \x01(\tR\x04hint\"\xeb\x01\n" +
+	"\x04hint\x18\x04 \x01(\tR\x04hint\"\x81\x02\n" +
 	"\vScanRequest\x12\x14\n" +
 	"\x05table\x18\x01 \x01(\tR\x05table\x12(\n" +
 	"\x05spans\x18\x02 \x03(\v2\x12.weir.peer.v1.SpanR\x05spans\x12\x14\n" +
@@ -1469,7 +1478,8 @@ const file_weir_peer_v1_table_proto_rawDesc = "" +
 	"\areverse\x18\x05 \x01(\bR\areverse\x12\x12\n" +
 	"\x04each\x18\x06 \x01(\x03R\x04each\x12\x16\n" +
 	"\x06recipe\x18\a \x01(\fR\x06recipe\x12\x14\n" +
-	"\x05stale\x18\b \x01(\x03R\x05stale\"\xd5\x01\n" +
+	"\x05stale\x18\b \x01(\x03R\x05stale\x12\x14\n" +
+	"\x05whole\x18\t \x01(\bR\x05whole\"\xd5\x01\n" +
 	"\fScanResponse\x12\x12\n" +
 	"\x04page\x18\x01 \x01(\fR\x04page\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\rR\x04done\x12&\n" +
