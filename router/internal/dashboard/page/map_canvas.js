@@ -34,7 +34,7 @@ export function mapCanvas(box, table, legend, signal) {
   let shown = { maps: [], nodes: [] };
   /** @type {Record<string, string>} */
   let colours = {};
-  let frame = 0;
+  let [frame, drawn] = [0, 0];
 
   function redraw() {
     frame ||= requestAnimationFrame(draw);
@@ -94,7 +94,7 @@ export function mapCanvas(box, table, legend, signal) {
   }
 
   function draw() {
-    frame = 0;
+    [frame, drawn] = [0, Date.now()];
     const cells = [...table.rows[0].cells].slice(1);
     if (cells.length === 0 || table.offsetWidth === 0) return;
     colours = Object.fromEntries([...legend.querySelectorAll("i")].map((swatch) => [swatch.className, getComputedStyle(swatch).color]));
@@ -110,6 +110,7 @@ export function mapCanvas(box, table, legend, signal) {
 
   const resizing = new ResizeObserver(redraw);
   resizing.observe(box);
+  resizing.observe(table);
   signal.addEventListener("abort", () => resizing.disconnect());
   box.addEventListener("scroll", redraw);
   addEventListener("themechange", redraw, { signal });
@@ -117,8 +118,9 @@ export function mapCanvas(box, table, legend, signal) {
     element,
     /** @param {TableMap[]} maps @param {string[]} nodes */
     show(maps, nodes) {
+      const changed = (/** @type {TableMap} */ map, /** @type {number} */ i) => map !== shown.maps[i] || map.moves.some((move) => drawn - move.at < recent);
+      if (nodes !== shown.nodes || maps.length !== shown.maps.length || maps.some(changed)) redraw();
       shown = { maps, nodes };
-      redraw();
     },
   };
 }

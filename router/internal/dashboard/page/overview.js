@@ -52,7 +52,7 @@ export function overview(signal) {
   const attention = panel("Errors", [errorCount], scroller("Errors of pipelines", errors));
   attention.classList.add("alarm");
   const showErrors = list(errors, (/** @type {Pipeline} */ p) => p.name, problem);
-  const [pipelines, map, moves] = [pipelinesPanel(filter), mapPanel(signal), movesPanel()];
+  const [pipelines, map, moves] = [pipelinesPanel(filter, signal), mapPanel(signal), movesPanel()];
 
   function update() {
     const wanted = (/** @type {{name: string}} */ { name }) => name.toLowerCase().includes(filter.value.toLowerCase());

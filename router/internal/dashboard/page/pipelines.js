@@ -8,6 +8,8 @@ import { behind, bytes, count, plural, rate } from "./format.js";
 /** @import {Pipeline} from "./api.js" */
 
 const mostRows = 200;
+/** A row that is out of sight, which a screen reader may still come to, is written only this often, in milliseconds. */
+const unseenPace = 5000;
 
 /** @param {Pipeline} p */
 export const lagOf = (p) => (p.lag_rows ? plural(p.lag_rows, "row") : bytes(p.lag_bytes));
@@ -19,10 +21,10 @@ function row({ name }) {
   return {
     element: el("tr", {}, el("th", { scope: "row" }, linkTo(name)), el("td", {}, status), el("td", {}, line.element),
       rowsIn, rowsOut, lag, watermark, el("td", { class: "number" }, pressure.element), state, late, bad),
-    /** @param {Pipeline} p */
-    update(p) {
+    /** @param {Pipeline} p @param {boolean} inSight */
+    update(p, inSight) {
       showStatus(status, statusOf(p));
-      line.update(cluster.rates.get(name)?.in);
+      if (inSight) line.update(cluster.rates.get(name)?.in);
       write(rowsIn, rate(p.in_rate));
       write(rowsOut, rate(p.out_rate));
       write(lag, lagOf(p));
@@ -37,12 +39,41 @@ function row({ name }) {
   };
 }
 
-/** @param {HTMLInputElement} filter */
-export function pipelinesPanel(filter) {
+/** Returns what makes rows that cost little while they are out of sight. @param {AbortSignal} signal */
+function lazyRows(signal) {
+  /** @type {WeakMap<Element, (seen: boolean) => void>} */
+  const watchers = new WeakMap();
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) watchers.get(target)?.(isIntersecting);
+  });
+  signal.addEventListener("abort", () => observer.disconnect());
+  return (/** @type {Pipeline} */ latest) => {
+    const { element, update } = row(latest);
+    let [inSight, due] = [false, 0];
+    watchers.set(element, (seen) => {
+      inSight = seen;
+      if (seen) update(latest, true);
+    });
+    observer.observe(element);
+    return {
+      element,
+      /** @param {Pipeline} p */
+      update(p) {
+        latest = p;
+        if (!inSight && Date.now() < due) return;
+        due = Date.now() + unseenPace * (0.5 + Math.random() / 2); // Not all at once.
+        update(p, inSight);
+      },
+    };
+  };
+}
+
+/** @param {HTMLInputElement} filter @param {AbortSignal} signal */
+export function pipelinesPanel(filter, signal) {
   const [body, note] = [el("tbody"), el("p", { class: "note" })];
   const columns = heading(["Name", "Status", "Input"], ["In / s", "Out / s", "Lag", "Watermark", "Back-pressure", "State", "Late rows", "Bad rows"]);
   const table = scroller("Table of pipelines", el("table", { id: "pipelines", class: "figures", "aria-label": "Pipelines" }, columns, body));
-  const show = list(body, (/** @type {Pipeline} */ p) => p.name, row);
+  const show = list(body, (/** @type {Pipeline} */ p) => p.name, lazyRows(signal));
   return {
     element: panel("Pipelines", [filter], table, note),
     /** @param {Pipeline[]} pipelines */
