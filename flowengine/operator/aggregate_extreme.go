@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/rowcodec"
+	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/partition"
 )
@@ -17,6 +18,19 @@ type extreme struct {
 	better int
 	// present is the place of a byte that is 1 once there is a value.
 	present int
+}
+
+// extremeOf returns what makes MIN or MAX, which of booleans are AND and OR.
+func extremeOf(better int, booleans bool) func(Aggregate, *valueLayout) accumulator {
+	return func(call Aggregate, v *valueLayout) accumulator {
+		if booleans && call.ArgType.Kind != column.Bool {
+			return nil
+		} else if v.logs && call.ArgType.Layout() == column.Texts {
+			call.Order = []rowkey.SortKey{{Column: call.Arg, Descending: better > 0}}
+			return newFirst(call, v)
+		}
+		return newExtreme(call.ArgType, better, v)
+	}
 }
 
 func newExtreme(arg column.Type, better int, v *valueLayout) accumulator {

@@ -29,10 +29,10 @@ type floatSum struct {
 
 func (floatSum) resultType() column.Type { return column.Of(column.Float64) }
 
-func (s floatSum) total(fixed []byte) float64 { return math.Float64frombits(uint64(s.sum.get(fixed))) }
+func (s floatSum) total(fixed []byte) float64 { return s.sum.float(fixed) }
 
 func (s floatSum) add(fixed []byte, v float64, n int64) {
-	s.sum.set(fixed, int64(math.Float64bits(s.total(fixed)+v)))
+	s.sum.addFloat(fixed, v)
 	s.n.add(fixed, n)
 }
 

@@ -68,10 +68,13 @@ func (g Grouping) Horizon(last int64) (latest, lag int64) {
 	return column.Floor(last, g.Slide) + g.Size - 1, 0
 }
 
-// accumulators are all of a group's: one for each aggregate, and then a session's own.
+// accumulators are all of a group's.
 type accumulators struct {
-	all   []accumulator
-	shape state.Shape
+	// all has one for each aggregate, and mergers those and the rest.
+	all     []accumulator
+	mergers []merger
+	layout  *valueLayout
+	shape   state.Shape
 	// first and last are the event times of a session's rows.
 	first, last intExtreme
 	// counted is how many keys a session has in countedSpace.
@@ -81,17 +84,22 @@ type accumulators struct {
 }
 
 func (g Grouping) accumulators() *accumulators {
-	a, layout := new(accumulators), new(valueLayout)
+	layout := &valueLayout{logs: slices.ContainsFunc(g.Aggregates, func(a Aggregate) bool { return aggregateFuncs[a.Func].logs })}
+	a := &accumulators{layout: layout}
 	for _, call := range g.Aggregates {
-		a.all = append(a.all, aggregateFuncs[call.Func](call.ArgType, layout))
+		acc := aggregateFuncs[call.Func].make(call, layout)
+		a.all, a.mergers = append(a.all, acc), append(a.mergers, acc)
+	}
+	if layout.logs {
+		a.mergers = append(a.mergers, layout.log)
 	}
 	if g.Session {
 		a.first = intExtreme{extreme{better: -1, present: layout.fixed(1)}, layout.word()}
 		a.last = intExtreme{extreme{better: 1, present: layout.fixed(1)}, layout.word()}
-		a.all = append(a.all, a.first, a.last)
+		a.mergers = append(a.mergers, a.first, a.last)
 		if g.hasDistinct() {
 			a.counted = count{layout.word()}
-			a.all = append(a.all, a.counted)
+			a.mergers = append(a.mergers, a.counted)
 		}
 	}
 	if g.Updating {
@@ -113,7 +121,7 @@ func (a *accumulators) merge(t *state.Table, hash uint64, key, fixed, tail []byt
 		t.SetTail(group, tail)
 		return
 	}
-	for _, acc := range a.all {
+	for _, acc := range a.mergers {
 		acc.merge(t, group, fixed, tail)
 	}
 }

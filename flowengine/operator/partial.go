@@ -59,13 +59,18 @@ func (p *partial) Process(b *Batch) error {
 		p.rows = append(p.rows, int32(len(p.rows)))
 	}
 	all := p.rows[:b.Len]
+	p.accs.layout.cols = b.Cols
 	for i, call := range p.Aggregates {
+		rows := all
+		if call.Guard != NoArg {
+			rows = p.notNull(b.Cols[call.Guard], all)
+		}
 		if call.Arg == NoArg {
-			p.accs.all[i].update(p.groups, p.entries, nil, all)
-		} else if arg := b.Cols[call.Arg]; call.Distinct {
-			p.addDistinct(i, b.Cols[call.Arg:call.Arg+1], p.notNull(arg, all))
+			p.accs.all[i].update(p.groups, p.entries, nil, rows)
+		} else if call.Distinct {
+			p.addDistinct(i, b.Cols[call.Arg:call.Arg+1], rows)
 		} else {
-			p.accs.all[i].update(p.groups, p.entries, arg, p.notNull(arg, all))
+			p.accs.all[i].update(p.groups, p.entries, b.Cols[call.Arg], rows)
 		}
 	}
 	if p.Session {

@@ -28,7 +28,9 @@ func (t *Table) noteChange() {
 func (p *Partition) TakeChanges() []byte {
 	var c checkpoint.Changes
 	for _, id := range p.dropped {
-		c.Add(checkpoint.Record{Op: checkpoint.Drop, Table: id}, nil)
+		if c.Add(checkpoint.Record{Op: checkpoint.Drop, Table: id}, nil); p.spaces[id.Space].shape.Apart {
+			c.Add(checkpoint.Record{Op: checkpoint.Drop, Table: checkpoint.Table{Space: id.Space | tailSpace, Time: id.Time}}, nil)
+		}
 	}
 	size := 0
 	for _, t := range p.changed {
@@ -39,7 +41,9 @@ func (p *Partition) TakeChanges() []byte {
 	}
 	c.Bytes = append(make([]byte, 0, len(c.Bytes)+size+12*len(p.changed)), c.Bytes...)
 	for _, t := range p.changed {
-		t.EachChange(func(e Entry) { c.Add(t.record(e)) })
+		if t.EachChange(func(e Entry) { c.Add(t.record(e)) }); t.shape.Apart {
+			t.EachChange(func(e Entry) { c.Add(t.tailRecord(e)) })
+		}
 	}
 	p.MarkSaved()
 	return c.Bytes
@@ -80,25 +84,45 @@ func (t *Table) record(e Entry) (r checkpoint.Record, tail []byte) {
 	if t.arena[e+dirtyAt] == deleted {
 		return r, nil
 	}
-	r.Op, r.Value, tail = checkpoint.Put, t.Value(e), t.Tail(e)
-	if t.shape == (Shape{Tail: true}) {
-		if saved := t.tailRef(e).get(tailSavedAt); saved > 0 {
-			r.Op, tail = checkpoint.Append, tail[saved:]
-		}
+	if r.Op, r.Value = checkpoint.Put, t.Value(e); t.shape == (Shape{Tail: true}) {
+		r.Op, tail = t.tailChange(e)
+	} else if !t.shape.Apart {
+		tail = t.Tail(e)
 	}
 	return r, tail
+}
+
+// tailSpace is added to a space's number, for the records of tails that are kept Apart.
+const tailSpace = 128
+
+func (t *Table) tailRecord(e Entry) (r checkpoint.Record, tail []byte) {
+	r, _ = t.record(e)
+	if r.Table.Space, r.Value = r.Table.Space|tailSpace, nil; r.Op == checkpoint.Put {
+		r.Op, tail = t.tailChange(e)
+	}
+	return r, tail
+}
+
+func (t *Table) tailChange(e Entry) (checkpoint.Op, []byte) {
+	if saved := t.tailRef(e).get(tailSavedAt); saved > 0 {
+		return checkpoint.Append, t.Tail(e)[saved:]
+	}
+	return checkpoint.Put, t.Tail(e)
 }
 
 var errMisfit = errors.New("a record does not fit its operator")
 
 // Apply replays a record. After the last, call MarkSaved.
 func (p *Partition) Apply(r checkpoint.Record) error {
-	space := Space(r.Table.Space)
-	if int(space) >= len(p.spaces) {
+	space, ofTail := Space(r.Table.Space&^tailSpace), r.Table.Space&tailSpace != 0
+	if int(space) >= len(p.spaces) || ofTail && !p.spaces[space].shape.Apart {
 		return errMisfit
 	}
 	if r.Op == checkpoint.Drop {
-		p.Drop(space, r.Table.Time)
+		// A table's two halves are dropped together, and a merge may put the new first half before the second's drop.
+		if !ofTail {
+			p.Drop(space, r.Table.Time)
+		}
 		return nil
 	}
 	t := p.Table(space, r.Table.Time)
@@ -109,6 +133,10 @@ func (p *Partition) Apply(r checkpoint.Record) error {
 		t.Delete(e)
 	case r.Op == checkpoint.Append && t.shape.Tail:
 		t.AppendTail(e, r.Value)
+	case r.Op == checkpoint.Put && ofTail:
+		t.SetTail(e, r.Value)
+	case r.Op == checkpoint.Put && t.shape.Apart && len(r.Value) == width:
+		copy(t.Value(e), r.Value)
 	case r.Op == checkpoint.Put && (len(r.Value) == width || len(r.Value) > width && t.shape.Tail):
 		t.Set(e, r.Value)
 	default:

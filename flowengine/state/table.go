@@ -16,6 +16,8 @@ type Shape struct {
 	Width int
 	// Tail gives each value a part of any length as well.
 	Tail bool
+	// Apart checkpoints the tails apart from the fixed parts, so that one which grows is not written whole again.
+	Apart bool
 }
 
 // Entry is the place of a key in a table. It stays valid as the table grows.

@@ -39,7 +39,7 @@ func (t *Table) SetTail(e Entry, tail []byte) {
 }
 
 // AppendTail adds to an entry's tail, after Upsert or Touch. If values have no
-// fixed part, a checkpoint holds only what was added.
+// fixed part, or keep it Apart, a checkpoint holds only what was added.
 func (t *Table) AppendTail(e Entry, more []byte) {
 	ref := t.tailRef(e)
 	size := ref.get(tailSizeAt)

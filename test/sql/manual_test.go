@@ -11,12 +11,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
-	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -78,22 +76,12 @@ func optionList(options []catalog.OptionDoc) string {
 }
 
 func aggregateList() string {
-	args := []column.Type{column.Of(column.Int32), column.DecimalOf(10, 2), column.Of(column.Float32), column.Of(column.Interval), column.Of(column.Text)}
-	titles := []string{"Aggregate"}
-	for _, arg := range args {
-		titles = append(titles, "`"+arg.String()+"`")
-	}
-	lines := []string{tableHead(titles...)}
-	for _, name := range operator.AggregateFuncs() {
-		cells := []string{"`" + strings.ToUpper(name) + "`"}
-		for _, arg := range args {
-			cell := "Refused"
-			if result, ok := (operator.Aggregate{Func: name, ArgType: arg}).Type(); ok {
-				cell = "`" + result.String() + "`"
-			}
-			cells = append(cells, cell)
+	lines := []string{tableHead("Call", "Result")}
+	for _, doc := range plan.Aggregates() {
+		if doc.Aliases != nil {
+			doc.Summary += " Also `" + strings.ToUpper(strings.Join(doc.Aliases, "`, `")) + "`."
 		}
-		lines = append(lines, tableRow(cells...))
+		lines = append(lines, tableRow("`"+doc.Usage+"`", doc.Summary))
 	}
 	return strings.Join(lines, "")
 }

@@ -1,6 +1,10 @@
 package sql_test
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // aggregate is a call, which is the field's name, with what it means.
 type aggregate struct {
@@ -24,7 +28,49 @@ func sum(args []value) (total int64) {
 	return total
 }
 
+// ordered makes an aggregate that keeps items, and whose result depends on their order.
+func (m *model) ordered(r relation, result kind) aggregate {
+	arg, order := m.scalar(r, map[bool]kind{true: text, false: integer}[result == text], 1), []sortKey{m.sortKey(m.scalar(r, integer, 1))}
+	order = append(order, sortKey{expression: arg})
+	_, by, _ := strings.Cut(over(nil, order[:1]), "ORDER BY ")
+	sql, reduce := "FIRST_VALUE(%s ORDER BY "+strings.ReplaceAll(by, "%", "%%"), func(args []value) value { return args[0] }
+	sorted := func(args []value) []value { return slices.SortedFunc(slices.Values(args), value.compare) }
+	switch choice := m.IntN(4); {
+	case result == double:
+		sql, reduce = "MEDIAN(%s)", func(args []value) value {
+			return value{kind: double, f: float64(sorted(args)[(len(args)-1)/2].n+sorted(args)[len(args)/2].n) / 2}
+		}
+	case choice == 0:
+		sql, reduce = strings.Replace(sql, "FIRST", "LAST", 1), func(args []value) value { return args[len(args)-1] }
+	case choice == 1:
+		sql, reduce = "PERCENTILE_DISC(0.25) WITHIN GROUP (ORDER BY %s)", func(args []value) value { return sorted(args)[(len(args)-1)/4] }
+	case choice == 2 && result == text:
+		sql, reduce = strings.Replace(sql, "FIRST_VALUE(%s", "STRING_AGG(left(%s, 2), '|'", 1), func(args []value) value {
+			var texts []string
+			for _, arg := range args {
+				texts = append(texts, string([]rune(arg.s)[:min(len([]rune(arg.s)), 2)]))
+			}
+			return value{kind: text, s: strings.Join(texts, "|")}
+		}
+	}
+	return aggregate{field{fmt.Sprintf(sql, arg.sql), result}, func(group []row) value {
+		var args []value
+		for _, row := range slices.SortedFunc(slices.Values(group), func(a, b row) int { return compareBy(order, a, b) }) {
+			if v := arg.of(row); v.kind != null {
+				args = append(args, v)
+			}
+		}
+		if len(args) == 0 {
+			return value{}
+		}
+		return reduce(args)
+	}}
+}
+
 func (m *model) aggregate(r relation, result kind) aggregate {
+	if m.oneIn(5) {
+		return m.ordered(r, result)
+	}
 	name, arg, distinct := pick(m, "COUNT", "COUNT", "SUM", "SUM", "MIN", "MAX"), m.scalar(r, integer, 1), m.oneIn(2)
 	switch {
 	case result == text:

@@ -9,7 +9,6 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
-	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -154,8 +153,6 @@ func isAggregate(call *syntax.Call) bool {
 	return call.Over == nil && slices.Contains(aggregateNames, call.Name.Text)
 }
 
-var aggregateNames = operator.AggregateFuncs()
-
 // findCall returns the first call in e for which match is true, or nil.
 func findCall(e syntax.Expr, match func(*syntax.Call) bool) (found *syntax.Call) {
 	syntax.Walk(e, func(e syntax.Expr) bool {
@@ -174,7 +171,7 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case call.Over != nil || isRank(call):
 		return n.over(call)
-	case call.Order != nil:
+	case call.Order != nil && !isAggregate(call):
 		return nil, n.unsupported(call, "remove it", "%s takes no ORDER BY", name)
 	case isAggregate(call) && n.groups != nil:
 		return n.groups.aggregate(call)

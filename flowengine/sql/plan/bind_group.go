@@ -3,13 +3,11 @@ package plan
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
-	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 // groups collects the keys and aggregates of a GROUP BY. After it, a row has the
@@ -61,54 +59,6 @@ func (g *groups) key(e syntax.Expr) *expr.Expr {
 		return nil // It has aggregates or aliases; any real fault shows when its parts are bound.
 	}
 	return g.find(bound)
-}
-
-func (g *groups) aggregate(call *syntax.Call) (*expr.Expr, error) {
-	rows, name := g.rows, strings.ToUpper(call.Name.Text)
-	rows.clause = "another aggregate"
-	var arg *expr.Expr
-	var err error
-	switch {
-	case len(call.Args) == 1:
-		arg, err = rows.bind(call.Args[0])
-	case call.Name.Text != "count" || !call.Star || call.Distinct:
-		err = rows.script.Errorf(call, "write "+name+"(column)", "%s takes one argument", name).Coded(sqlstate.UndefinedFunction)
-	}
-	if err == nil && call.Filter != nil {
-		arg, err = g.filtered(arg, call.Filter)
-	}
-	if err != nil {
-		return nil, err
-	}
-	a := operator.Aggregate{Func: call.Name.Text, Arg: operator.NoArg}
-	if arg != nil {
-		a.Arg, a.ArgType = g.input(arg, rows.label(call)), arg.Type()
-		a.Distinct = call.Distinct && a.Func != "min" && a.Func != "max"
-	}
-	result, ok := a.Type()
-	if !ok {
-		return nil, rows.script.Errorf(call, "CAST it to a number", "%s cannot take %s", name, a.ArgType).Coded(sqlstate.UndefinedFunction)
-	}
-	i := slices.Index(g.calls, a)
-	if i < 0 {
-		i, g.calls, g.callNames = len(g.calls), append(g.calls, a), append(g.callNames, rows.label(call))
-	}
-	return expr.Column(g.keys+2+i, result), nil
-}
-
-// filtered returns an argument that is NULL, and so skipped, where a FILTER is not true.
-func (g *groups) filtered(arg *expr.Expr, filter syntax.Expr) (*expr.Expr, error) {
-	rows := g.rows
-	rows.clause = "FILTER"
-	condition, err := rows.condition(filter)
-	if err != nil {
-		return nil, err
-	}
-	if arg == nil {
-		arg = expr.Bool(true)
-	}
-	arg, err = expr.Call("case", condition, arg)
-	return arg, rows.placed(filter, err)
 }
 
 // grouped binds the select list and HAVING of a query that aggregates.

@@ -60,6 +60,17 @@ func (op group) describe(s *step, name namer) string {
 		if call.Distinct {
 			arg = "DISTINCT " + arg
 		}
+		if call.Func == "string_agg" {
+			arg += fmt.Sprintf(", %q", call.Separator)
+		} else if strings.Contains(call.Func, "percentile") {
+			arg += fmt.Sprint(", ", call.Fraction)
+		}
+		if call.Order != nil {
+			arg += " ORDER BY " + name.order(s.inputs[0], call.Order)
+		}
+		if call.Guard != call.Arg && call.Guard != operator.NoArg {
+			arg += " WHERE " + name(s.inputs[0], call.Guard)
+		}
 		calls = append(calls, strings.ToUpper(call.Func)+"("+arg+")")
 	}
 	window := " in " + describeWindow(op.Grouping)
