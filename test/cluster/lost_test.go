@@ -84,19 +84,12 @@ func wantKept(t *testing.T, paths []string) {
 	}
 }
 
-// etcdDir returns the data directory of a cluster's etcd, which is the first of its test's to have one.
-func etcdDir(t *testing.T, c *cluster.Cluster) string {
-	members, err := filepath.Glob(filepath.Join(c.Dir, "..", "*", "member"))
-	cluster.Must(t, err)
-	return filepath.Dir(members[0])
-}
-
 // swapEtcd restarts etcd on the data in a directory, which may be empty, and leaves its old data there.
 func swapEtcd(t *testing.T, c *cluster.Cluster, other string) {
 	t.Helper()
 	c.Etcd.Kill()
 	aside := filepath.Join(t.TempDir(), "aside")
-	for _, move := range [][2]string{{etcdDir(t, c), aside}, {other, etcdDir(t, c)}, {aside, other}} {
+	for _, move := range [][2]string{{c.Etcd.Dir(), aside}, {other, c.Etcd.Dir()}, {aside, other}} {
 		cluster.Must(t, os.Rename(move[0], move[1]))
 	}
 	c.Etcd.Start()
@@ -141,7 +134,7 @@ func TestAnOlderEtcdDeletesNothing(t *testing.T) {
 	c := startUsed(t, cluster.Options{Nodes: 2})
 	older := t.TempDir()
 	c.Etcd.Kill()
-	cluster.Must(t, os.CopyFS(filepath.Join(older, "member"), os.DirFS(filepath.Join(etcdDir(t, c), "member"))))
+	cluster.Must(t, os.CopyFS(filepath.Join(older, "member"), os.DirFS(filepath.Join(c.Etcd.Dir(), "member"))))
 	c.Etcd.Start()
 	copied, conn := lastingKeys(t, c)["/weir/mark"], c.Connect(t)
 	awaitEqual(t, "a write", func() bool {

@@ -149,8 +149,11 @@ func (l *Leader) HandOver() {
 		}
 	}
 	// The term may end before the next mark is due. A store that is away cannot be called off, and is not waited for.
-	marked := make(chan error, 1)
-	go func() { marked <- l.mark() }()
+	marked := make(chan struct{})
+	go func() {
+		defer close(marked)
+		_ = l.mark() // The last one then stands.
+	}()
 	select {
 	case <-marked:
 	case <-time.After(markPace):

@@ -135,11 +135,12 @@ func (l *Leader) putObject(keys *registry.Restore, p backup.Place, from io.Reade
 // putCommit gives a pipeline a new incarnation, since its sink may have what the old one made after the backup.
 func (l *Leader) putCommit(keys *registry.Restore, c backup.Catalog, d registry.Definition, id string) error {
 	commit, err := c.Commit(id)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if d.Streaming && id == d.ID {
+	case d.Streaming && id == d.ID:
 		commit.Incarnation = connector.Reincarnate(id, checkpoint.NewID())
-	} else if commit.Sequence == 0 {
+	case commit.Sequence == 0:
 		return nil
 	}
 	return keys.Commit(l.ctx, id, commit.Encode())

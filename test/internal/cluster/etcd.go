@@ -111,6 +111,9 @@ func (e *Etcd) startInside() {
 	}
 }
 
+// Dir returns its data directory.
+func (e *Etcd) Dir() string { return e.dir }
+
 // Kill stops it at once.
 func (e *Etcd) Kill() {
 	e.kill()
