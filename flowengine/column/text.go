@@ -2,10 +2,12 @@ package column
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
 
+	"github.com/weirstream/weir/internal/rawjson"
 	"github.com/weirstream/weir/internal/sqlstate"
 )
 
@@ -18,7 +20,7 @@ func outOfRange(t Type) error { return fmt.Errorf("%w for %s", errOutOfRange, t)
 // ParseCode returns the SQLSTATE of an error from AppendParsed.
 func (t Type) ParseCode(err error) sqlstate.Code {
 	switch {
-	case t.Kind == Timestamp, t.Kind == Date, t.Kind == Interval:
+	case t.Kind == Timestamp, t.Kind == Date, t.Kind == Interval, t.Kind == Time:
 		return sqlstate.InvalidDatetimeFormat
 	case errors.Is(err, errOutOfRange):
 		return sqlstate.NumericValueOutOfRange
@@ -28,12 +30,15 @@ func (t Type) ParseCode(err error) sqlstate.Code {
 }
 
 // AppendParsed adds the row that text spells. White space around it is ignored,
-// except in a text vector. On error the vector is unchanged, and the error is a
+// except in VARCHAR and BYTEA. On error the vector is unchanged, and the error is a
 // short cause such as "it has a fraction", to which the caller adds the value.
 func (v *Vector) AppendParsed(text []byte) error {
-	if v.Type.Kind == Text {
+	switch v.Type.Kind {
+	case Text:
 		v.AppendText(text)
 		return nil
+	case Bytes:
+		return v.endIfParsed(appendUnescapedBytes(v.Bytes, text))
 	}
 	text = bytes.TrimSpace(text)
 	switch v.Type.Kind {
@@ -61,6 +66,13 @@ func (v *Vector) AppendParsed(text []byte) error {
 	case Interval:
 		value, err := ParseInterval(text)
 		return appendParsed(&v.Wides, value, err)
+	case Time:
+		value, err := parseTime(text)
+		return appendParsed(&v.Ints, value, err)
+	case JSON:
+		return v.endIfParsed(rawjson.AppendChecked(v.Bytes, text))
+	case Array, Struct:
+		return v.appendParsedNested(text)
 	default:
 		return fmt.Errorf("a %s cannot be read from text", v.Type)
 	}
@@ -69,6 +81,15 @@ func (v *Vector) AppendParsed(text []byte) error {
 func appendParsed[T int64 | float64 | Int128](values *[]T, value T, err error) error {
 	if err == nil {
 		*values = append(*values, value)
+	}
+	return err
+}
+
+// endIfParsed makes a row of what a parser has appended to v.Bytes.
+func (v *Vector) endIfParsed(longer []byte, err error) error {
+	if err == nil {
+		v.Bytes = longer
+		v.EndText()
 	}
 	return err
 }
@@ -84,8 +105,14 @@ func (v *Vector) Format(dst []byte, row int) []byte {
 		return appendDecimal(dst, v.Wides[row], int(v.Type.Scale))
 	case Float32, Float64:
 		return appendFloat(dst, v.Floats[row], v.Type)
-	case Text:
+	case Text, JSON:
 		return append(dst, v.Text(row)...)
+	case Bytes:
+		return hex.AppendEncode(append(dst, `\x`...), v.Text(row))
+	case Array, Struct:
+		return v.formatNested(dst, row)
+	case Time:
+		return appendShortClock(dst, uint64(v.Ints[row]))
 	case Timestamp:
 		days, clock := splitDay(v.Ints[row])
 		return appendShortClock(append(appendDate(dst, days), ' '), uint64(clock))

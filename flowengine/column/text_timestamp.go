@@ -29,6 +29,20 @@ func parseTimestamp(text []byte, t Type) (int64, error) {
 	return fitTimestamp(at.days*Day+at.clock-at.offset, t)
 }
 
+// parseTime reads a time of day. As in PostgreSQL, a date before it and a zone after it are ignored.
+func parseTime(text []byte) (int64, error) {
+	if len(text) > len("2026-03-01") && text[4] == '-' && text[2] != ':' && text[1] != ':' {
+		at, err := parseDateTime(text)
+		return at.clock, err
+	}
+	c := cursor{text: text}
+	clock, err := c.timeOfDay()
+	if _, ok := c.zone(); err == nil && (!ok || !c.done()) {
+		return 0, errNotTime
+	}
+	return clock, err
+}
+
 // fitTimestamp checks an instant's range and truncates it to the precision of t.
 func fitTimestamp(micros int64, t Type) (int64, error) {
 	switch {

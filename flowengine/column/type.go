@@ -31,6 +31,11 @@ const (
 	Date
 	Interval
 	Window
+	Time
+	Bytes
+	JSON
+	Array
+	Struct
 )
 
 // Layout says which of a Vector's slices holds a kind's values. There are only
@@ -40,13 +45,14 @@ type Layout uint8
 // The layouts.
 const (
 	// Ints holds booleans as 0 or 1, integers that fit an int64, timestamps as
-	// microseconds since 1970, and dates as days since 1970.
+	// microseconds since 1970, dates as days since 1970, and times as microseconds since midnight.
 	Ints Layout = iota
 	// Floats holds both float kinds; a Float32 is always exactly a float32.
 	Floats
 	// Wides holds Uint64, decimals times ten to their scale, intervals and windows.
 	Wides
-	// Texts holds strings. Those of SQL are valid UTF-8.
+	// Texts holds strings of bytes: VARCHAR in valid UTF-8, BYTEA, JSON with no white space,
+	// and arrays and structs in their packed form.
 	Texts
 )
 
@@ -72,6 +78,11 @@ var kinds = [...]struct {
 	Date:      {"DATE", Ints},
 	Interval:  {"INTERVAL", Wides},
 	Window:    {"WINDOW", Wides},
+	Time:      {"TIME", Ints},
+	Bytes:     {"BYTEA", Texts},
+	JSON:      {"JSON", Texts},
+	Array:     {"ARRAY", Texts},
+	Struct:    {"STRUCT", Texts},
 }
 
 // Limits of the parameterised types.
@@ -93,6 +104,8 @@ type Type struct {
 	Precision uint8
 	// Scale is a decimal's digits after the point.
 	Scale uint8
+	// shape is set for an array or a struct.
+	shape *shape
 }
 
 // Of returns the type of a kind whose parameters were left out.
@@ -127,6 +140,8 @@ func (t Type) IsNumber() bool { return Int8 <= t.Kind && t.Kind <= Decimal }
 // String spells the type as SQL does.
 func (t Type) String() string {
 	switch {
+	case t.shape != nil:
+		return t.shape.spelling
 	case t.Kind == Decimal:
 		return fmt.Sprintf("DECIMAL(%d, %d)", t.Precision, t.Scale)
 	case t.Kind == Timestamp && t.Precision != MaxTimestampPrecision:
@@ -138,19 +153,26 @@ func (t Type) String() string {
 
 // ParseType undoes Type.String.
 func ParseType(text string) (Type, error) {
-	name, parameters, _ := strings.Cut(text, "(")
-	for kind := range kinds {
-		if t := Of(Kind(kind)); kinds[kind].name == name {
-			_, _ = fmt.Sscanf(parameters, "%d, %d", &t.Precision, &t.Scale) // There may be fewer.
-			if most := Of(t.Kind).Precision; t.String() == text && t.Precision <= most && t.Scale <= t.Precision {
-				return t, nil
-			}
-		}
+	if t, rest, ok := cutType(text, MaxNesting); ok && rest == "" && t.String() == text {
+		return t, nil
 	}
 	return Type{}, fmt.Errorf("unknown type %q", text)
 }
 
-// Field is a named column of a table or a result.
+func parseScalarType(text string) (Type, bool) {
+	name, parameters, _ := strings.Cut(text, "(")
+	for kind := range kinds[:Array] {
+		if t := Of(Kind(kind)); kinds[kind].name == name {
+			_, _ = fmt.Sscanf(parameters, "%d, %d", &t.Precision, &t.Scale) // There may be fewer.
+			if most := Of(t.Kind).Precision; t.String() == text && t.Precision <= most && t.Scale <= t.Precision {
+				return t, true
+			}
+		}
+	}
+	return Type{}, false
+}
+
+// Field is a named column of a table or a result, or a field of a struct.
 type Field struct {
 	Name    string
 	Type    Type
