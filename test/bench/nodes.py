@@ -40,11 +40,12 @@ def cpu_seconds(pids: Sequence[int]) -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Cost:
-    endpoint, peer, *addresses = free_addresses(2 + NODES)
+def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path, nodes: int = NODES, before: str = "") -> Cost:
+    """The script in before is not timed."""
+    endpoint, peer, *addresses = free_addresses(2 + nodes)
 
     def ask(sql: str) -> list[dict[str, str]]:
-        answer = subprocess.run([binary, "sql", "--server", addresses[0], "--format", "json", "-c", sql], capture_output=True, text=True)
+        answer = subprocess.run([binary, "sql", "--server", addresses[0], "--format", "json"], input=sql, capture_output=True, text=True)
         if answer.returncode and not sql.startswith("SHOW NODES"):
             raise RuntimeError(answer.stderr)
         return [json.loads(line) for line in answer.stdout.splitlines()]
@@ -58,15 +59,16 @@ def run_nodes(query: str, data: Path, work: Path, binary: str, etcd: Path) -> Co
                 binary, "node", "--name", f"n{i}", "--data-dir", f"n{i}", "--etcd", endpoint, "--store", "store", "--files", "/",
                 "--listen", address, "--http", "127.0.0.1:0", "--pg", "127.0.0.1:0", "--gossip", "127.0.0.1:0"], work / f"n{i}.log")))
         deadline = time.monotonic() + 30
-        while [node["status"] for node in ask("SHOW NODES")] != ["up"] * NODES:
+        while [node["status"] for node in ask("SHOW NODES")] != ["up"] * nodes:
             if time.monotonic() > deadline:
                 raise RuntimeError(f"the nodes did not come up: see {work}")
             time.sleep(POLL_SECONDS)
 
-        start, before = time.monotonic(), cpu_seconds(pids)
+        ask(before)
+        start, spent = time.monotonic(), cpu_seconds(pids)
         ask(weir_script(query, files("file", data, work / "out")))
         while (pipeline := ask("SHOW STREAMING TABLES")[0])["status"] != "finished":
             if pipeline["error"]:
                 raise RuntimeError(pipeline["error"])
             time.sleep(POLL_SECONDS)
-        return Cost(time.monotonic() - start, cpu_seconds(pids) - before)
+        return Cost(time.monotonic() - start, cpu_seconds(pids) - spent)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("WEIR_BENCH_CACHE", Path.home() / ".cache/weir-bench"))
 WARM_UP_ROWS = 500_000
+# A query that begins with this writes its changes in Debezium's format.
+UPDATING = "/* updating */ "
 
 Command = Sequence[str | Path]
 # Gives the options by which a script reaches the table of some name. That of the output is "result".
@@ -55,9 +57,14 @@ def query_files(names: Sequence[str]) -> list[Path]:
 
 
 def dialects(path: Path) -> dict[str, str]:
-    """Split a query file at its '-- weir', '-- flink', '-- duckdb' and '-- all' lines."""
-    parts = re.split(r"^-- ((?:(?:weir|flink|duckdb|all)(?:, )?)+)\n", path.read_text(), flags=re.M)
-    return {engine: sql.strip() for names, sql in zip(parts[1::2], parts[2::2])
+    """Split a query file at its '-- weir', '-- flink', '-- duckdb' and '-- all' lines.
+
+    '-- updating' says that results replace earlier ones. After '-- stored' come a stored table's
+    name and columns on one line, and then DuckDB's query for its rows.
+    """
+    parts = re.split(r"^-- ((?:(?:weir|flink|duckdb|all|updating|stored)(?:, )?)+)\n", path.read_text(), flags=re.M)
+    mark = UPDATING if "updating" in parts[1::2] else ""
+    return {engine: mark + sql.strip() for names, sql in zip(parts[1::2], parts[2::2])
             for engine in (("weir", "flink", "duckdb") if names == "all" else names.split(", "))}
 
 
@@ -90,11 +97,16 @@ def files(connector: str, data: Path, out: Path) -> Connector:
     return lambda name: f"'connector' = '{connector}', 'path' = '{out if name == 'result' else data / name}'"
 
 
+def updates(query: str) -> bool:
+    return query.startswith(UPDATING)
+
+
 def weir_script(query: str, connector: Connector) -> str:
     sources = "".join(
         f"CREATE TABLE {name} ({columns}, WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND)\nWITH ({connector(name)});\n"
         for name, (columns, ts) in tables_in(query).items())
-    return f"{sources}CREATE STREAMING TABLE result WITH ({connector('result')}) AS\n{query};\n"
+    as_changes = ", 'format' = 'debezium_json'" if updates(query) else ""
+    return f"{sources}CREATE STREAMING TABLE result WITH ({connector('result')}{as_changes}) AS\n{query};\n"
 
 
 def flink_script(query: str, connector: Connector) -> str:
@@ -103,7 +115,8 @@ def flink_script(query: str, connector: Connector) -> str:
         f"CREATE TABLE {name} ({columns.replace('TIMESTAMP', 'TIMESTAMP(3)').replace('VARCHAR', 'STRING')}, "
         f"WATERMARK FOR {ts} AS {ts} - INTERVAL '2' SECOND) WITH ({connector(name)}, {as_json});\n"
         for name, (columns, ts) in tables_in(query).items())
-    return f"{sources}CREATE TABLE `result` WITH ({connector('result')}, {as_json}) AS\n{query}"
+    written = as_json.replace("'json", "'debezium-json") if updates(query) else as_json
+    return f"{sources}CREATE TABLE `result` WITH ({connector('result')}, {written}) AS\n{query}"
 
 
 def run_weir(query: str, data: Path, work: Path, binary: str) -> Cost:

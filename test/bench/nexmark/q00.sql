@@ -1,0 +1,3 @@
+-- Pass through.
+-- all
+SELECT auction, bidder, price, ts, extra FROM bid

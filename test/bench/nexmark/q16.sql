@@ -1,0 +1,32 @@
+-- Channel statistics: the same for each channel, with its last minute.
+-- updating
+-- weir, duckdb
+SELECT channel, CAST(ts AS DATE) AS dt, MAX(strftime(ts, '%H:%M')) AS hm,
+  COUNT(*) AS bids,
+  COUNT(*) FILTER (WHERE price < 10000) AS low_bids,
+  COUNT(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
+  COUNT(*) FILTER (WHERE price >= 1000000) AS high_bids,
+  COUNT(DISTINCT bidder) AS bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price < 10000) AS low_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 1000000) AS high_bidders,
+  COUNT(DISTINCT auction) AS auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price < 10000) AS low_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 1000000) AS high_auctions
+FROM bid GROUP BY channel, CAST(ts AS DATE)
+-- flink
+SELECT channel, CAST(ts AS DATE) AS dt, MAX(DATE_FORMAT(ts, 'HH:mm')) AS hm,
+  COUNT(*) AS bids,
+  COUNT(*) FILTER (WHERE price < 10000) AS low_bids,
+  COUNT(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
+  COUNT(*) FILTER (WHERE price >= 1000000) AS high_bids,
+  COUNT(DISTINCT bidder) AS bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price < 10000) AS low_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 1000000) AS high_bidders,
+  COUNT(DISTINCT auction) AS auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price < 10000) AS low_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 1000000) AS high_auctions
+FROM bid GROUP BY channel, CAST(ts AS DATE)
