@@ -55,6 +55,7 @@ var aggregateFuncs = map[string]aggregateFunc{
 	"approx_percentile": {newApproxPercentile, true},
 	"approx_distinct":   {newApproxDistinct, true},
 	"first_value":       {newFirst, true},
+	"array_agg":         {newCollected, true},
 	"string_agg":        {newJoinedText, true},
 }
 

@@ -123,6 +123,27 @@ func (j *joinedText) result(out *column.Vector, _, log []byte) bool {
 	return true
 }
 
+// collected is all the arguments, as an array.
+type collected struct{ ordered }
+
+func newCollected(call Aggregate, v *valueLayout) accumulator {
+	if column.ArrayOf(call.ArgType).CheckSize() != nil {
+		return nil
+	}
+	return &collected{newOrdered("all", call, v, nil)}
+}
+
+func (c *collected) resultType() column.Type { return column.ArrayOf(c.call.ArgType) }
+
+func (c *collected) result(out *column.Vector, _, log []byte) bool {
+	if values := c.values(log); values.Len() == 0 {
+		out.AppendNull()
+	} else {
+		out.AppendArray(values)
+	}
+	return true
+}
+
 // discretePercentile is the first argument that has at least a fraction of them at or before it.
 type discretePercentile struct {
 	ordered

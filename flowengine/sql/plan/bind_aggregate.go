@@ -24,6 +24,8 @@ type aggregateForm struct {
 	floats, texts bool
 	// ordered says that it takes ORDER BY, and last that it is read from the end.
 	ordered, last bool
+	// nulls says that it does not skip them.
+	nulls bool
 }
 
 type secondArgument uint8
@@ -61,6 +63,7 @@ var aggregateForms = map[string]aggregateForm{
 	"last_value":  {of: "first_value", ordered: true, last: true, summary: "The value with the latest event time."},
 	"min_by":      {of: "first_value", usage: "x, y", second: anOrder, summary: "The x of the row with the least y."},
 	"max_by":      {of: "first_value", usage: "x, y", second: anOrder, last: true, summary: "The x of the row with the greatest y."},
+	"array_agg":   {ordered: true, nulls: true, summary: "The values as an array, with their NULLs."},
 	"string_agg":  {usage: "x[, separator]", second: aSeparator, texts: true, ordered: true, summary: "The values as text, with a constant between them, which is a comma by default."},
 }
 
@@ -193,6 +196,11 @@ func (a *aggregating) bindAll() error {
 	}
 	a.Arg, a.ArgType = input(arg), arg.Type()
 	a.Guard, a.Distinct = a.Arg, a.call.Distinct && a.Func != "min" && a.Func != "max"
+	if a.nulls && guard == nil {
+		a.Guard = operator.NoArg
+	} else if a.nulls {
+		a.Guard = input(expr.Bool(true))
+	}
 	return a.bindOrder(value, order, input)
 }
 

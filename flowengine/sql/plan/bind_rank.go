@@ -268,7 +268,7 @@ func newRank(r operator.Ranking, input *step) *step {
 		s.types, s.names = append(s.types, input.types[i]), append(s.names, shownName(input, i))
 	}
 	r.Types = slices.Clip(s.types)
-	s.types, s.names = append(r.Types, column.Of(column.Int64)), append(s.names, string(r.Func))
+	s.types, s.names = append(slices.Clip(s.types), column.Of(column.Int64)), append(s.names, string(r.Func))
 	if r.Kind == operator.Updating {
 		s.types, s.names = append(s.types, column.Of(column.Bool)), append(s.names, goneName)
 	}

@@ -69,7 +69,9 @@ func (b *binder) unlimited(q *syntax.Query, scope *cte) (relation, error) {
 	if r, err = r.limited(terms); err != nil {
 		return r, err
 	}
-	r = r.where(terms, "WHERE")
+	if r, items, err = b.unnestItems(r.where(terms, "WHERE"), items); err != nil {
+		return r, err
+	}
 	keys, items, err := b.sortKeys(q, items, &r)
 	if err != nil {
 		return r, err

@@ -122,6 +122,11 @@ func (op rank) describe(s *step, name namer) string {
 	return text
 }
 
+func (op unnest) describe(s *step, name namer) string {
+	kind := map[bool]string{false: "unnest", true: "left unnest"}[op.Outer]
+	return fmt.Sprintf("%s %s, keeping [%s]", kind, name(s.inputs[0], op.Array), name.list(s.inputs[0], op.Columns))
+}
+
 func (union) describe(*step, namer) string { return "union all" }
 
 func (op changes) describe(s *step, name namer) string {

@@ -51,11 +51,12 @@ func (p *Plan) Explain() string {
 }
 
 func (p *Plan) destination() string {
-	if p.Stored == nil && p.Updating {
+	switch {
+	case p.Stored == nil && p.Updating:
 		return fmt.Sprintf("to %s as %s, updating the results that have changed at each barrier", p.Place(), p.Format)
-	} else if p.Stored == nil {
+	case p.Stored == nil:
 		return fmt.Sprintf("to %s as %s, appending", p.Place(), p.Format)
-	} else if p.key == nil {
+	case p.key == nil:
 		return "to a stored table, appending"
 	}
 	var key []string

@@ -73,6 +73,8 @@ func (s *step) builder(host catalog.Host) build {
 			return operator.NewProject(op.exprs, s.names, env)
 		case late:
 			return operator.NewLate(op.Lateness, env)
+		case unnest:
+			return operator.NewUnnest(op.Unnest, s.types[len(op.Columns)], env)
 		case lookup:
 			return operator.NewLookup(op.Lookup, host.NewFind(op.table.Stored), env)
 		default:

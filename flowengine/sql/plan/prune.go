@@ -100,6 +100,8 @@ func (p *Plan) prune(s *step, needed []int) (*step, moved) {
 		return p.pruneProject(s, needed), inOrder(needed)
 	case union:
 		return p.pruneUnion(s, needed), inOrder(needed)
+	case unnest:
+		return p.pruneUnnest(s, op, needed)
 	case rank:
 		return p.pruneRank(s, op, needed)
 	case lookup:

@@ -79,6 +79,8 @@ func (s *step) passes(i int) (input, col int, ok bool) {
 	case project:
 		col, ok = op.exprs[i].AsColumn()
 		return 0, col, ok
+	case unnest:
+		return 0, i, i < len(op.Columns)
 	case lookup:
 		return 0, i, i < len(s.inputs[0].types)
 	case join:

@@ -45,6 +45,7 @@ type (
 	join    struct{ operator.Join }
 	rank    struct{ operator.Ranking }
 	changes struct{ operator.Changes }
+	unnest  struct{ operator.Unnest }
 	lookup  struct {
 		operator.Lookup
 		table *catalog.Table
