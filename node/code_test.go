@@ -77,7 +77,7 @@ func (c cluster) start(name string, parts ...extension.Part) (stop func()) {
 	running.Go(func() {
 		if err := node.Run(ctx, node.Config{
 			Name: name, DataDir: filepath.Join(c.dir, name), Etcd: c.etcd, Store: filepath.Join(c.dir, "store"), Set: set,
-			Listen: "127.0.0.1:0", HTTP: "127.0.0.1:0", Gossip: "127.0.0.1:0",
+			Listen: "127.0.0.1:0", HTTP: "127.0.0.1:0", PG: "127.0.0.1:0", Gossip: "127.0.0.1:0",
 			Weight: 1, MoveRate: 1 << 30, StateBytes: 1 << 28, RoomBytes: 1 << 26, Log: slog.New(slog.DiscardHandler), Stdout: io.Discard,
 		}); err != nil {
 			c.Errorf("%s: %v", name, err)

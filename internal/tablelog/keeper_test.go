@@ -197,8 +197,8 @@ func TestABaseLeavesNoGarbage(t *testing.T) {
 	x.batch("2", "never committed", true)
 	x.rebase(func() {})
 	last, _ := x.log.Last()
-	// The last seal may have been under way.
-	if names, _ := x.log.Store.Sub("bulk").List(); len(names) != 2 || last.Segments.Len() > 1 {
+	// One seal may have been under way, and another has then taken what came meanwhile.
+	if names, _ := x.log.Store.Sub("bulk").List(); len(names) != 2 || last.Segments.Len() > 2 {
 		t.Errorf("there are still %v and %d segments", names, last.Segments.Len())
 	}
 }

@@ -153,7 +153,7 @@ func TestEtcdRestarts(t *testing.T) {
 
 	// This time it is away for longer than the leases last.
 	c.Etcd.Kill()
-	wantText(t, awaitCode(t, c.Router, "/readyz", http.StatusServiceUnavailable), "etcd at "+c.Etcd.Address)
+	wantText(t, awaitCode(t, c.Router, "/readyz", http.StatusServiceUnavailable), "cannot reach etcd")
 	for _, n := range c.Nodes {
 		n.Process.Until(func() bool { return strings.Contains(n.Process.Stderr.String(), "the lease in etcd has ended") })
 		awaitCode(t, n, "/readyz", http.StatusServiceUnavailable)
