@@ -74,14 +74,19 @@ var (
 	leadingType = regexp.MustCompile(`^[A-Z ]+(?:\([\d, ]+\))?`)
 )
 
+// QuoteField spells the name of a struct's field.
+func QuoteField(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
 // StructOf returns the type of structs with at least one field. Any of them may be NULL.
 func StructOf(fields []Field) Type {
 	parts := make([]string, len(fields))
 	for i, f := range fields {
-		if !plainName.MatchString(f.Name) {
-			f.Name = `"` + strings.ReplaceAll(f.Name, `"`, `""`) + `"`
-		}
-		parts[i] = f.Name + " " + f.Type.String()
+		parts[i] = QuoteField(f.Name) + " " + f.Type.String()
 	}
 	return nestedType(Struct, "STRUCT("+strings.Join(parts, ", ")+")", fields)
 }

@@ -19,7 +19,7 @@ type Arguments struct {
 func Argument(index int, t column.Type) *Expr {
 	k := kernel{traits: readsClock, run: func(n *node) {
 		v, rows := n.program.args.Values[index], n.rows
-		if n.mask = -1; t.Kind == column.Text && !v.Nulls.Has(0) && n != n.program.root {
+		if n.mask = -1; t.Layout() == column.Texts && !v.Nulls.Has(0) && n != n.program.root {
 			n.mask, rows = 0, 1
 		}
 		for ; rows > 0; rows -= len(firstRows) {

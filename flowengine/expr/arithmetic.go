@@ -12,13 +12,13 @@ func arithmeticOperators() []function {
 	return []function{
 		{
 			name: "+", usage: "a + b",
-			summary: "The sum of two numbers or intervals, a timestamp or date and an interval, or a date and a number of days.",
-			forms:   slices.Concat(numbers(addition), timeAdditions()),
+			summary: "The sum of two numbers or intervals, a timestamp, date or time and an interval, or a date and a time or a number of days. A time wraps at midnight.",
+			forms:   slices.Concat(numbers(addition), timeAdditions(), clockAdditions()),
 		},
 		{
 			name: "-", usage: "a - b",
-			summary: "The reverse of `+`. Two timestamps differ by an interval, and two dates by a number of days.",
-			forms:   slices.Concat(numbers(subtraction), timeSubtractions()),
+			summary: "The reverse of `+`. Two timestamps or times differ by an interval, and two dates by a number of days.",
+			forms:   slices.Concat(numbers(subtraction), timeSubtractions(), clockSubtractions()),
 		},
 		{
 			name: "*", usage: "a * b", summary: "The product of two numbers, or of an interval and a number.",

@@ -70,8 +70,13 @@ func groups() []group {
 		{"Logic", logicOperators()},
 		{"Conditions", conditionalFunctions()},
 		{"Text", slices.Concat(likeOperators(), textFunctions(), textPartFunctions(), textEditFunctions())},
+		{"Regular expressions", regexpFunctions()},
+		{"Bytes", bytesFunctions()},
 		{"Mathematics", slices.Concat(roundingFunctions(), mathFunctions())},
-		{"Time", slices.Concat(timeFunctions(), timeFieldFunctions(), timeFormatFunctions())},
+		{"Time", slices.Concat(timeFunctions(), timeFieldFunctions(), timeFormatFunctions(), timeParseFunctions(), zoneFunctions())},
+		{"Structs", structFunctions()},
+		{"Arrays", slices.Concat(arrayFunctions(), arraySearchFunctions(), arrayEditFunctions(), arrayTextFunctions())},
+		{"JSON functions", jsonFunctions()},
 	}
 }
 
@@ -91,14 +96,14 @@ func init() {
 }
 
 // Doc describes an operator or a function.
-type Doc struct{ Group, Usage, Summary string }
+type Doc struct{ Name, Group, Usage, Summary string }
 
 // Reference describes every operator and function, in the order of the manual.
 func Reference() []Doc {
 	var docs []Doc
 	for _, group := range groups() {
 		for _, f := range group.functions {
-			doc := Doc{Group: group.title, Usage: f.usage, Summary: f.summary}
+			doc := Doc{Name: f.name, Group: group.title, Usage: f.usage, Summary: f.summary}
 			if len(f.aliases) > 0 {
 				doc.Summary += " Also `" + strings.Join(f.aliases, "`, `") + "`."
 			}

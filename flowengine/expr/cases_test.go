@@ -14,25 +14,18 @@ import (
 
 // TestCases runs testdata/*.txt. A line is "expression => outcome", where the outcome is
 // "value", "value :: TYPE", "fault: part of the reason" or "error: part of the message or hint".
+// That every function has a test is checked where they are compared, in test/sql.
 func TestCases(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
-	var all strings.Builder
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		all.Write(content)
 		for line := range strings.Lines(string(content)) {
 			if text, want, ok := strings.Cut(line, " => "); ok {
 				t.Run(strings.TrimSpace(text), func(t *testing.T) { runCase(t, text, strings.TrimSpace(want)) })
 			}
-		}
-	}
-	for name := range functions {
-		call := "(" + strings.ReplaceAll(name, " ", "-")
-		if !strings.Contains(all.String(), call+" ") && !strings.Contains(all.String(), call+")") {
-			t.Errorf("no case calls %s", name)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func Cast(e *Expr, to column.Type, try bool) (*Expr, error) {
 	case e.typ == to && !e.untyped:
 		return e, nil
 	}
-	k := castKernel(e.typ, to)
+	k := castKernel(e.typ, to, try)
 	if k.run == nil {
 		return nil, &Error{Message: fmt.Sprintf("cannot cast %s to %s", e.typ, to), Hint: conversionHint(e.typ, to), Code: sqlstate.DatatypeMismatch}
 	}
@@ -57,6 +57,16 @@ func literalHint(t column.Type) string {
 		return "write an interval such as '2 seconds' or '1 day 02:00:00'"
 	case column.Window:
 		return windowHint
+	case column.Time:
+		return "write a time of day such as '10:00:00'"
+	case column.Bytes:
+		return `write bytes in hexadecimal, such as '\x00ff'`
+	case column.JSON:
+		return `write JSON such as '{"a": 1}', or '"text"' for a string`
+	case column.Array:
+		return "write an array such as ARRAY[1, 2] or '{1,2}'"
+	case column.Struct:
+		return `write a struct such as {'a': 1} or '{"a": 1}'`
 	default:
 		return fmt.Sprintf("write a number that fits %s", t)
 	}
@@ -76,6 +86,10 @@ func conversionHint(a, b column.Type) string {
 		return "to_timestamp(n) and to_timestamp_millis(n) make a timestamp of a number; epoch(t) and epoch_ms(t) do the reverse"
 	case a.IsNumber() && b.Kind == column.Interval:
 		return "n * INTERVAL '1' SECOND makes an interval of a number; epoch(i) does the reverse"
+	case a.Kind == column.Text && b.Kind == column.JSON:
+		return "->> gives text where -> gives JSON; CAST(… AS JSON) reads a text as JSON"
+	case a.Kind == column.Struct && b.Kind == column.Struct:
+		return "the fields of structs are paired by name or, if they share none and are as many, by position; each pair must convert"
 	case canCast(a, b):
 		return fmt.Sprintf("to convert the %s, write CAST(… AS %s)", a, b)
 	default:
@@ -83,10 +97,10 @@ func conversionHint(a, b column.Type) string {
 	}
 }
 
-func canCast(from, to column.Type) bool { return castKernel(from, to).run != nil }
+func canCast(from, to column.Type) bool { return castKernel(from, to, false).run != nil }
 
 // castKernel returns the zero kernel if there is no such cast.
-func castKernel(from, to column.Type) kernel {
+func castKernel(from, to column.Type, lenient bool) kernel {
 	counts := isExact(from) || from.Kind == column.Bool
 	switch {
 	case from.Kind == column.Null:
@@ -97,7 +111,15 @@ func castKernel(from, to column.Type) kernel {
 			return arg.out.Format(dst, r.i&arg.mask)
 		})
 	case from.Kind == column.Text && to.Kind != column.Window:
-		return kernel{run: parseTexts, traits: canFail}
+		return eachRow(func(out *column.Vector, r row) error { return out.AppendParsed(r.text(0)) })
+	case to.Kind == column.JSON:
+		return eachText(func(dst []byte, r row) []byte { return r.appendJSON(dst, 0) })
+	case from.Kind == column.JSON && to.Kind != column.Window:
+		return eachRow(func(out *column.Vector, r row) error { return out.AppendFromJSON(r.text(0)) })
+	case from.IsNested() && from.Kind == to.Kind:
+		return castNested(from, to, lenient)
+	case from.Kind == column.Time || to.Kind == column.Time:
+		return castTime(from, to)
 	case counts && isExact(to):
 		return castExact(from, to)
 	case counts && to.IsFloat():
@@ -126,19 +148,6 @@ func castKernel(from, to column.Type) kernel {
 
 func fillWithNulls(n *node) {
 	for range n.rows {
-		n.out.AppendNull()
-	}
-}
-
-func parseTexts(n *node) {
-	for i := range n.rows {
-		if !n.isNull(i) {
-			err := n.out.AppendParsed(n.args[0].text(i))
-			if err == nil {
-				continue
-			}
-			n.fail(i, err)
-		}
 		n.out.AppendNull()
 	}
 }
@@ -242,6 +251,12 @@ func castInstant(from, to column.Type) kernel {
 
 // Assignable reports whether e converts to a column's type without a CAST being written.
 func (e *Expr) Assignable(to column.Type) bool {
-	from := e.typ
-	return e.isPliable() || from == to || to.Kind == column.Text || from.IsNumber() && to.IsNumber() || isInstant(from) && isInstant(to)
+	return e.isPliable() || assignable(e.typ, to)
+}
+
+func assignable(from, to column.Type) bool {
+	if from.IsNested() && from.Kind == to.Kind {
+		return assignableParts(from, to)
+	}
+	return from == to || from.Kind == column.Null || to.Kind == column.Text || from == jsonType && to.IsNested() || from.IsNumber() && to.IsNumber() || isInstant(from) && isInstant(to)
 }

@@ -73,7 +73,7 @@ func (accepted outcomes) bind(b *binder, args []*Expr) *Expr {
 	switch {
 	case isExact(common) && common.Layout() == column.Wides:
 		order = orderExact // It needs no cast, and so cannot overflow.
-	case common.Kind == column.Text && (accepted == equal || accepted == less|greater):
+	case common.Layout() == column.Texts && (accepted == equal || accepted == less|greater):
 		order = matchTexts
 	default:
 		order, args = ordering(common), b.castAll(args, common)
@@ -94,7 +94,7 @@ func ordering(t column.Type) func(*node) {
 		return orderInts
 	case t.IsFloat():
 		return orderFloats
-	case t.Kind == column.Text:
+	case t.Layout() == column.Texts:
 		return each(func(r row) int64 { return int64(bytes.Compare(r.text(0), r.text(1))) }).run
 	case t.Kind == column.Interval:
 		return each(func(r row) int64 { return int64(cmp.Compare(r.wide(0).Hi, r.wide(1).Hi)) }).run

@@ -12,8 +12,12 @@ var precedence = map[string]int{
 	"or": 1, "and": 2, "not": 3,
 	"is null": 4, "is distinct from": 4, "between": 4, "in": 4, "like": 4, "ilike": 4,
 	"=": 4, "<>": 4, "<": 4, "<=": 4, ">": 4, ">=": 4,
+	"similar to": 4, "any of": 4, "all of": 4,
+	"->": 5, "->>": 5, "#>": 5, "#>>": 5, "@>": 5, "<@": 5, "~": 5, "~*": 5,
 	"||": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7,
 }
+
+const tightest = 8
 
 // Format spells e much as SQL does, with name giving each column's name. Equal
 // texts mean equal expressions, and stored plans rely on that: a change here is a
@@ -55,7 +59,17 @@ func (p *printer) call(e *Expr) {
 		p.WriteString(" IS NULL")
 	case "between":
 		p.list(level, e.args, "", " BETWEEN ", " AND ")
-	case "like", "ilike":
+	case "[]", "[:]":
+		p.list(tightest, e.args, "", "[", ":")
+		p.WriteString("]")
+	case "struct_extract":
+		p.list(tightest, e.args[:1], "")
+		of := e.args[0].typ
+		p.WriteString("." + column.QuoteField(of.Fields()[of.FieldIndex(string(e.args[1].value.Text(0)))].Name))
+	case "any of", "all of":
+		p.list(level, []*Expr{e.args[0], e.args[2]}, "", " "+string(e.args[1].value.Text(0))+" "+keyword[:3]+" (")
+		p.WriteString(")")
+	case "like", "ilike", "similar to":
 		p.list(level, e.args, "", " "+keyword+" ", " ESCAPE ")
 	case "in":
 		p.list(level, e.args, "", " IN (", ", ")

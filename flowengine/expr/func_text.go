@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -24,11 +25,14 @@ func textFunctions() []function {
 		return []form{takes(each(func(r row) int64 { return bit(f(r.text(0), r.text(1))) }).gives(boolType), aText, aText)}
 	}
 	convert := func(k kernel) []form { return []form{takes(k.gives(textType), aText)} }
+	hash := func(k kernel) []form { return append(convert(k), takes(k.gives(textType), someBytes)) }
+	countBytes := each(func(r row) int64 { return int64(len(r.text(0))) }).gives(intType)
 	join := asTexts(eachText(appendPair))
 	return []function{
 		{
-			name: "||", usage: "a || b", summary: "a followed by b, or NULL if either is. One of them may be of another type.",
-			forms: []form{takes(join, aText, anything), takes(join, anything, aText)},
+			name: "||", usage: "a || b",
+			summary: "a followed by b, or NULL if either is. One of them may be of another type. It also joins two BYTEAs, two arrays, or an array and an element.",
+			forms:   slices.Concat(arrayJoins(), bytesJoins(), []form{takes(join, aText, anything), takes(join, anything, aText)}),
 		},
 		{
 			name: "concat", usage: "concat(a, …)", summary: "The arguments as text, one after another, less the NULLs.",
@@ -40,11 +44,11 @@ func textFunctions() []function {
 		},
 		{
 			name: "length", aliases: []string{"char_length", "character_length"}, usage: "length(s)",
-			summary: "The number of characters.", forms: measure(countCharacters),
+			summary: "The number of characters, or of bytes in a BYTEA.", forms: append(measure(countCharacters), takes(countBytes, someBytes)),
 		},
 		{
-			name: "octet_length", usage: "octet_length(s)", summary: "The number of bytes in UTF-8.",
-			forms: measure(func(s []byte) int64 { return int64(len(s)) }),
+			name: "octet_length", usage: "octet_length(s)", summary: "The number of bytes in UTF-8, or in a BYTEA.",
+			forms: []form{takes(countBytes, aText), takes(countBytes, someBytes)},
 		},
 		{name: "upper", usage: "upper(s)", summary: "s in upper case.", forms: convert(upperCase.kernel())},
 		{name: "lower", usage: "lower(s)", summary: "s in lower case.", forms: convert(lowerCase.kernel())},
@@ -60,8 +64,8 @@ func textFunctions() []function {
 			name: "chr", usage: "chr(code)", summary: "The character with a Unicode code.",
 			forms: []form{takes(tryText(appendCharacter).gives(textType), anInteger)},
 		},
-		{name: "md5", usage: "md5(s)", summary: "The MD5 hash, in hexadecimal.", forms: convert(eachText(appendMD5))},
-		{name: "sha256", usage: "sha256(s)", summary: "The SHA-256 hash, in hexadecimal.", forms: convert(eachText(appendSHA256))},
+		{name: "md5", usage: "md5(s)", summary: "The MD5 hash of a text or a BYTEA, in hexadecimal.", forms: hash(eachText(appendMD5))},
+		{name: "sha256", usage: "sha256(s)", summary: "The SHA-256 hash of a text or a BYTEA, in hexadecimal.", forms: hash(eachText(appendSHA256))},
 		{
 			name: "to_hex", usage: "to_hex(n)", summary: "An integer in hexadecimal; a negative one in two's complement.",
 			forms: []form{takes(eachText(appendHex).gives(textType), anyInteger), takes(eachText(appendHex).gives(textType), anInteger)},

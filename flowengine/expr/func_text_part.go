@@ -17,8 +17,8 @@ func textPartFunctions() []function {
 	return []function{
 		{
 			name: "substring", aliases: []string{"substr"}, usage: "substring(s, from[, length])",
-			summary: "The characters from a position on, counted from 1; `SUBSTRING(s FROM a FOR n)` is the same.",
-			forms:   []form{takes(bindSubstring, aText, anInteger, anInteger).orOneFewer()},
+			summary: "The characters, or the bytes of a BYTEA, from a position on, counted from 1; `SUBSTRING(s FROM a FOR n)` is the same.",
+			forms:   []form{takes(bindSubstring, aText, anInteger, anInteger).orOneFewer(), takes(tryText(appendSomeBytes).gives(bytesType), someBytes, anInteger, anInteger).orOneFewer()},
 		},
 		{
 			name: "left", usage: "left(s, n)", summary: "The first n characters, or all but the last -n.",

@@ -35,8 +35,9 @@ func timeFunctions() []function {
 			forms: []form{takes(try(binStart).gives(timestampType), anInterval, aTimestamp, aTimestamp).orOneFewer()},
 		},
 		{
-			name: "to_timestamp", usage: "to_timestamp(x)", summary: "The timestamp that is x seconds after 1970, or that the text x spells.",
-			forms: append([]form{takes(bindTimestampText, aText)}, sinceEpoch(6)...),
+			name: "to_timestamp", usage: "to_timestamp(x[, format])",
+			summary: "The timestamp that is x seconds after 1970, or that the text x spells. A format has the patterns of `to_char`, less those of weeks and quarters.",
+			forms:   append([]form{takes(bindTimestampText, aText), takes(byPatterns.bind, aText, aText)}, sinceEpoch(6)...),
 		},
 		{
 			name: "to_timestamp_millis", usage: "to_timestamp_millis(n)",
@@ -57,6 +58,10 @@ func timeFunctions() []function {
 		{
 			name: "make_date", usage: "make_date(year, month, day)", summary: "The date with these parts.",
 			forms: []form{takes(try(makeDate).gives(dateType), anInteger, anInteger, anInteger)},
+		},
+		{
+			name: "make_time", usage: "make_time(hour, minute, second)", summary: "The time of day with these parts.",
+			forms: []form{takes(try(func(r row) (int64, error) { return makeClock(r, 0) }).gives(timeType), anInteger, anInteger, aDouble)},
 		},
 		{
 			name: "make_timestamp", usage: "make_timestamp(year, month, day, hour, minute, second)",
@@ -112,8 +117,9 @@ func binStart(r row) (int64, error) {
 	}
 }
 
-func makeDate(r row) (int64, error) {
-	year, month, day := r.int(0), r.int(1), r.int(2)
+func makeDate(r row) (int64, error) { return dateOf(r.int(0), r.int(1), r.int(2)) }
+
+func dateOf(year, month, day int64) (int64, error) {
 	if year < 1 || year > 9999 {
 		return 0, errYearRange
 	}
@@ -129,10 +135,19 @@ func makeTimestamp(r row) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	hour, minute, second := r.int(3), r.int(4), r.float(5)
+	clock, err := makeClock(r, 3)
+	if err != nil {
+		return 0, err
+	}
+	return checkTimestamp(day*column.Day + clock)
+}
+
+// makeClock reads an hour, a minute and a second from the arguments, from the first on.
+func makeClock(r row, first int) (int64, error) {
+	hour, minute, second := r.int(first), r.int(first+1), r.float(first+2)
 	clock := hour*column.Hour + minute*column.Minute + int64(math.Round(second*float64(column.Second)))
 	if valid := uint64(hour) <= 24 && uint64(minute) < 60 && 0 <= second && second <= 60 && clock <= column.Day; !valid {
 		return 0, errNoSuchTime
 	}
-	return checkTimestamp(day*column.Day + clock)
+	return clock, nil
 }

@@ -14,15 +14,15 @@ func timeFieldFunctions() []function {
 	functions := []function{
 		{
 			name: "date_part", usage: "date_part('field', t)",
-			summary: "A field of a timestamp, date or interval; `EXTRACT(field FROM t)` is the same. The fields are " +
+			summary: "A field of a timestamp, date, time or interval; `EXTRACT(field FROM t)` is the same. The fields are " +
 				strings.Join(fieldNames(timeField.ofTimestamps), ", ") + ". Second, milliseconds and epoch are DECIMAL; the rest, BIGINT.",
-			forms: []form{takes(bindTimestampPart, aText, aTimestamp), takes(bindIntervalPart, aText, anInterval)},
+			forms: []form{takes(bindTimestampPart, aText, aTimestamp), takes(bindIntervalPart, aText, anInterval), takes(bindClockPart, aText, aTime)},
 		},
 		{
-			name: "date_trunc", usage: "date_trunc('unit', t)",
-			summary: "The start of the unit that holds t. The units are " +
+			name: "date_trunc", usage: "date_trunc('unit', t[, zone])",
+			summary: "The instant at which the unit that holds t starts, in UTC or in a zone. The units are " +
 				strings.Join(fieldNames(timeField.isUnit), ", ") + ". Weeks begin on Monday.",
-			forms: []form{takes(bindTruncation, aText, aTimestamp)},
+			forms: []form{takes(bindTruncation, aText, aTimestamp), takes(bindZonedTruncation, aText, aTimestamp, aText)},
 		},
 		{
 			name: "date_diff", aliases: []string{"datediff"}, usage: "date_diff('unit', from, to)",
@@ -45,7 +45,9 @@ func timeFieldFunctions() []function {
 	return functions
 }
 
-func ofTimes(bind rule) []form { return []form{takes(bind, aTimestamp), takes(bind, anInterval)} }
+func ofTimes(bind rule) []form {
+	return []form{takes(bind, aTimestamp), takes(bind, anInterval), takes(bind, aTime)}
+}
 
 func datePart(b *binder, field string, of *Expr) *Expr { return b.call("date_part", String(field), of) }
 

@@ -15,7 +15,7 @@ func timeFormatFunctions() []function {
 		{
 			name: "to_char", usage: "to_char(t, format)",
 			summary: "A timestamp as text, by the patterns `YYYY YY IYYY Q MM Month Mon IW DDD DD Day Dy D ID HH24 HH12 HH MI SS " +
-				"MS US FF1`–`FF6 AM TZ OF`. `FM` before a pattern drops its padding, and double quotes keep text as it is.",
+				"MS US FF1`–`FF6 AM TZ TZH:TZM OF`. `FM` before a pattern drops its padding, and double quotes keep text as it is.",
 			forms: []form{takes(bindFormat(parseToChar), aTimestamp, aText)},
 		},
 		{
@@ -36,6 +36,8 @@ type piece struct {
 	// width is what a number is padded to with zeros, and a word with spaces.
 	width  int
 	recase *letterCase
+	// directive is its letter in strftime, by which it is read back.
+	directive byte
 }
 
 func (p *piece) append(dst []byte, t time.Time) []byte {
@@ -133,21 +135,24 @@ var patterns = []struct {
 	{"", 'w', numberOf(1, weekday)},
 	{"HH24", 'H', number(2, time.Time.Hour)},
 	{"HH12", 'I', number(2, hourOfTwelve)},
-	{"HH", 0, number(2, hourOfTwelve)},
+	{"HH", 'I', number(2, hourOfTwelve)},
 	{"MI", 'M', number(2, time.Time.Minute)},
 	{"SS", 'S', number(2, time.Time.Second)},
 	{"MS", 'g', fractionOfSecond(3, 1e6)},
 	{"US", 'f', fractionOfSecond(6, 1e3)},
-	{"FF1", 0, fractionOfSecond(1, 1e8)},
-	{"FF2", 0, fractionOfSecond(2, 1e7)},
-	{"FF3", 0, fractionOfSecond(3, 1e6)},
-	{"FF4", 0, fractionOfSecond(4, 1e5)},
-	{"FF5", 0, fractionOfSecond(5, 1e4)},
-	{"FF6", 0, fractionOfSecond(6, 1e3)},
+	{"FF1", 'f', fractionOfSecond(1, 1e8)},
+	{"FF2", 'f', fractionOfSecond(2, 1e7)},
+	{"FF3", 'f', fractionOfSecond(3, 1e6)},
+	{"FF4", 'f', fractionOfSecond(4, 1e5)},
+	{"FF5", 'f', fractionOfSecond(5, 1e4)},
+	{"FF6", 'f', fractionOfSecond(6, 1e3)},
 	{"AM", 'p', word(2, meridiem)},
-	{"PM", 0, word(2, meridiem)},
-	{"TZ", 'Z', word(3, func(time.Time) string { return "UTC" })},
+	{"PM", 'p', word(2, meridiem)},
 	{"OF", 'z', fixed("+00")},
+	{"TZH:TZM", 'z', fixed("+00:00")},
+	{"TZHTZM", 'z', fixed("+0000")},
+	{"TZH", 'z', fixed("+00")},
+	{"TZ", 'Z', word(3, func(time.Time) string { return "UTC" })},
 	{"", 'F', piece{layout: time.DateOnly}},
 	{"", 'T', piece{layout: time.TimeOnly}},
 	{"", '%', fixed("%")},
@@ -173,7 +178,7 @@ func parseToChar(format []byte) (piece, []byte, error) {
 			continue
 		}
 		p := pattern.piece
-		if bare {
+		if p.directive = pattern.directive; bare {
 			p.width = 0
 		}
 		// A word is written in the case of its pattern: MON, Mon or mon.
@@ -198,7 +203,7 @@ func parseStrftime(format []byte) (piece, []byte, error) {
 	for _, pattern := range patterns {
 		if len(rest) > 0 && rest[0] == pattern.directive && pattern.directive != 0 {
 			p := pattern.piece
-			if bare || p.word != nil {
+			if p.directive = pattern.directive; bare || p.word != nil {
 				p.width = 0
 			}
 			return p, rest[1:], nil

@@ -45,7 +45,7 @@ func bindIn(b *binder, args []*Expr) *Expr {
 
 func lookup(t column.Type, members []*Expr) kernel {
 	switch {
-	case t.Kind == column.Text:
+	case t.Layout() == column.Texts:
 		return lookupTexts(members)
 	case t.IsFloat():
 		return lookupBy(members, floatKey)

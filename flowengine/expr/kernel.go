@@ -22,6 +22,12 @@ type kernel struct {
 	lenient bool
 }
 
+// readingNulls leaves it to the kernel to say what a NULL argument gives.
+func (k kernel) readingNulls() kernel {
+	k.readsNulls = true
+	return k
+}
+
 // swelling declares that the result can be far larger than the arguments.
 func (k kernel) swelling() kernel {
 	k.traits |= swells
@@ -88,6 +94,11 @@ func (r row) wide(arg int) column.Int128 { return r.n.args[arg].out.Wides[r.i] }
 func (r row) text(arg int) []byte        { return r.n.args[arg].text(r.i) }
 func (r row) result() column.Type        { return r.n.expr.typ }
 
+func (r row) isNull(arg int) bool { return r.n.args[arg].isNull(r.i) }
+
+// setNull makes the result NULL.
+func (r row) setNull() { r.n.out.Nulls.Set(r.i) }
+
 // exact returns an integer or decimal argument as its digits and their scale.
 func (r row) exact(arg int) (digits column.Int128, scale int) {
 	v := r.n.args[arg].out
@@ -151,6 +162,22 @@ func tryText(f func(dst []byte, r row) ([]byte, error)) kernel {
 	})
 	k.traits = canFail
 	return k
+}
+
+// eachRow returns the kernel that has add append a row of any type to the result, unless it fails.
+func eachRow(add func(out *column.Vector, r row) error) kernel {
+	return kernel{traits: canFail, run: func(n *node) {
+		for i := range n.rows {
+			if !n.isNull(i) {
+				err := add(n.out, row{n, i})
+				if err == nil {
+					continue
+				}
+				n.fail(i, err)
+			}
+			n.out.AppendNull()
+		}
+	}}
 }
 
 // tryExact is try for a function that returns the digits of an integer or decimal

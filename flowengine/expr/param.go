@@ -15,6 +15,8 @@ type param struct {
 	// is only the type for a NULL or a string literal.
 	to        column.Type
 	keepsType bool
+	// typed refuses NULL and string literals, and so leaves them to later forms.
+	typed bool
 }
 
 var (
@@ -29,12 +31,24 @@ var (
 	aText       = only(textType)
 	aDate       = only(dateType)
 	anInterval  = only(intervalType)
+	aTime       = only(timeType)
+	someBytes   = only(bytesType)
+	someTexts   = only(textsType)
+	someJSON    = param{name: "JSON", accepts: func(t column.Type) bool { return t == jsonType || t == textType }, to: jsonType}
+	anArray     = param{name: "array", accepts: isArray, keepsType: true}
+	aStruct     = param{name: "STRUCT", accepts: func(t column.Type) bool { return t.Kind == column.Struct }, keepsType: true, typed: true}
 )
 
 func only(t column.Type) param {
 	return param{name: t.String(), accepts: func(other column.Type) bool { return other == t }, to: t}
 }
 
+func (p param) noLiteral() param {
+	p.typed = true
+	return p
+}
+
+func isArray(t column.Type) bool { return t.Kind == column.Array }
 func isWhole(t column.Type) bool { return isExact(t) && t.Scale == 0 }
 
 func (p param) convert(b *binder, arg *Expr) *Expr {
@@ -60,7 +74,7 @@ func (f form) allows(count int) bool {
 // misfits returns the positions of the arguments that do not suit their parameters.
 func (f form) misfits(args []*Expr) (positions []int) {
 	for i, arg := range args {
-		if !arg.isPliable() && !f.param(i).accepts(arg.typ) {
+		if p := f.param(i); arg.isPliable() && p.typed || !arg.isPliable() && !p.accepts(arg.typ) {
 			positions = append(positions, i)
 		}
 	}
@@ -99,7 +113,7 @@ func (f function) mismatch(name string, args []*Expr) *Error {
 		}
 		if misfits := form.misfits(args); len(misfits) == 1 {
 			i := misfits[0]
-			if to := form.param(i).to; to != dateType && canCast(args[i].typ, to) {
+			if to := form.param(i).to; to != dateType && to != jsonType && canCast(args[i].typ, to) {
 				advice = fmt.Sprintf("; to convert the %s, write CAST(… AS %s)", args[i].typ, to)
 			}
 		}
@@ -107,6 +121,8 @@ func (f function) mismatch(name string, args []*Expr) *Error {
 	switch {
 	case name == "neg":
 		name = "-"
+	case name == "any of", name == "all of":
+		return &Error{Message: fmt.Sprintf("%s needs an array, and this is %s", strings.ToUpper(name[:3]), given[2]), Hint: "for a list of values, write IN (a, b)"}
 	case precedence[name] > 0:
 		name = strings.ToUpper(name)
 	}

@@ -37,6 +37,18 @@ type node struct {
 	faults  []Fault
 	faulted column.Bitmap
 	scratch []byte
+	// memory is what a kernel keeps between batches, so as not to allocate.
+	memory any
+}
+
+// memory returns that of a node, which is a zero T at first.
+func memory[T any](n *node) *T {
+	m, ok := n.memory.(*T)
+	if !ok {
+		m = new(T)
+		n.memory = m
+	}
+	return m
 }
 
 // frame gives meaning to the columns in the body of a call.
@@ -80,7 +92,7 @@ func (p *Program) add(e *Expr, in *frame, g *guard) *node {
 		for i, arg := range e.args {
 			n.args = append(n.args, p.add(arg, in, g.within(n, i)))
 		}
-	case e.isKnown() && e.typ.Kind == column.Text:
+	case e.isKnown() && e.typ.Layout() == column.Texts:
 		n.out, n.mask = e.value, 0
 	case e.value != nil:
 		n.broadcast()

@@ -17,6 +17,10 @@ var (
 	timestampType = column.Of(column.Timestamp)
 	dateType      = column.Of(column.Date)
 	intervalType  = column.Of(column.Interval)
+	timeType      = column.Of(column.Time)
+	bytesType     = column.Of(column.Bytes)
+	jsonType      = column.Of(column.JSON)
+	textsType     = column.ArrayOf(textType)
 	windowType    = column.Of(column.Window)
 )
 
@@ -61,8 +65,12 @@ func holds(to, from column.Type) bool {
 // unless it is a DOUBLE or would need more than 38 digits.
 func commonType(a, b column.Type) (column.Type, bool) {
 	switch {
-	case a == b:
+	case a == b, b.Kind == column.Null:
 		return a, true
+	case a.Kind == column.Null:
+		return b, true
+	case a.IsNested() && a.Kind == b.Kind:
+		return commonNested(a, b)
 	case a.IsInteger() && b.IsInteger():
 		for _, kind := range []column.Kind{a.Kind, b.Kind, column.Int16, column.Int32, column.Int64} {
 			if t := column.Of(kind); holds(t, a) && holds(t, b) {
@@ -86,9 +94,6 @@ func commonType(a, b column.Type) (column.Type, bool) {
 func (b *binder) resolve(verb string, args ...*Expr) ([]*Expr, column.Type) {
 	var common column.Type
 	include := func(t column.Type) {
-		if common.Kind == column.Null {
-			common = t
-		}
 		var ok bool
 		if common, ok = commonType(common, t); !ok {
 			b.fail(fmt.Sprintf("cannot %s %s with %s", verb, common, t), conversionHint(common, t))
@@ -122,6 +127,8 @@ func (b *binder) literalBeside(literal *Expr, t column.Type) *Expr {
 		return b.cast(literal, textType)
 	case isExact(t):
 		return b.keep(Number(strings.TrimSpace(string(literal.value.Text(0)))))
+	case t.IsNested():
+		return b.cast(literal, t)
 	default:
 		return b.cast(literal, column.Of(t.Kind))
 	}

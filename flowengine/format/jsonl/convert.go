@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/weirstream/weir/flowengine/column"
-	"github.com/weirstream/weir/flowengine/format"
+	"github.com/weirstream/weir/internal/rawjson"
 )
 
 // round is some rows that have been scanned and not yet converted.
@@ -34,6 +34,7 @@ type converter struct {
 	run   func(c *converter, r round, i int) int
 	times column.TimeReader
 	text  []byte
+	nest  *nest
 }
 
 func newConverter(field column.Field, vector *column.Vector, slot int, opts Options) converter {
@@ -41,6 +42,8 @@ func newConverter(field column.Field, vector *column.Vector, slot int, opts Opti
 	switch t := field.Type; {
 	case vector == nil:
 		c.run = (*converter).runPresent
+	case t.IsNested():
+		c.run, c.nest = (*converter).runNone, newNest(t, opts)
 	case t.Kind == column.Text:
 		c.run = (*converter).runTexts
 	case t.Kind == column.Timestamp:
@@ -54,28 +57,30 @@ func newConverter(field column.Field, vector *column.Vector, slot int, opts Opti
 	case t.IsFloat():
 		c.run = (*converter).runFloats
 	default:
-		c.run = func(_ *converter, _ round, i int) int { return i }
+		c.run = (*converter).runNone
 	}
 	return c
 }
 
-// convert adds a value for each row of a round, which follows the out.Len rows
-// that are there. A bad value adds a NULL to stand in for it, and a BadLine.
-func (c *converter) convert(r round, out *format.Decoded) {
+// convert adds a value for each row of a round. A bad one is reported, and a NULL stands in for it.
+func (c *converter) convert(r round, report func(row int, err error)) {
+	if c.nest != nil {
+		c.nest.convertParts(r.scanner)
+	}
 	for i := c.run(c, r, c.slot); i < len(r.cells); i = c.run(c, r, i+r.stride) {
-		value := r.cell(i)
-		err := c.convertOne(r.scanner, value)
+		var err error
+		if value := r.cell(i); value.kind == gathered {
+			err = c.nest.pack(c.vector, value)
+		} else if err = c.convertOne(r.scanner, value); err != nil {
+			err = errors.New(explainValue(r.data[value.start:value.end], c.field.Type, err))
+		}
 		if err == nil {
 			continue
 		}
 		if c.vector != nil {
 			c.vector.AppendNull()
 		}
-		out.Bad = append(out.Bad, format.BadLine{
-			Place:  out.Places[out.Len+i/r.stride],
-			Column: c.field.Name,
-			Reason: explainValue(r.data[value.start:value.end], c.field.Type, err),
-		})
+		report(i/r.stride, err)
 	}
 }
 
@@ -84,19 +89,30 @@ var (
 	errNull    = errors.New("the value is null, but the column is NOT NULL")
 )
 
-// convertOne converts any value.
+// convertOne converts any value that was not gathered.
 func (c *converter) convertOne(s *scanner, value cell) error {
 	text := s.data[value.start:value.end]
-	switch value.kind {
-	case missing, null:
+	to := c.field.Type.Kind
+	switch {
+	case value.kind <= null:
 		return c.convertNull(value)
-	case plainString:
+	case to == column.JSON:
+		c.vector.Bytes = rawjson.AppendCompact(c.vector.Bytes, text)
+		c.vector.EndText()
+		return nil
+	case to == column.Array:
+		return column.ErrNotJSONArray
+	case to == column.Struct:
+		return column.ErrNotJSONObject
+	case value.kind == plainString:
 		text = text[1 : len(text)-1]
-	case escapedString:
+	case value.kind == escapedString:
 		c.text = s.appendString(c.text[:0], int(value.start))
 		text = c.text
 	}
-	if c.field.Type.Kind != column.Timestamp {
+	if to == column.Bytes {
+		return c.vector.AppendJSONBytes(text)
+	} else if to != column.Timestamp {
 		return c.vector.AppendParsed(text)
 	}
 	micros, err := c.times.Read(text)
@@ -117,6 +133,8 @@ func (c *converter) convertNull(value cell) error {
 		return errNull
 	}
 }
+
+func (*converter) runNone(_ round, i int) int { return i }
 
 func (c *converter) runPresent(r round, i int) int {
 	for i < len(r.cells) && r.cell(i).kind > null {

@@ -6,7 +6,8 @@
 // Decoding takes three steps, each a tight loop. One pass marks the bytes at
 // which a string can stop (marks.go). The scanner then checks each line and
 // notes where its values lie, guessing each key from the one before (scan.go,
-// keys.go). Last, each wanted column converts its values (convert.go).
+// keys.go). Last, each wanted column converts its values (convert.go). The
+// parts of arrays and structs take the same steps (nest.go).
 package jsonl
 
 import (
@@ -28,6 +29,8 @@ const (
 	// roundCells bounds the cells that are scanned before they are converted, so
 	// that they and their lines are still in the nearest cache.
 	roundCells = 1024
+	// roundParts does the same for the parts of arrays and structs.
+	roundParts = 2048
 	// minRoundRows keeps the cost of starting a column small in wide tables.
 	minRoundRows = 16
 	// keptBytes is the largest buffer that outlives the call which needed it.
@@ -75,6 +78,7 @@ func NewDecoder(fields []column.Field, wanted []bool, opts Options) *Decoder {
 		}
 	}
 	d.keys.init(fields, slots)
+	d.nests = nestsBySlot(d.converters, d.stride)
 	d.cells = make([]cell, max(roundCells/d.stride, minRoundRows)*d.stride)
 	return d
 }
@@ -109,7 +113,8 @@ func (d *Decoder) decodeLines(data []byte, end, offset int) {
 	for pos := 0; pos < end; {
 		clear(d.cells)
 		filled := 0
-		for pos < end && filled < len(d.cells) {
+		for parts := 0; pos < end && filled < len(d.cells) && parts < roundParts; parts += d.parts {
+			d.parts = 0
 			place := format.Place{Line: int32(d.out.Newlines), Offset: int32(offset + pos)}
 			row := d.cells[filled : filled+d.stride]
 			newline := d.line(pos, row)
@@ -125,7 +130,10 @@ func (d *Decoder) decodeLines(data []byte, end, offset int) {
 			d.out.Newlines++
 		}
 		for i := range d.converters {
-			d.converters[i].convert(round{&d.scanner, d.cells[:filled], d.stride}, &d.out)
+			name := d.converters[i].field.Name
+			d.converters[i].convert(round{&d.scanner, d.cells[:filled], d.stride}, func(row int, err error) {
+				d.out.Bad = append(d.out.Bad, format.BadLine{Place: d.out.Places[d.out.Len+row], Column: name, Reason: reasonOf(name, err)})
+			})
 		}
 		d.out.Len = len(d.out.Places)
 	}

@@ -1,8 +1,6 @@
 package jsonl
 
 import (
-	"math"
-
 	"github.com/weirstream/weir/flowengine/column"
 )
 
@@ -64,26 +62,13 @@ func (e *Encoder) Encode(dst []byte, b *column.Batch) []byte {
 				dst = column.AppendInt(dst, v.Ints[row])
 			case v.Type.Kind == column.Timestamp:
 				dst = append(m.times.AppendTimestamp(append(dst, '"'), v.Ints[row]), '"')
+			case v.Type.Kind == column.Window:
+				dst = m.times.AppendWindow(dst, v.Wides[row])
 			default:
-				dst = m.appendOther(dst, row)
+				dst = v.AppendJSON(dst, row)
 			}
 		}
 		dst = append(dst, "}\n"...)
 	}
 	return dst
-}
-
-// appendOther appends a value of one of the less common types.
-func (m *member) appendOther(dst []byte, row int) []byte {
-	switch v := m.vector; {
-	case v.Type.Kind == column.Null:
-		return append(dst, "null"...)
-	case v.Type.Kind == column.Window:
-		return m.times.AppendWindow(dst, v.Wides[row])
-	case v.Type.Kind == column.Date, v.Type.Kind == column.Interval,
-		v.Type.IsFloat() && (math.IsNaN(v.Floats[row]) || math.IsInf(v.Floats[row], 0)):
-		return append(v.Format(append(dst, '"'), row), '"')
-	default:
-		return v.Format(dst, row)
-	}
 }

@@ -27,6 +27,7 @@ const (
 	moreMembers
 	moreElements
 	lessDepth
+	fewerParts
 	theEnd
 )
 
@@ -108,6 +109,8 @@ func explainSyntax(line []byte, at int, expected expectation) string {
 	switch {
 	case expected == lessDepth:
 		return fmt.Sprintf("objects and arrays nest more than %d deep at character %d", MaxDepth, position)
+	case expected == fewerParts:
+		return fmt.Sprintf("arrays and structs have more than %d elements and fields by character %d; declare the column as JSON", MaxParts, position)
 	case len(rest) == 0:
 		return fmt.Sprintf("the line is cut off after character %d: expected %s", position-1, expectations[expected])
 	case expected == theEnd && rest[0] == '{':
@@ -138,7 +141,7 @@ func explainValue(text []byte, t column.Type, cause error) string {
 	if errors.Is(cause, errMissing) || errors.Is(cause, errNull) {
 		return cause.Error()
 	}
-	reason := fmt.Sprintf("cannot read %s as %s: %v", shorten(text, 60), t, cause)
+	reason := fmt.Sprintf("cannot read %s as %s: %v", shorten(text, 60), shorten([]byte(t.String()), 60), cause)
 	if errors.Is(cause, column.ErrNoUnit) {
 		reason += "; set 'timestamp.unit' = 's', 'ms', 'us' or 'ns'"
 	}

@@ -83,12 +83,22 @@ type keyTable struct {
 	known []key
 	// buckets is a hash table with linear probing, at most a quarter full.
 	buckets [1 << bucketBits]*key
-	// exact and folded give the slots of the columns' names.
+	names
+}
+
+// names gives the slots of the names of some columns or fields.
+type names struct {
 	exact, folded map[string]int
 	fold          []byte
 }
 
 func (t *keyTable) init(fields []column.Field, slots []int) {
+	t.names.init(fields, slots)
+	t.known = make([]key, 0, maxKeys)
+	t.forget()
+}
+
+func (t *names) init(fields []column.Field, slots []int) {
 	t.exact, t.folded = map[string]int{}, map[string]int{}
 	// Of names that differ only in case, the first is set last.
 	for i, field := range slices.Backward(fields) {
@@ -99,8 +109,6 @@ func (t *keyTable) init(fields []column.Field, slots []int) {
 		}
 		t.folded[string(appendFolded(nil, []byte(name)))] = slot
 	}
-	t.known = make([]key, 0, maxKeys)
-	t.forget()
 }
 
 func (t *keyTable) forget() {
@@ -142,17 +150,23 @@ func (t *keyTable) learn(bucket **key, text, name []byte) *key {
 	}
 	t.known = t.known[:len(t.known)+1]
 	k := &t.known[len(t.known)-1]
-	var first [headBytes]byte
-	n := copy(first[:], text)
-	*k = key{
-		head: loadHead(&first), mask: headMasks[n], tail: append(k.tail[:0], text[n:]...),
-		length: len(text), slot: slot, next: &t.stranger, separator: ',',
-	}
-	*bucket = k
+	k.become(text, slot)
+	k.next, *bucket = &t.stranger, k
 	return k
 }
 
-func (t *keyTable) slotOf(name []byte) int {
+// become makes k the key with a text.
+func (k *key) become(text []byte, slot int) {
+	var first [headBytes]byte
+	n := copy(first[:], text)
+	*k = key{head: loadHead(&first), mask: headMasks[n], tail: append(k.tail[:0], text[n:]...), length: len(text), slot: slot, separator: ','}
+}
+
+func (k *key) matches(data []byte, i int) bool {
+	return headAt(data, i).masked(&k.mask).equal(&k.head) && k.tailMatches(data, i)
+}
+
+func (t *names) slotOf(name []byte) int {
 	if slot, ok := t.exact[string(name)]; ok {
 		return slot
 	}

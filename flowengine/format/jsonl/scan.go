@@ -17,6 +17,7 @@ const (
 	number
 	boolean
 	nested
+	gathered // into a nest, whose cells start and end then count
 )
 
 // cell locates the JSON text of a value.
@@ -46,6 +47,10 @@ type scanner struct {
 	keyName []byte
 	// closers is room for the brackets that nested has still to meet.
 	closers [MaxDepth - 1]byte
+	// nests has the one, if any, for each slot of a line's row.
+	nests []*nest
+	// depth counts the nests that are being filled, and parts what this line has put in them.
+	depth, parts int
 	// failedAt and expected describe the last failure.
 	failedAt int
 	expected expectation
@@ -90,14 +95,17 @@ func (s *scanner) line(i int, row []cell) int {
 			} else {
 				i, kind = s.numberRest(i, natural)
 			}
-		} else {
-			start = skipSpace(data, i)
+		} else if start = skipSpace(data, i); s.nests[k.slot] == nil {
 			i, kind = s.value(start)
+		} else {
+			i, row[k.slot] = s.part(start, s.nests[k.slot])
+			kind = gathered
 		}
 		if i < 0 {
 			return failed
+		} else if kind != gathered {
+			row[k.slot] = cell{int32(start), int32(i), kind}
 		}
-		row[k.slot] = cell{int32(start), int32(i), kind}
 
 		if data[i] == '}' {
 			if data[i+1] == '\n' {

@@ -90,7 +90,7 @@ func (s *scanner) nested(i int) int {
 	closers := s.closers[:0]
 	for {
 		if opener := data[i]; opener == '{' || opener == '[' {
-			if len(closers) == len(s.closers) {
+			if s.depth+len(closers) == len(s.closers) {
 				return s.fail(i, lessDepth)
 			}
 			closer := opener + ('}' - '{')

@@ -137,7 +137,10 @@ func (n *names) fields(of *expr.Expr, fields ...syntax.Name) (*expr.Expr, error)
 	for _, field := range fields {
 		switch {
 		case of.Type().Kind != column.Window:
-			return nil, n.script.Errorf(field, "only a window has fields", "a value of type %s has no field %q", of.Type(), field.Text)
+			var err error
+			if of, err = expr.Field(of, field.Text); err != nil {
+				return nil, n.placed(field, err)
+			}
 		case sameName(field.Text, "start"):
 			of = expr.WindowStart(of)
 		case sameName(field.Text, "end"):

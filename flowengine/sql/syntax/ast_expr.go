@@ -55,7 +55,12 @@ type (
 	//	is distinct from                 two; x IS TRUE is not(x is distinct from TRUE)
 	//	between                          value, low, high
 	//	in                               value, then the list
-	//	like, ilike                      value, pattern[, escape]
+	//	like, ilike, similar to          value, pattern[, escape]
+	//	-> ->> #> #>> @> <@ ~ ~*         two
+	//	[], [:]                          a[i] and a[i:j]
+	//	any of, all of                   x = ANY (a) is any of(x, '=', a)
+	//	array, named_struct              [1, 2] and {'a': 1}
+	//	timezone                         t AT TIME ZONE z is timezone(z, t)
 	//	case                             when, then, …[, else]
 	//	case of                          value, when, then, …[, else]
 	//	date_part                        EXTRACT(f FROM x) is date_part('f', x)

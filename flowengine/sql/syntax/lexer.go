@@ -161,7 +161,7 @@ func (l *lexer) skipDigits() bool {
 
 // longSymbols includes operators of other dialects, so that an error can name them
 // whole. A symbol comes before any that begins it.
-var longSymbols = []string{"->>", "<=>", "<=", ">=", "<>", "!=", "||", "::", "->", "==", "&&", "<<", ">>", "=>", "!~", "//"}
+var longSymbols = []string{"->>", "#>>", "!~*", "#>", "~*", "@>", "<@", "<=>", "<=", ">=", "<>", "!=", "||", "::", "->", "==", "&&", "<<", ">>", "=>", "!~", "//"}
 
 // symbol takes any character at all, and leaves the parser to refuse it.
 func (l *lexer) symbol() string {

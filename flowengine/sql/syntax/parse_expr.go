@@ -17,6 +17,7 @@ const (
 	precAdd
 	precMultiply
 	precPower
+	precZone
 	precSign
 	precCast
 )
@@ -29,8 +30,9 @@ var infix = map[string]precedence{
 	"=": precCompare, "<>": precCompare, "!=": precCompare,
 	"<": precCompare, "<=": precCompare, ">": precCompare, ">=": precCompare,
 	"BETWEEN": precMatch, "IN": precMatch, "LIKE": precMatch, "ILIKE": precMatch, "NOT": precMatch,
-	"||": precConcat,
-	"+":  precAdd, "-": precAdd,
+	"||": precConcat, "->": precConcat, "->>": precConcat, "#>": precConcat, "#>>": precConcat, "@>": precConcat, "<@": precConcat,
+	"~": precConcat, "~*": precConcat, "!~": precConcat, "!~*": precConcat,
+	"+": precAdd, "-": precAdd,
 	"*": precMultiply, "/": precMultiply, "%": precMultiply,
 	"^":  precPower,
 	"::": precCast,
@@ -46,6 +48,11 @@ func (p *parser) exprAbove(floor precedence) Expr {
 	for {
 		p.refuseAny(refusedOperators)
 		prec := infix[p.tok.key]
+		if p.at("AT", "TIME") { // These first words are also good aliases.
+			prec = precZone
+		} else if p.at("SIMILAR", "TO") {
+			prec = precMatch
+		}
 		if prec <= floor {
 			p.tried = append(p.tried, "AND", "OR", "BETWEEN", "LIKE")
 			return left
@@ -63,9 +70,14 @@ func (p *parser) exprAbove(floor precedence) Expr {
 			p.next()
 			to := p.dataType()
 			left = &Cast{Span: p.since(from), Of: left, To: to}
+		case precZone:
+			name := Name{p.pair(), "timezone"}
+			p.expect("AT", "TIME", "ZONE")
+			left = p.call(from, name, p.exprAbove(prec), left)
 		default:
 			op := p.next().name()
-			left = p.call(from, op, left, p.exprAbove(prec))
+			plain, not := strings.CutPrefix(op.Text, "!")
+			left = negatedIf(not, p.call(from, Name{op.Span, plain}, left, p.exprAbove(prec)))
 		}
 	}
 }
@@ -122,6 +134,9 @@ func (p *parser) comparison(from int, left Expr) Expr {
 	if op.Text == "!=" {
 		op.Text = "<>"
 	}
+	if p.atAny("ANY", "SOME", "ALL") && p.peek(1).key == "(" {
+		return p.quantified(from, left, op)
+	}
 	right := p.exprAbove(precCompare)
 	if infix[p.tok.key] == precCompare {
 		p.failf(p.tok, "join them with AND, as in a < b AND b < c", "comparisons cannot be chained")
@@ -139,6 +154,8 @@ func (p *parser) is(from int, left Expr) Expr {
 	case p.atAny("TRUE", "FALSE"):
 		truth := p.operand()
 		return negatedIf(!not, p.call(from, named("is distinct from"), left, truth))
+	case p.accept("JSON"):
+		return negatedIf(not, p.call(from, named("json_valid"), left))
 	case p.accept("DISTINCT"):
 		p.expect("FROM")
 		name := named("is distinct from")
@@ -149,10 +166,13 @@ func (p *parser) is(from int, left Expr) Expr {
 	}
 }
 
-// match parses [NOT] BETWEEN, IN, LIKE or ILIKE.
+// match parses [NOT] BETWEEN, IN, LIKE, ILIKE or SIMILAR TO.
 func (p *parser) match(from int, left Expr) Expr {
 	not := p.accept("NOT")
 	name := Name{p.tok.Span, strings.ToLower(p.tok.key)}
+	if p.at("SIMILAR") {
+		name = Name{p.pair(), "similar to"}
+	}
 	args := []Expr{left}
 	switch {
 	case p.accept("BETWEEN"):
@@ -164,7 +184,7 @@ func (p *parser) match(from int, left Expr) Expr {
 		args = append(args, p.exprAbove(precMatch))
 	case p.accept("IN"):
 		p.list(func() { args = append(args, p.expr()) })
-	case p.accept("LIKE"), p.accept("ILIKE"):
+	case p.accept("LIKE"), p.accept("ILIKE"), p.accept("SIMILAR", "TO"):
 		args = append(args, p.exprAbove(precMatch))
 		if p.accept("ESCAPE") {
 			args = append(args, p.exprAbove(precMatch))

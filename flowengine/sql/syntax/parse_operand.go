@@ -10,11 +10,17 @@ import (
 func (p *parser) operand() Expr {
 	from := p.tok.From
 	e := p.primary()
-	for p.accept(".") {
-		name := p.word("a field name")
-		e = &Field{Span: p.since(from), Of: e, Name: name}
+	for {
+		switch {
+		case p.at("["):
+			e = p.subscript(from, e)
+		case p.accept("."):
+			name := p.word("a field name")
+			e = &Field{Span: p.since(from), Of: e, Name: name}
+		default:
+			return e
+		}
 	}
-	return e
 }
 
 func (p *parser) primary() Expr {
@@ -40,6 +46,16 @@ func (p *parser) primary() Expr {
 		return p.caseExpr()
 	case p.at("CAST", "("), p.at("TRY_CAST", "("):
 		return p.cast()
+	case p.at("["), p.at("ARRAY", "["):
+		return p.arrayValue()
+	case p.at("{"), p.at("STRUCT", "("), p.at("STRUCT_PACK", "("):
+		return p.structValue()
+	case p.at("JSON_OBJECT", "("):
+		return p.jsonObject()
+	case p.at("JSON_VALUE", "("):
+		return p.jsonValue()
+	case p.atHexLiteral():
+		return p.hexLiteral()
 	case p.atInterval():
 		return p.interval()
 	case p.atTypedLiteral():

@@ -25,6 +25,11 @@ var typeKinds = map[string]column.Kind{
 	"TIMESTAMP": column.Timestamp, "TIMESTAMPTZ": column.Timestamp, "DATETIME": column.Timestamp,
 	"DATE":     column.Date,
 	"INTERVAL": column.Interval,
+	"TIME":     column.Time,
+	"BYTEA":    column.Bytes, "BLOB": column.Bytes, "BYTES": column.Bytes, "BINARY": column.Bytes, "VARBINARY": column.Bytes,
+	"JSON": column.JSON, "JSONB": column.JSON,
+	"ARRAY":  column.Array,
+	"STRUCT": column.Struct, "ROW": column.Struct,
 }
 
 // typeSuffixes are the second words of types.
@@ -70,7 +75,15 @@ func (p *parser) dataType() column.Type {
 		p.accept("PRECISION")
 	case kind == column.Decimal && p.at("("):
 		t = p.decimalParameters()
-	case kind == column.Text:
+	case kind == column.Array:
+		t = p.arrayType()
+	case kind == column.Struct:
+		t = p.structType()
+	case kind == column.Time:
+		if p.timestampParameters(); p.peek(-1).key == "ZONE" && p.peek(-3).key != "WITHOUT" {
+			p.refuse(p.since(word.From), refusedZonedTime)
+		}
+	case kind == column.Text, kind == column.Bytes:
 		p.accept("VARYING")
 		if p.at("(") {
 			p.parenthesized(func() { p.typeParameter("a length", 1, math.MaxInt32) })
@@ -79,13 +92,10 @@ func (p *parser) dataType() column.Type {
 		t.Precision = p.timestampParameters()
 	}
 
-	switch {
-	case p.atAny("[", "ARRAY"):
-		p.refuse(p.tok, refusedArray)
-	case p.at("("):
+	if p.at("(") {
 		p.failf(p.tok, "remove the parentheses and what is in them", "%s takes no parameters here", word.key)
 	}
-	return t
+	return p.arraySuffixes(word.From, t)
 }
 
 func (p *parser) failUnknownType() {

@@ -2,6 +2,7 @@ package pgvalue
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -29,15 +30,13 @@ type Decoder struct {
 // Text adds a value in text form. The caller adds its place to an error.
 func (d *Decoder) Text(v *column.Vector, text []byte) *sqlstate.Error {
 	switch kind := v.Type.Kind; {
-	case kind == column.Text:
+	case v.Type.Layout() == column.Texts:
 		if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 			return &sqlstate.Error{
 				Code: sqlstate.CharacterNotInRepertoire, Hint: "Save or send the data as UTF-8.",
 				Message: fmt.Sprintf("%.100q is not UTF-8, or has a zero byte", text),
 			}
 		}
-		v.AppendText(text)
-		return nil
 	case v.Type.IsInteger() && kind != column.Uint64:
 		if n, ok := plainInteger(text); ok && fits(n, v.Type) {
 			v.Ints = append(v.Ints, n)
@@ -114,6 +113,8 @@ func (d *Decoder) Binary(v *column.Vector, oid uint32, data []byte) *sqlstate.Er
 	var err error
 	if size := Size(oid); size >= 0 && len(data) != int(size) {
 		err = errMalformed
+	} else if size < 0 && elementOIDs[oid] != 0 {
+		return d.array(v, data)
 	} else if oid == OID(v.Type) && appendAsItIs(v, data) {
 		return nil
 	} else if data, err = d.spell(oid, data); err == nil {
@@ -129,6 +130,13 @@ func appendAsItIs(v *column.Vector, data []byte) bool {
 	case t.IsFloat():
 		v.Floats = append(v.Floats, float(data))
 		return true
+	case t.Kind == column.Bytes:
+		v.AppendText(data)
+		return true
+	case t.Kind == column.Time:
+		if n = integer(data); n < 0 || n > column.Day {
+			return false
+		}
 	case t.Kind == column.Bool:
 		n = int64(min(data[0], 1))
 	case t.IsInteger() && t.Kind != column.Uint64:
@@ -192,6 +200,14 @@ func (d *Decoder) spell(oid uint32, data []byte) (_ []byte, err error) {
 		text = append(column.AppendInt(text, integer(data[12:])), " months "...)
 		text = append(column.AppendInt(text, integer(data[8:12])), " days "...)
 		text = append(column.AppendInt(text, integer(data[:8])), " microseconds"...)
+	case pgtype.TimeOID:
+		micros := integer(data)
+		if micros < 0 || micros > column.Day {
+			return nil, errMalformed
+		}
+		text = (&column.Vector{Type: column.Of(column.Time), Ints: []int64{micros}}).Format(text, 0)
+	case pgtype.ByteaOID:
+		text = hex.AppendEncode(append(text, `\x`...), data)
 	case pgtype.UUIDOID:
 		text, err = uuid.UUID(data).AppendText(text)
 	case pgtype.JSONBOID:

@@ -31,6 +31,9 @@ func Append(dst []byte, v *column.Vector, row int, inBinary bool) []byte {
 }
 
 func appendBinary(dst []byte, v *column.Vector, row int) []byte {
+	if v.Type.IsFlatArray() {
+		return appendArray(dst, v, row)
+	}
 	switch OID(v.Type) {
 	case pgtype.BoolOID:
 		return append(dst, byte(v.Ints[row]))
@@ -38,7 +41,9 @@ func appendBinary(dst []byte, v *column.Vector, row int) []byte {
 		return wire.AppendUint16(dst, uint16(v.Ints[row]))
 	case pgtype.Int4OID:
 		return wire.AppendUint32(dst, uint32(v.Ints[row]))
-	case pgtype.Int8OID:
+	case pgtype.ByteaOID:
+		return append(dst, v.Text(row)...)
+	case pgtype.Int8OID, pgtype.TimeOID:
 		return wire.AppendUint64(dst, uint64(v.Ints[row]))
 	case pgtype.Float4OID:
 		return wire.AppendUint32(dst, math.Float32bits(float32(v.Floats[row])))

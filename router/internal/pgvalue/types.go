@@ -23,10 +23,17 @@ var oids = [...]uint32{
 	column.Float32: pgtype.Float4OID, column.Float64: pgtype.Float8OID, column.Decimal: pgtype.NumericOID,
 	column.Text: pgtype.VarcharOID, column.Timestamp: pgtype.TimestampOID, column.Date: pgtype.DateOID,
 	column.Interval: pgtype.IntervalOID, column.Window: pgtype.JSONOID,
+	column.Time: pgtype.TimeOID, column.Bytes: pgtype.ByteaOID, column.JSON: pgtype.JSONOID,
+	column.Array: pgtype.JSONOID, column.Struct: pgtype.JSONOID,
 }
 
-// OID returns the type that clients see in place of t.
-func OID(t column.Type) uint32 { return oids[t.Kind] }
+// OID returns the type that clients see in place of t. Of arrays, only those of scalars are PostgreSQL's.
+func OID(t column.Type) uint32 {
+	if element, _ := t.Element(); t.IsFlatArray() {
+		return arrayOIDs[oids[element.Kind]]
+	}
+	return oids[t.Kind]
+}
 
 // Size returns the bytes of a type's binary form, or -1 if they vary.
 func Size(oid uint32) int16 {
@@ -37,7 +44,7 @@ func Size(oid uint32) int16 {
 		return 2
 	case pgtype.Int4OID, pgtype.Float4OID, pgtype.DateOID:
 		return 4
-	case pgtype.Int8OID, pgtype.Float8OID, pgtype.TimestampOID, pgtype.TimestamptzOID:
+	case pgtype.Int8OID, pgtype.Float8OID, pgtype.TimestampOID, pgtype.TimestamptzOID, pgtype.TimeOID:
 		return 8
 	case pgtype.IntervalOID, pgtype.UUIDOID:
 		return 16
@@ -63,7 +70,7 @@ var declared = map[uint32]column.Kind{
 	pgtype.Int2OID: column.Int16, pgtype.Int4OID: column.Int32, pgtype.Int8OID: column.Int64,
 	pgtype.Float4OID: column.Float32, pgtype.Float8OID: column.Float64, pgtype.NumericOID: column.Decimal,
 	pgtype.TextOID: column.Text, pgtype.VarcharOID: column.Text, pgtype.BPCharOID: column.Text, pgtype.NameOID: column.Text,
-	pgtype.JSONOID: column.Text, pgtype.JSONBOID: column.Text, pgtype.UUIDOID: column.Text,
+	pgtype.JSONOID: column.JSON, pgtype.JSONBOID: column.JSON, pgtype.ByteaOID: column.Bytes, pgtype.TimeOID: column.Time, pgtype.UUIDOID: column.Text,
 	pgtype.TimestampOID: column.Timestamp, pgtype.TimestamptzOID: column.Timestamp,
 	pgtype.DateOID: column.Date, pgtype.IntervalOID: column.Interval,
 }
@@ -71,6 +78,9 @@ var declared = map[uint32]column.Kind{
 // Declared returns the type of a parameter that a client has declared, which is zero if it
 // has left that open, and whether Weir has one.
 func Declared(oid uint32) (column.Type, bool) {
+	if element, ok := elementOIDs[oid]; ok {
+		return column.ArrayOf(column.Of(declared[element])), true
+	}
 	kind, ok := declared[oid]
 	return column.Of(kind), ok
 }
