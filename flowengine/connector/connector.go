@@ -54,6 +54,10 @@ type Split interface {
 	Close() error
 }
 
+// Vacancy is the name of the split that a watched source has for those still to come. It is
+// never read, and never ends.
+const Vacancy = ""
+
 // Numbered is a split that may begin after its first line.
 type Numbered interface {
 	// LinesBefore returns the number of lines before Position.
@@ -76,6 +80,8 @@ type Chunk struct {
 	Unsure, Expecting bool
 	// Messages is set if each line stands for a message. It is valid until the split is closed.
 	Messages Messages
+	// Layout is set if Data is records of a Framing, each of which may have several lines.
+	Layout Layout
 	// Lost, if set, tells of input that is gone unread, and that the user has chosen to do without.
 	Lost string
 }
@@ -169,6 +175,7 @@ type Writer interface {
 
 // Rows are encoded results.
 type Rows struct {
+	// Lines has one for each row. In them, a Break stands for a line break.
 	Lines []byte
 	// Order has one number for all lines or one for each, by which a sink that people
 	// read can sort an epoch.

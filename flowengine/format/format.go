@@ -19,6 +19,12 @@ type MessageDecoder interface {
 	DecodeMessages(data []byte, messages connector.Messages) *Decoded
 }
 
+// A LaidOutDecoder reads the records of a connector.Framing.
+type LaidOutDecoder interface {
+	// Use gives the layout of the data that is decoded next.
+	Use(connector.Layout)
+}
+
 // Decoded is the outcome of decoding some lines. Each line that is not blank is
 // either a row or a BadLine.
 type Decoded struct {

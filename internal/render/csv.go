@@ -3,12 +3,8 @@ package render
 import (
 	"bytes"
 	"encoding/csv"
-	"regexp"
-)
 
-var (
-	formula = regexp.MustCompile(`^(\s*[-+=@＝＋－＠]|[\t\r\n])`)
-	number  = regexp.MustCompile(`^-\d+(\.\d+)?$`)
+	"github.com/weirstream/weir/internal/formula"
 )
 
 // appendCSV puts an apostrophe before text that a spreadsheet would run as a formula.
@@ -19,7 +15,7 @@ func appendCSV(out []byte, rows [][]cell, terminal bool) []byte {
 	for _, row := range rows {
 		record = record[:0]
 		for _, c := range row {
-			if c.isString && formula.MatchString(c.text) && !number.MatchString(c.text) {
+			if c.isString && formula.Is([]byte(c.text)) {
 				c.text = "'" + c.text
 			}
 			if terminal {

@@ -22,8 +22,9 @@ type block struct {
 
 // messages implements connector.Messages.
 type messages struct {
-	split   string
-	offsets []int64
+	split      string
+	offsets    []int64
+	keepBreaks bool
 	// envelope has what all have in common, and is nil unless envelopes were asked for.
 	envelope  *connector.Envelope
 	envelopes []connector.Envelope
@@ -57,7 +58,7 @@ func (b *block) take(lines []byte, limit int, at *position, m *messages) ([]byte
 			b.batches = b.batches[1:]
 		}
 		if r.offset >= at.offset {
-			lines, at.offset = appendLine(lines, r.value), r.offset+1
+			lines, at.offset = m.appendLine(lines, r.value), r.offset+1
 			m.add(&r)
 		}
 	}
@@ -69,7 +70,10 @@ func (b *block) take(lines []byte, limit int, at *position, m *messages) ([]byte
 
 // appendLine makes one line of a value that has several. To JSON a tab is the same as a
 // newline: space between values, and a fault inside a string.
-func appendLine(lines, value []byte) []byte {
+func (m *messages) appendLine(lines, value []byte) []byte {
+	if m.keepBreaks {
+		return append(connector.AppendUnbroken(lines, bytes.TrimRight(value, "\r\n")), '\n')
+	}
 	if bytes.IndexByte(value, '\n') >= 0 {
 		value = bytes.ReplaceAll(value, []byte("\n"), []byte("\t"))
 	}

@@ -55,7 +55,7 @@ func (w *stagingWriter) parcel() *parcel {
 
 // each calls do with the key and the value of every row. An empty line is a tombstone.
 func each(rows connector.Rows, do func(key, value []byte)) {
-	row := 0
+	row, broken := 0, bytes.IndexByte(rows.Lines, connector.Break) >= 0
 	for line := range bytes.Lines(rows.Lines) {
 		var key []byte
 		if rows.Keys != nil {
@@ -63,6 +63,8 @@ func each(rows connector.Rows, do func(key, value []byte)) {
 		}
 		if row++; len(line) == 1 {
 			do(key, nil)
+		} else if broken {
+			do(key, connector.Broken(line[:len(line)-1]))
 		} else {
 			do(key, line[:len(line)-1])
 		}

@@ -32,6 +32,8 @@ type Reading struct {
 	IdleTimeout time.Duration
 	// Envelopes says that the query needs more of a message than its value.
 	Envelopes bool
+	// KeepBreaks says that the format tells a line break in a value from a tab.
+	KeepBreaks bool
 	// Peek leaves the group's offsets as they are.
 	Peek bool
 }

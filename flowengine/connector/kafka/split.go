@@ -72,7 +72,7 @@ func (sp *split) Read(buf []byte, limit int, wake func()) (connector.Chunk, erro
 			return chunk, err
 		}
 		// Only the reader touches the first block of the queue, so this needs no lock.
-		m := &messages{split: sp.name, offsets: make([]int64, 0, min(limit, b.bytes)/max(sp.lineBytes, 16)*9/8)}
+		m := &messages{split: sp.name, keepBreaks: f.source.KeepBreaks, offsets: make([]int64, 0, min(limit, b.bytes)/max(sp.lineBytes, 16)*9/8)}
 		if f.source.Envelopes {
 			m.envelope = &connector.Envelope{Topic: f.source.Topic, Partition: sp.partition}
 		}

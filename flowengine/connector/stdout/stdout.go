@@ -92,7 +92,7 @@ func (w *writer) Write(rows connector.Rows) (full bool, err error) {
 
 func (w *writer) add(order int64, lines []byte) {
 	w.receipt = binary.AppendUvarint(binary.AppendVarint(w.receipt, order), uint64(len(lines)))
-	w.receipt = append(w.receipt, lines...)
+	w.receipt = connector.AppendBroken(w.receipt, lines)
 }
 
 func (w *writer) Stage() (connector.Staged, error) {

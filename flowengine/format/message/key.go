@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/format"
 )
 
@@ -33,7 +34,7 @@ func (k *Keyer) Keys(b *column.Batch) [][]byte {
 		}
 		k.text = k.encoder.Encode(k.text, &k.batch)
 		for line := range bytes.Lines(k.text) {
-			k.keys = append(k.keys, line[:len(line)-1])
+			k.keys = append(k.keys, connector.Broken(line[:len(line)-1]))
 		}
 		return k.keys
 	}
