@@ -39,7 +39,9 @@ func (t s3Tree) Create(name string) (io.WriteCloser, error) {
 }
 
 // Open implements Store. It makes no request, so a missing object shows when it is read.
-func (t s3Tree) Open(name string) (Object, error) { return s3Object{t.bucket, t.prefix + name}, nil }
+func (t s3Tree) Open(name string) (Object, error) {
+	return s3Object{bucket: t.bucket, key: t.prefix + name}, nil
+}
 
 // Sub implements Tree.
 func (t s3Tree) Sub(name string) Tree { return s3Tree{t.bucket, t.prefix + name + "/"} }
@@ -75,23 +77,32 @@ func (t s3Tree) names(keys []string, suffix string) (names []string) {
 
 // keys lists all keys below, or else the nearest ones and the prefixes of the others.
 func (t s3Tree) keys(recursive bool) (keys []string, err error) {
-	// One deadline covers all pages, so it allows for the text of a million keys.
-	const listingBytes = 256 << 20
-	options := minio.ListObjectsOptions{Prefix: t.prefix, Recursive: recursive, MaxKeys: s3Page, FetchOwner: new(false)}
-	err = t.bucket.request("list", t.prefix, listingBytes, func(ctx context.Context) error {
-		keys = keys[:0]
-		for object := range t.bucket.client.ListObjectsIter(ctx, t.bucket.name, options) {
-			if object.Err != nil {
-				return object.Err
-			}
-			keys = append(keys, object.Key)
-		}
-		return ctx.Err() // Between two pages, the end of ctx stops a listing silently.
+	var entries []Entry
+	err = t.bucket.request("list", t.prefix, s3ListingBytes, func(ctx context.Context) (err error) {
+		entries, err = t.bucket.list(ctx, t.prefix, recursive)
+		return err
 	})
-	if err != nil {
-		return nil, err
+	for _, e := range entries {
+		keys = append(keys, e.Key)
 	}
-	return keys, nil
+	return keys, err
+}
+
+// s3ListingBytes allows for the text of a million keys, since one deadline covers all pages.
+const s3ListingBytes = 256 << 20
+
+func (b *s3Bucket) list(ctx context.Context, prefix string, recursive bool) (entries []Entry, _ error) {
+	options := minio.ListObjectsOptions{Prefix: prefix, Recursive: recursive, MaxKeys: s3Page, FetchOwner: new(false)}
+	for object := range b.client.ListObjectsIter(ctx, b.name, options) {
+		if object.Err != nil {
+			return nil, object.Err
+		}
+		entries = append(entries, Entry{object.Key, object.ETag, object.Size})
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err // Between two pages, the end of ctx stops a listing silently.
+	}
+	return entries, nil
 }
 
 // uploads returns the keys of the unfinished uploads here and below, and notes their ids.

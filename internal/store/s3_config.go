@@ -19,13 +19,13 @@ import (
 const awsEndpoint = "https://s3.amazonaws.com"
 
 // openS3 quotes no part of a location before checking it: people paste keys into URLs.
-func openS3(location string) (Tree, error) {
+func openS3(location string) (s3Tree, error) {
 	if strings.Contains(location, "@") {
-		return nil, errors.New("the store's URL must not hold credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		return s3Tree{}, errors.New("the store's URL must not hold credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	u, err := url.Parse(location)
-	if err != nil || u.Fragment != "" || u.Port() != "" || s3utils.CheckValidBucketName(u.Host) != nil {
-		return nil, errors.New("the store's URL names no valid bucket: write s3://bucket/prefix, and for a service other than AWS add ?endpoint=http://host:port")
+	if err != nil || u.Fragment != "" || u.Port() != "" || !IsBucketName(u.Host) {
+		return s3Tree{}, errors.New("the store's URL names no valid bucket: write s3://bucket/prefix, and for a service other than AWS add ?endpoint=http://host:port")
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	address := cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), awsEndpoint)
@@ -33,19 +33,24 @@ func openS3(location string) (Tree, error) {
 	query.Del("endpoint")
 	query.Del("region")
 	if err != nil || len(query) > 0 {
-		return nil, errors.New("the store's URL takes only the options endpoint and region")
+		return s3Tree{}, errors.New("the store's URL takes only the options endpoint and region")
 	}
 	endpoint, err := url.Parse(strings.TrimSuffix(address, "/"))
 	if err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https") ||
 		endpoint.User != nil || endpoint.Path != "" || endpoint.RawQuery != "" || endpoint.Fragment != "" {
-		return nil, errors.New("the S3 endpoint must be http:// or https://, a host and perhaps a port, as in http://127.0.0.1:8333")
+		return s3Tree{}, errors.New("the S3 endpoint must be http:// or https://, a host and perhaps a port, as in http://127.0.0.1:8333")
 	}
 	client, err := newS3Client(endpoint, region)
 	if err != nil {
-		return nil, err
+		return s3Tree{}, err
 	}
 	prefix := strings.TrimPrefix(path.Clean("/"+u.Path)+"/", "/")
 	return s3Tree{&s3Bucket{client: client, name: u.Host, endpoint: endpoint.String()}, strings.TrimPrefix(prefix, "/")}, nil
+}
+
+// IsBucketName reports whether a bucket can have a name.
+func IsBucketName(name string) bool {
+	return s3utils.CheckValidBucketName(name) == nil && !strings.Contains(name, ":")
 }
 
 func newS3Client(endpoint *url.URL, region string) (*minio.Core, error) {

@@ -14,7 +14,8 @@ import (
 // s3Object reads by ranged GETs, and holds nothing between them.
 type s3Object struct {
 	bucket *s3Bucket
-	key    string
+	// tag, if set, is that of the only version to read.
+	key, tag string
 }
 
 func (o s3Object) ReadAt(p []byte, offset int64) (int, error) {
@@ -44,6 +45,9 @@ func (o s3Object) get(p []byte, offset int64) (n int, size int64, err error) {
 	var options minio.GetObjectOptions
 	if err := options.SetRange(offset, offset+int64(len(p))-1); err != nil {
 		return 0, 0, err
+	}
+	if o.tag != "" {
+		_ = options.SetMatchETag(o.tag) // It fails only for an empty one.
 	}
 	err = o.bucket.request("read", o.key, int64(len(p)), func(ctx context.Context) error {
 		body, info, header, err := o.bucket.client.GetObject(ctx, o.bucket.name, o.key, options)

@@ -82,9 +82,13 @@ func (w *s3Writer) finish() error {
 	if err := w.sendPart(); err != nil {
 		return err
 	}
+	return b.complete(w.key, w.uploadID, w.parts)
+}
+
+func (b *s3Bucket) complete(key, uploadID string, parts []minio.CompletePart) error {
 	// Joining parts can take minutes, so the time allowed grows with their number.
-	return b.request("write", w.key, int64(len(w.parts))*s3SlowestRate+s3PartBytes, func(ctx context.Context) error {
-		_, err := b.client.CompleteMultipartUpload(ctx, b.name, w.key, w.uploadID, w.parts, minio.PutObjectOptions{})
+	return b.request("write", key, int64(len(parts))*s3SlowestRate+s3PartBytes, func(ctx context.Context) error {
+		_, err := b.client.CompleteMultipartUpload(ctx, b.name, key, uploadID, parts, minio.PutObjectOptions{})
 		return err
 	})
 }
