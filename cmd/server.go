@@ -86,6 +86,7 @@ func newNode(set extension.Set) *cobra.Command {
 	flags.StringVar(&config.DataDir, "data-dir", "weir-data", "the `directory` for the node's own files")
 	flags.StringVar(&config.Store, "store", "", "where checkpoints and logs live: a `directory` that all nodes share, or s3://bucket/prefix")
 	flags.StringVar(&config.Files, "files", "", "the one `directory`, shared by all nodes, that SQL may read and write (default none)")
+	flags.StringSliceVar(&config.S3, "s3", nil, "the `prefixes`, as s3://bucket/prefix, that SQL may read and write (default none)")
 	flags.StringSliceVar(&config.SecretEnv, "secret-env", nil, "the `names` of environment variables that SQL may give as ${NAME} (default none)")
 	flags.StringVar(&config.Gossip, "gossip", "127.0.0.1:7073", "the `address` for gossip between nodes, by TCP and UDP")
 	flags.StringVar(&config.Zone, "zone", "", "the `name` of what may fail together with this node, such as a rack")

@@ -39,6 +39,8 @@ type Config struct {
 	// Compact says whether, as leader, to discard etcd's old history.
 	Compact      bool
 	Store, Files string
+	// S3 has the prefixes that SQL may reach there.
+	S3 []string
 	// SecretEnv names the environment variables that SQL may use.
 	SecretEnv []string
 	router.Ports
@@ -158,15 +160,17 @@ func resolved(path string) string {
 }
 
 func (n *node) openFiles() (err error) {
-	if n.config.Files == "" {
-		n.site.Files = file.None()
-		return nil
+	files := file.None()
+	if n.config.Files != "" {
+		if n.files, err = os.OpenRoot(file.Files{}.Abs(n.config.Files)); err != nil {
+			return fmt.Errorf("cannot use --files %s: %w", n.config.Files, err)
+		}
+		n.atExit(n.files.Close)
+		files = file.Under(n.files)
 	}
-	if n.files, err = os.OpenRoot(file.Files{}.Abs(n.config.Files)); err != nil {
-		return fmt.Errorf("cannot use --files %s: %w", n.config.Files, err)
+	if n.site.Files, err = files.WithS3(n.config.S3, n.config.Store); err != nil {
+		return fmt.Errorf("cannot use --s3: %w", err)
 	}
-	n.atExit(n.files.Close)
-	n.site.Files = file.Under(n.files)
 	return nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/weirstream/weir/internal/wait"
 )
 
-// tendPace is how often a coordinator looks at its tended sources.
+// tendPace is how often a coordinator looks at its tended sources, unless one is watched more often.
 const tendPace = 2 * time.Second
 
 // errOutgrown ends the attempt of a Pipeline that is to go on with other splits.
@@ -49,7 +49,7 @@ func (c *Coordinator) saveStart() error {
 			}
 		}
 	}
-	if err := c.ledger.putProgress(c.plan.Signature); err != nil {
+	if err := c.ledger.putProgress(c.plan); err != nil {
 		return err
 	}
 	if changes := c.ledger.takeChanges(); len(changes.Records) > 0 {
@@ -78,12 +78,16 @@ func (c *Coordinator) noteCommitted() {
 
 // keepTending raises due when the attempt should end for a source's new splits.
 func (c *Coordinator) keepTending(ctx context.Context, due wait.Signal) {
+	pace := tendPace
+	for _, n := range c.graph.sources {
+		pace = min(pace, cmp.Or(n.Source.Watch, pace))
+	}
 	for c.tends() {
 		if c.tend(ctx) {
 			c.outgrown.Store(true)
 			due.Raise()
 		}
-		if !wait.Sleep(ctx, tendPace) {
+		if !wait.Sleep(ctx, pace) {
 			return
 		}
 	}

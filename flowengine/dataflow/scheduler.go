@@ -56,6 +56,7 @@ func newScheduler(s splits, all []*split, chunkBytes int) *scheduler {
 	sc := &scheduler{splits: s, floor: s.watermark, chunkBytes: chunkBytes, news: wait.NewSignal()}
 	sc.changed.L, sc.front = &sc.mu, s.watermark
 	sc.commands = splits{watermark: operator.NoWatermark, front: operator.NoWatermark, alone: true}
+	linkVacancies(all)
 	for _, sp := range all {
 		sp.wake = func() {
 			sc.change(func() {
@@ -164,8 +165,11 @@ func (s *scheduler) finishTurn(sp *split, o outcome) (before int64) {
 	s.change(func() {
 		s.busy--
 		before = s.among(sp).finish(sp, o, time.Now())
-		if s.restand(); !sp.changed {
-			sp.changed, s.unsaved = true, append(s.unsaved, sp)
+		s.restand()
+		for _, moved := range [...]*split{sp, sp.vacancy} {
+			if moved != nil && !moved.changed {
+				moved.changed, s.unsaved = true, append(s.unsaved, moved)
+			}
 		}
 	})
 	return before

@@ -17,6 +17,8 @@ type split struct {
 	// number is that of the source, and index the split's among all the pipeline's.
 	number, index int
 	wake          func()
+	// vacancy is that of a watched source, if it is on this worker.
+	vacancy *split
 
 	// reading guards the reader and issued, which numbers its chunks.
 	reading sync.Mutex
@@ -39,6 +41,8 @@ type split struct {
 	quietSince time.Time
 	// unsure says that it cannot vouch for that.
 	woken, idle, unsure bool
+	// unfinished counts the splits that have this one as their vacancy.
+	unfinished int
 }
 
 // read returns the next chunk, its number, and the bytes of input that it used.
@@ -95,7 +99,11 @@ func (s *splits) tooFar(sp *split) bool {
 // add takes on a split. One that appears late cannot take the watermark back.
 func (s *splits) add(sp *split) {
 	sp.watermark, sp.rank, s.lastRank = max(sp.watermark, s.watermark), sp.index, max(s.lastRank, sp.index)
-	heap.Push(&s.waiting, sp)
+	if sp.quiet() {
+		s.active = append(s.active, sp)
+	} else {
+		heap.Push(&s.waiting, sp)
+	}
 }
 
 // pick returns the split that will be furthest behind once the chunks in hand are
@@ -132,6 +140,7 @@ func (sp *split) expected() int64 { return sp.watermark + int64(sp.busy)*sp.stri
 func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	sp.busy--
 	sp.finished++
+	wasEnded := sp.ended
 	sp.ended = sp.ended || o.end
 	if !o.empty {
 		sp.watermark, sp.idle, sp.quietSince = max(sp.watermark, s.watermark), false, time.Time{}
@@ -151,7 +160,9 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 		sp.stride = sp.watermark - before
 	}
 	sp.line, sp.hadRows = sp.line+int64(o.lines), sp.hadRows || o.rows > 0
-	s.latest = max(s.latest, o.latest)
+	if s.latest = max(s.latest, o.latest); sp.vacancy != nil && !wasEnded {
+		sp.vacancy.follow(sp, o, now)
+	}
 
 	if sp.busy == 0 && (sp.ended || !sp.quiet()) {
 		s.active = slices.DeleteFunc(s.active, func(other *split) bool { return other == sp })

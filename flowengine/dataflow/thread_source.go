@@ -139,6 +139,9 @@ func (s *sourceThread) decode(source *Source, read connector.Chunk) *format.Deco
 	if s.lastRead = time.Now(); s.decoders[source] == nil {
 		s.decoders[source] = source.NewDecoder()
 	}
+	if d, ok := s.decoders[source].(format.LaidOutDecoder); ok && read.Layout != nil {
+		d.Use(read.Layout)
+	}
 	if d, ok := s.decoders[source].(format.MessageDecoder); ok {
 		return d.DecodeMessages(read.Data, read.Messages)
 	}

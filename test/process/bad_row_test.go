@@ -64,7 +64,7 @@ func TestFileThatIsNotJSONLinesIsNeverRejectedLineByLine(t *testing.T) {
 		{"array over the line limit", "[" + strings.Repeat(`{"id":1},`, 8<<20) + "{}]", "a JSON array", "jq -c '.[]'"},
 		{"pretty-printed array", "[\n  {\n    \"id\": 1\n  }\n]\n", "pretty-printed JSON array", "jq -c '.[]'"},
 		{"pretty-printed objects", "{\n  \"id\": 1\n}\n", "pretty-printed JSON", "jq -c ."},
-		{"gzip", "\x1f\x8b\x08\x00\n\x03\xab", "compressed with gzip", "gunzip"},
+		{"zip", "PK\x03\x04\n", "a zip archive", "unzip"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorkspace(t)

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/weirstream/weir/internal/disk"
+	"github.com/weirstream/weir/internal/store"
 )
 
 // Files is the files that SQL may reach. The zero Files is all that the process can,
@@ -19,6 +20,7 @@ import (
 type Files struct {
 	root *os.Root
 	none bool
+	s3   *grants
 }
 
 // None returns no files at all.
@@ -28,13 +30,19 @@ func None() Files { return Files{none: true} }
 // by .. or by a symbolic link. The root must have been opened by its absolute path.
 func Under(root *os.Root) Files { return Files{root: root} }
 
+// IsNone reports whether no file on a disk may be reached.
+func (f Files) IsNone() bool { return f.none }
+
 // onCluster tells the files of a node from those of weir run.
 func (f Files) onCluster() bool { return f != Files{} }
 
-// Abs returns the absolute form of a path, or "" for "".
+// Abs returns the absolute form of a path, or "" for "". That of one in S3 is only to compare.
 func (f Files) Abs(path string) string {
 	if path == "" {
 		return ""
+	}
+	if store.IsS3(path) {
+		return filepath.Join("/\x00s3", path[len(s3Scheme):])
 	}
 	if f.root != nil && !filepath.IsAbs(path) {
 		return filepath.Join(f.root.Name(), path)
@@ -55,7 +63,10 @@ func (f Files) inRoot(path string) string {
 
 // Check says why a path may not be used, if it leads outside.
 func (f Files) Check(path string) error {
-	if f.none {
+	if store.IsS3(path) && f.onCluster() {
+		_, err := f.grantFor(path)
+		return err
+	} else if f.none {
 		return fmt.Errorf("SQL may reach no files on this cluster, and so not %q: start the nodes with --files DIR", path)
 	} else if f.root == nil {
 		return nil
@@ -85,7 +96,7 @@ func (f Files) stat(path string) (fs.FileInfo, error) {
 
 func (f Files) open(path string, flag int) (*os.File, error) {
 	if f.none {
-		return nil, f.Check(path)
+		return nil, cmp.Or(f.Check(path), fs.ErrNotExist)
 	} else if f.root == nil {
 		return os.OpenFile(path, flag, 0o666)
 	}

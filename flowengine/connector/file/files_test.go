@@ -102,7 +102,7 @@ func TestASinkWritesNothingOutsideItsRoot(t *testing.T) {
 	files, outside := confined(t)
 	for _, dir := range waysOut(outside) {
 		for _, path := range []string{dir, dir + "/new/deep"} {
-			s := NewSink(files, path, "json")
+			s := NewSink(files, path, Output{Suffix: "json"})
 			_, writing := s.NewWriter().Write(connector.Rows{Lines: []byte("a\n")})
 			for _, err := range []error{s.Check(connector.Run{}), s.Begin(connector.Run{}, nil), writing, s.Publish(t.Context(), [][]byte{[]byte("a")})} {
 				if err == nil || strings.Contains(err.Error(), "secret") {
@@ -118,7 +118,7 @@ func TestALinkThatAppearsLaterLeadsNowhere(t *testing.T) {
 	files, outside := confined(t)
 	splits, err := Source{Files: files, Path: "in"}.Open(nil)
 	must(t, err)
-	s := NewSink(files, "new/deep", "json")
+	s := NewSink(files, "new/deep", Output{Suffix: "json"})
 	must(t, s.Begin(connector.Run{}, nil))
 	must(t, s.Publish(t.Context(), [][]byte{stage(t, s.NewWriter(), "a\n")}))
 	wantPublished(t, files.Abs("new/deep"), "a")

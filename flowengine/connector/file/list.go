@@ -10,20 +10,24 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
 // isData reports whether a name in a directory is that of data.
 func isData(name string) bool { return !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") }
 
-// list returns the files that a path stands for, by name.
-func (f Files) list(path string) (map[string]fs.FileInfo, error) {
+// list returns the files that the path stands for, by name.
+func (s Source) list() (map[string]fs.FileInfo, error) {
+	f, path := s.Files, s.Path
 	if err := f.Check(path); err != nil {
 		return nil, err
+	} else if store.IsS3(path) {
+		return s.listS3()
 	}
 	files := map[string]fs.FileInfo{}
 	if _, err := f.stat(path); err == nil {
-		return files, f.walk(path, files)
+		return files, s.walk(path, files)
 	} else if !strings.ContainsAny(path, "*?[{") {
 		return nil, f.missing(path, err)
 	}
@@ -33,12 +37,12 @@ func (f Files) list(path string) (map[string]fs.FileInfo, error) {
 	}
 	for _, match := range matches {
 		if globSees(path, match) {
-			if err := f.walk(match, files); err != nil {
+			if err := s.walk(match, files); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && s.Watch == 0 {
 		return nil, fmt.Errorf("the pattern %q matches no file%s", path, f.lookedIn(path))
 	}
 	return files, nil
@@ -62,24 +66,26 @@ func allData(path string) bool {
 }
 
 // walk adds a file, or the data files anywhere below a directory.
-func (f Files) walk(path string, files map[string]fs.FileInfo) error {
-	info, err := f.stat(path)
+func (s Source) walk(path string, files map[string]fs.FileInfo) error {
+	info, err := s.Files.stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && s.Watch > 0:
+		return nil // It has gone since its directory was read.
 	case err != nil:
-		return f.explain(err)
+		return s.Files.explain(err)
 	case info.Mode().IsRegular():
 		files[filepath.Clean(path)] = info
 		return nil
 	case !info.IsDir():
 		return fmt.Errorf("%s is a pipe or a device, which cannot be read again after a crash: save it to a file first", path)
 	}
-	names, err := f.names(path)
-	if err != nil {
+	names, err := s.Files.names(path)
+	if err != nil && (s.Watch == 0 || !errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
 	for _, name := range names {
 		if isData(name) {
-			if err := f.walk(filepath.Join(path, name), files); err != nil {
+			if err := s.walk(filepath.Join(path, name), files); err != nil {
 				return err
 			}
 		}
@@ -106,12 +112,12 @@ func (f Files) lookedIn(path string) string {
 	return " in " + f.Abs(".")
 }
 
-// Reads reports whether a source with this path would read files written to dir.
-func (f Files) Reads(path, dir string) bool {
+// Reads reports whether a source with this path would read files written to dir with an extension.
+func (f Files) Reads(path, dir, extension string) bool {
 	if path, dir = f.Abs(path), f.Abs(dir); path == "" || dir == "" {
 		return false
 	}
-	written := filepath.Join(dir, partName(connector.Run{Incarnation: "0", Attempt: 1}, 1, "json"))
+	written := filepath.Join(dir, partName(connector.Run{Incarnation: "0", Attempt: 1}, 1, extension))
 	for at := written; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if matched, _ := doublestar.PathMatch(path, at); matched || at == path {
 			return globSees(path, at)

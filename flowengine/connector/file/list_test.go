@@ -32,7 +32,7 @@ func TestWhichFilesAPathStandsFor(t *testing.T) {
 		"odd[1].json":      "odd[1].json",
 		"empty":            "",
 	} {
-		files, err := Files{}.list(path)
+		files, err := Source{Path: path}.list()
 		if got := filepath.ToSlash(strings.Join(slices.Sorted(maps.Keys(files)), " ")); err != nil || got != want {
 			t.Errorf("%s: got %q and %v, want %q", path, got, err, want)
 		}
@@ -45,7 +45,7 @@ func TestWhichFilesAPathStandsFor(t *testing.T) {
 		"in/[":         "cannot be matched",
 		os.DevNull:     "is a pipe or a device",
 	} {
-		_, err := Files{}.list(path)
+		_, err := Source{Path: path}.list()
 		wantError(t, err, message)
 	}
 }
@@ -58,9 +58,9 @@ func TestReadsForetellsWhatIsListed(t *testing.T) {
 			write(t, "in/a.json", "")
 			must(t, s.Publish(t.Context(), [][]byte{stage(t, s.NewWriter(), "{}\n")}))
 			for path := range strings.FieldsSeq(". in ./in/ in/a.json in/*.json in/*.txt in/* in/*/*.json in/** **/*.json i* in/_out in/_*/* */part-* in/part-*-*.json") {
-				files, _ := Files{}.list(path) // A path with no files reads nothing.
+				files, _ := Source{Path: path}.list() // A path with no files reads nothing.
 				listed := slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return strings.Contains(name, partPrefix) })
-				if (Files{}).Reads(path, sink) != listed {
+				if (Files{}).Reads(path, sink, "json") != listed {
 					t.Errorf("%s: Reads says %t", path, !listed)
 				}
 			}

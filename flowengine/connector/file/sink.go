@@ -3,58 +3,77 @@ package file
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
+	"io"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/gofrs/flock"
-
 	"github.com/weirstream/weir/flowengine/connector"
-	"github.com/weirstream/weir/internal/disk"
+	"github.com/weirstream/weir/internal/store"
 )
 
-// A finished file is part-INCARNATION-ATTEMPT-NUMBER-WORKER.EXTENSION, which says whose
-// it is. Until it is published, it has a dot before that and stagedSuffix after.
-const (
-	partPrefix   = "part-"
-	stagedSuffix = ".staged"
-	lockName     = ".weir.lock"
-)
+// A finished file is part-INCARNATION-ATTEMPT-NUMBER-WORKER.EXTENSION, which says whose it is.
+const partPrefix = "part-"
+
+// Output is what a sink's files are like.
+type Output struct {
+	// Suffix is the format's, with no dot.
+	Suffix string
+	// Header begins each file.
+	Header []byte
+	// Compression is nil for none.
+	Compression *Compression
+}
+
+// Extension returns what the files' names have after their first dot.
+func (o Output) Extension() string {
+	if o.Compression == nil {
+		return o.Suffix
+	}
+	return o.Suffix + o.Compression.suffix
+}
 
 // Sink writes a file for each thread and epoch into a directory.
 type Sink struct {
-	within         Files
-	dir, extension string
-	run            connector.Run
-	lock           *flock.Flock
+	within Files
+	dir    string
+	output Output
+	run    connector.Run
+	// folder is nil if there is an error instead.
+	folder folder
+	err    error
 
 	mu       sync.Mutex
 	files    int
-	unsynced map[*os.File]string
+	unsynced map[part]bool
 }
 
-// NewSink returns a sink whose files' names end in extension.
-func NewSink(within Files, dir, extension string) *Sink {
-	return &Sink{within: within, dir: dir, extension: extension, unsynced: map[*os.File]string{}}
+// NewSink returns a sink that has touched nothing yet.
+func NewSink(within Files, dir string, output Output) *Sink {
+	s := &Sink{within: within, dir: dir, output: output, unsynced: map[part]bool{}}
+	if !store.IsS3(dir) {
+		s.folder = &directory{within: within, dir: dir}
+	} else if bucket, err := within.bucket(dir); err != nil {
+		s.err = err
+	} else {
+		_, key := splitS3(dir)
+		s.folder = s3Folder{bucket, strings.TrimPrefix(key+"/", "/")}
+	}
+	return s
 }
 
 // Check implements connector.Sink.
 func (s *Sink) Check(last connector.Run) error {
-	if err := s.within.Check(s.dir); err != nil {
+	if err := cmp.Or(s.err, s.within.Check(s.dir)); err != nil {
 		return err
 	}
-	names, err := s.within.names(s.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("the sink's 'path' must be a directory: %w", err)
+	names, err := s.folder.names()
+	if err != nil {
+		return err
 	}
 	for _, name := range names {
 		attempt, ours := attemptOf(name, last.Incarnation)
@@ -83,46 +102,29 @@ func (s *Sink) Check(last connector.Run) error {
 
 // Begin implements connector.Sink.
 func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
-	if err := s.within.makeDir(s.dir); err != nil {
+	if s.err != nil {
+		return s.err
+	} else if err := s.folder.claim(); err != nil {
+		return err
+	} else if err := s.Check(run); err != nil {
 		return err
 	}
-	// A cluster's catalog keeps its sinks apart, and a lock would let a paused leader shut its successor out.
-	if !s.within.onCluster() {
-		s.lock = flock.New(filepath.Join(s.dir, lockName))
-		if locked, err := s.lock.TryLock(); err != nil {
-			return err
-		} else if !locked {
-			return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", s.dir)
-		}
+	kept := map[string]bool{}
+	for _, receipt := range committed {
+		name, _, _ := bytes.Cut(receipt, []byte("\n"))
+		kept[string(name)] = true
 	}
-	if err := s.Check(run); err != nil {
-		return err
-	}
-	names, err := s.within.names(s.dir)
-	for _, staged := range names {
-		name := strings.TrimSuffix(strings.TrimPrefix(staged, "."), stagedSuffix)
+	return s.folder.discard(func(name string) bool {
 		// This attempt may itself have been fenced by now, so it leaves later ones' files alone.
 		attempt, ours := attemptOf(name, run.Incarnation)
-		if ours && attempt < run.Attempt && staged == stagedName(name) &&
-			!slices.ContainsFunc(committed, func(receipt []byte) bool { return bytes.Equal(receipt, []byte(name)) }) {
-			err = errors.Join(err, s.discard(name))
-		}
-	}
-	return err
+		return ours && attempt < run.Attempt && !kept[name]
+	})
 }
 
 // Join implements connector.Sink.
 func (s *Sink) Join(_ context.Context, run connector.Run) error {
 	s.run = run
-	return nil
-}
-
-// discard removes a staged file, unless its worker or a later attempt already has.
-func (s *Sink) discard(name string) error {
-	if err := s.within.remove(filepath.Join(s.dir, stagedName(name))); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return s.err
 }
 
 // attemptOf returns the attempt that wrote a file, and whether an incarnation did.
@@ -144,81 +146,92 @@ func partName(run connector.Run, number int, extension string) string {
 	return fmt.Sprintf("%s%s-%04d-%08d-%d.%s", partPrefix, run.Incarnation, run.Attempt, number, run.Worker, extension)
 }
 
-func stagedName(name string) string { return "." + name + stagedSuffix }
-
 // Publish implements connector.Sink.
-func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
-	for _, receipt := range receipts {
-		name := string(receipt)
-		// A staged file that is not there was renamed before a crash, and its reader
-		// may have taken it away since.
-		err := s.within.rename(filepath.Join(s.dir, stagedName(name)), filepath.Join(s.dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return disk.SyncDir(s.within.Abs(s.dir))
-}
+func (s *Sink) Publish(_ context.Context, receipts [][]byte) error { return s.folder.publish(receipts) }
 
 // Close implements connector.Sink.
 func (s *Sink) Close() (err error) {
-	for f, name := range s.unsynced {
-		_ = f.Close() // Its rows are being thrown away, and it may be closed already.
-		err = errors.Join(err, s.discard(name))
+	for p := range s.unsynced {
+		err = errors.Join(err, p.abandon())
 	}
-	clear(s.unsynced)
-	if s.lock != nil {
-		err = errors.Join(err, s.lock.Close())
+	if clear(s.unsynced); s.folder != nil {
+		err = errors.Join(err, s.folder.release())
 	}
 	return err
 }
 
-func (s *Sink) create() (*os.File, string, error) {
+func (s *Sink) create() (part, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files++
-	name := partName(s.run, s.files, s.extension)
-	f, err := s.within.open(filepath.Join(s.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	if err == nil {
-		s.unsynced[f] = name
+	p, err := s.folder.create(partName(s.run, s.files, s.output.Extension()))
+	if err != nil {
+		return nil, err
 	}
-	return f, name, err
+	s.unsynced[p] = true
+	return p, nil
 }
 
 // NewWriter implements connector.Sink.
 func (s *Sink) NewWriter() connector.Writer { return &writer{sink: s} }
 
 type writer struct {
-	sink   *Sink
-	file   *os.File // nil until the epoch has a row
-	name   string
-	buffer *bufio.Writer
+	sink *Sink
+	part part // nil until the epoch has a row
+	// text leads to the part, through the compressor if there is one, and the buffer.
+	text       io.Writer
+	compressor compressor
+	buffer     *bufio.Writer
+	broken     []byte
+}
+
+func (w *writer) begin() (err error) {
+	if w.part, err = w.sink.create(); err != nil {
+		return err
+	}
+	w.buffer = bufio.NewWriterSize(w.part, 32<<10)
+	if w.text = w.buffer; w.sink.output.Compression != nil {
+		if w.compressor == nil {
+			w.compressor = w.sink.output.Compression.writer()
+		}
+		w.compressor.Reset(w.buffer)
+		w.text = w.compressor
+	}
+	_, err = w.text.Write(connector.Broken(w.sink.output.Header))
+	return err
 }
 
 func (w *writer) Write(rows connector.Rows) (full bool, err error) {
-	if w.file == nil {
-		if w.file, w.name, err = w.sink.create(); err != nil {
+	if w.part == nil {
+		if err := w.begin(); err != nil {
 			return false, err
 		}
-		w.buffer = bufio.NewWriterSize(w.file, 32<<10)
 	}
-	_, err = w.buffer.Write(rows.Lines)
+	if bytes.IndexByte(rows.Lines, connector.Break) >= 0 {
+		w.broken = connector.AppendBroken(w.broken[:0], rows.Lines)
+		rows.Lines = w.broken
+	}
+	_, err = w.text.Write(rows.Lines)
 	return false, err
 }
 
-func (w *writer) Stage() (connector.Staged, error) {
-	file, name := w.file, w.name
-	if file == nil {
+func (w *writer) Stage() (_ connector.Staged, err error) {
+	p := w.part
+	if p == nil {
+		w.compressor, w.broken = nil, nil // An idle pipeline should not hold them.
 		return nil, nil
 	}
-	w.file = nil
+	if w.part = nil; w.compressor != nil {
+		err = w.compressor.Close()
+	}
 	return func() ([]byte, error) {
-		if err := disk.Finish(file); err != nil {
+		receipt, err := p.finish()
+		if err != nil {
 			return nil, err
 		}
 		w.sink.mu.Lock()
 		defer w.sink.mu.Unlock()
-		delete(w.sink.unsynced, file)
-		return []byte(name), nil
-	}, w.buffer.Flush()
+		delete(w.sink.unsynced, p)
+		return receipt, nil
+	}, cmp.Or(err, w.buffer.Flush())
 }

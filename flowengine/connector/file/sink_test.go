@@ -3,6 +3,7 @@ package file
 import (
 	"fmt"
 	"math/rand/v2"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,7 @@ const incarnation = "0123456789ab"
 
 func begin(t *testing.T, dir string, attempt uint64, committed ...[]byte) *Sink {
 	t.Helper()
-	s := NewSink(Files{}, dir, "json")
+	s := NewSink(Files{}, dir, Output{Suffix: "json"})
 	must(t, s.Begin(connector.Run{Incarnation: incarnation, Attempt: attempt}, committed))
 	must(t, s.Join(t.Context(), connector.Run{Incarnation: incarnation, Attempt: attempt}))
 	t.Cleanup(func() { must(t, s.Close()) })
@@ -38,10 +39,10 @@ func stage(t *testing.T, w connector.Writer, lines string) (receipt []byte) {
 func crash(t *testing.T, s *Sink) {
 	t.Helper()
 	for f := range s.unsynced {
-		must(t, f.Close())
+		must(t, f.(io.Closer).Close())
 	}
 	clear(s.unsynced)
-	must(t, s.lock.Close())
+	must(t, s.folder.release())
 }
 
 func wantPublished(t *testing.T, dir string, want ...string) {
@@ -134,7 +135,7 @@ func TestCloseKeepsOnlyWhatACommitMayName(t *testing.T) {
 func TestSinkBelongsToOneRun(t *testing.T) {
 	dir, stranger := t.TempDir(), connector.Run{Incarnation: "ffffffffffff", Attempt: 1}
 	intrude := func() error {
-		s := NewSink(Files{}, dir, "json")
+		s := NewSink(Files{}, dir, Output{Suffix: "json"})
 		defer func() { must(t, s.Close()) }()
 		return s.Begin(stranger, nil)
 	}
@@ -150,7 +151,7 @@ func TestSinkBelongsToOneRun(t *testing.T) {
 	must(t, s.Publish(t.Context(), [][]byte{receipt}))
 	must(t, s.Close())
 
-	wantError(t, NewSink(Files{}, dir, "json").Check(stranger), "already holds another run's output")
+	wantError(t, NewSink(Files{}, dir, Output{Suffix: "json"}).Check(stranger), "already holds another run's output")
 	wantError(t, intrude(), "already holds another run's output")
 	wantPublished(t, dir, "row")
 }
@@ -165,10 +166,10 @@ func TestCheckpointThatIsOlderThanTheSinkIsRefused(t *testing.T) {
 
 func TestCheckChangesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, NewSink(Files{}, "out", "json").Check(connector.Run{Incarnation: incarnation}))
+	must(t, NewSink(Files{}, "out", Output{Suffix: "json"}).Check(connector.Run{Incarnation: incarnation}))
 	if _, err := os.Stat("out"); err == nil {
 		t.Error("it made the directory")
 	}
 	write(t, "out", "")
-	wantError(t, NewSink(Files{}, "out", "json").Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
+	wantError(t, NewSink(Files{}, "out", Output{Suffix: "json"}).Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
 }

@@ -1,5 +1,5 @@
-// Package file is the connector for local files of lines: a source in which each
-// file is a split, and a sink whose files appear whole.
+// Package file is the connector for files of lines, on a disk or in S3: a source in which
+// each file is a split, and a sink whose files appear whole.
 package file
 
 import (
@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/internal/store"
 )
 
 // Source reads a file, the files below a directory, or those that match a glob, as
@@ -18,6 +21,24 @@ import (
 type Source struct {
 	Files Files
 	Path  string
+	// Encoding is from EncodingName. A byte-order mark overrides it.
+	Encoding string
+	// Framing is nil if each line is a record.
+	Framing connector.Framing
+	// Watch, unless it is 0, is how often to look for new files. One that has not
+	// changed for Settle is taken to be whole.
+	Watch, Settle time.Duration
+
+	bucket func() (store.Bucket, error)
+}
+
+// Connector returns the source, able to reach S3 and to watch.
+func (s Source) Connector() connector.Source {
+	s.bucket = sync.OnceValues(func() (store.Bucket, error) { return s.Files.bucket(s.Path) })
+	if s.Watch > 0 {
+		return &watched{Source: s}
+	}
+	return s
 }
 
 // position is how far a file has been read. It is a stored format.
@@ -26,9 +47,36 @@ type position struct {
 	Offset int64  `json:"offset"`
 	Sum    uint32 `json:"sum"`
 	End    bool   `json:"end"`
-	// While Size and Modified stay the same, Sum need not be checked.
-	Size     int64 `json:"size"`
-	Modified int64 `json:"modified"`
+	// While these four stay the same, Sum need not be checked.
+	Size     int64  `json:"size"`
+	Modified int64  `json:"modified"`
+	Tag      string `json:"tag,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
+
+	// Head is how many of the bytes come before the first record.
+	Head int64 `json:"head,omitempty"`
+	// Packed is about how many of an archive's own bytes have been read, or unchecked.
+	Packed int64 `json:"packed,omitempty"`
+	// Growing says that the last record may not be whole, and Held that reading has stopped before it.
+	Growing bool `json:"-"`
+	Held    bool `json:"held,omitempty"`
+	// Unended says that the last line that was read had no newline.
+	Unended bool `json:"unended,omitempty"`
+}
+
+const unchecked = -1
+
+// vanished is the position of a watched file that went before any of it was read. It fits no file.
+var vanished = position{End: true, Size: -1}
+
+func tagOf(info fs.FileInfo) string {
+	object, _ := info.(objectInfo)
+	return object.entry.Tag
+}
+
+// isOf reports whether a file is as it was when the position was taken.
+func (at position) isOf(info fs.FileInfo) bool {
+	return at.Size == info.Size() && at.Modified == info.ModTime().UnixNano() && at.Tag == tagOf(info)
 }
 
 func (f Files) startAfresh() string {
@@ -39,8 +87,16 @@ func (f Files) startAfresh() string {
 }
 
 // Open implements connector.Source.
-func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
-	files, err := s.Files.list(s.Path)
+func (s Source) Open(saved map[string][]byte) (splits []connector.Split, _ error) {
+	all, err := s.open(saved)
+	for _, split := range all {
+		splits = append(splits, split)
+	}
+	return splits, err
+}
+
+func (s Source) open(saved map[string][]byte) ([]*split, error) {
+	files, err := s.list()
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +107,7 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 		if err != nil {
 			return nil, err
 		}
-		if positions[name] = at; files[name] != nil {
+		if positions[name] = at; files[name] != nil || name == connector.Vacancy || s.mayVanish(at) {
 			continue
 		}
 		if !at.End {
@@ -59,11 +115,12 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 		}
 		gone = append(gone, goneFile{name, at})
 	}
-	var splits []connector.Split
+	var splits []*split
+	suspects := s.suspects(gone)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		split, err := s.Files.resume(name, files[name], positions[name])
-		if err == nil && positions[name].Offset == 0 {
-			err = split.checkNotRenamed(gone)
+		split, err := s.resume(name, files[name], positions[name])
+		if err == nil && split.at.Offset == 0 && !split.at.End {
+			err = split.checkNotRenamed(suspects(split.at))
 		}
 		if err != nil {
 			return nil, err
@@ -73,17 +130,30 @@ func (s Source) Open(saved map[string][]byte) ([]connector.Split, error) {
 	return splits, nil
 }
 
+// mayVanish reports whether a file's going is the same as its never having been seen.
+func (s Source) mayVanish(at position) bool { return s.Watch > 0 && at.Offset == 0 }
+
 // Resume implements connector.Source.
 func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
 	at, err := decodePosition(name, saved)
 	if err != nil {
 		return nil, err
+	} else if name == connector.Vacancy {
+		return vacancy{}, nil
+	} else if store.IsS3(name) {
+		_, key := splitS3(name)
+		return s.resume(name, objectInfo{store.Entry{Key: key, Tag: at.Tag, Size: at.Size}}, at)
 	}
-	info, err := s.Files.stat(name)
-	if err != nil {
+	switch info, err := s.Files.stat(name); {
+	case errors.Is(err, fs.ErrNotExist) && at.End:
+		return &split{name: name, at: at}, nil
+	case errors.Is(err, fs.ErrNotExist) && s.mayVanish(at):
+		return &split{name: name, at: vanished}, nil
+	case err != nil:
 		return nil, err
+	default:
+		return s.resume(name, info, at)
 	}
-	return s.Files.resume(name, info, at)
 }
 
 func decodePosition(name string, saved []byte) (at position, err error) {
@@ -95,26 +165,36 @@ func decodePosition(name string, saved []byte) (at position, err error) {
 
 // resume returns a file's split, if the part that was read is still as it was.
 // What comes after may have changed, so a bad line can be mended in place.
-func (f Files) resume(name string, info fs.FileInfo, at position) (*split, error) {
-	s := &split{files: f, name: name, info: info, at: at}
-	if at.Size == info.Size() && at.Modified == info.ModTime().UnixNano() {
-		return s, nil
+func (s Source) resume(name string, info fs.FileInfo, at position) (_ *split, err error) {
+	sp := &split{Source: s, name: name, info: info, at: at}
+	now := &sp.at
+	now.Growing, now.Held = s.isGrowing(info), false
+	if at.isOf(info) && (at.End || at.Encoding == s.Encoding) {
+		return sp, nil
 	}
-	s.at.Size, s.at.Modified, s.at.End = info.Size(), info.ModTime().UnixNano(), false
-	if at.Offset == 0 {
-		return s, nil
+	now.Size, now.Modified, now.Tag, now.Encoding = info.Size(), info.ModTime().UnixNano(), tagOf(info), s.Encoding
+	if now.End, now.Packed = false, 0; at.Offset == 0 {
+		return sp, nil
 	}
-	if err := s.open(0); err != nil {
+	if err := sp.open(0); err != nil {
 		return nil, err
 	}
-	size, sum, err := s.checksum()
-	switch err = errors.Join(err, s.Close()); {
+	defer func() { err = errors.Join(err, sp.Close()) }()
+	advice := s.Files.startAfresh()
+	if at.Encoding != s.Encoding {
+		advice = "Set 'encoding' as it was. " + advice
+	} else if s.Watch > 0 {
+		advice = "If it is a new file, give it a name that has not been used. Else: " + advice
+	}
+	switch size, sum, err := sp.checksum(); {
 	case err != nil:
 		return nil, err
 	case size < at.Offset:
-		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, f.startAfresh())
+		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, advice)
 	case sum != at.Sum:
-		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, f.startAfresh())
+		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, advice)
+	case at.Unended && s.Watch > 0:
+		return sp, sp.checkLastLine()
 	}
-	return s, nil
+	return sp, nil
 }

@@ -2,17 +2,13 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/weirstream/weir/flowengine/connector"
 )
@@ -26,15 +22,19 @@ const (
 
 // split reads one file.
 type split struct {
-	files Files
-	name  string
-	info  fs.FileInfo
-	at    position
+	Source
+	name string
+	info fs.FileInfo
+	at   position
 
-	file  *os.File  // nil while the split waits its turn
-	text  io.Reader // the file as UTF-8, from the end of carry
-	carry []byte    // what has been read past at.Offset
-	reads int
+	file    content   // nil while the split waits its turn
+	text    io.Reader // the file as UTF-8, from the end of carry
+	carry   []byte    // what has been read past at.Offset
+	archive *archive  // nil unless the open file is one
+	layout  connector.Layout
+	reads   int
+	// stopped says that all but what is held has been read.
+	stopped bool
 
 	failure error
 }
@@ -50,7 +50,7 @@ func (s *split) Remaining() int64 {
 	if s.at.End {
 		return 0
 	}
-	return max(s.at.Size-s.at.Offset, 0)
+	return max(s.at.Size-cmp.Or(s.at.Packed, s.at.Offset), 0)
 }
 
 func (s *split) Close() error {
@@ -58,88 +58,66 @@ func (s *split) Close() error {
 		return nil
 	}
 	file := s.file
-	s.file, s.text, s.carry = nil, nil, nil
+	s.file, s.text, s.carry, s.archive = nil, nil, nil, nil
 	return file.Close()
 }
 
-// open makes s.text the file's text from an offset on. On failure, nothing is left open.
-func (s *split) open(offset int64) (err error) {
-	if s.file, err = s.files.open(s.name, os.O_RDONLY); err != nil {
-		return err
-	}
-	if err = s.checkUnchanged(); err == nil {
-		s.text, err = s.textFrom(offset)
-	}
-	if err != nil {
-		return errors.Join(err, s.Close())
-	}
-	return nil
-}
-
-func (s *split) textFrom(offset int64) (io.Reader, error) {
-	// UTF-8 is left as it is: decoding would hide its faults, and add a copy to every row.
-	var first [1]byte
-	if n, _ := s.file.ReadAt(first[:], 0); n == 0 || first[0] < 0xfe { // Reading on will meet any error again.
-		return io.NewSectionReader(s.file, offset, s.at.Size-offset), nil
-	}
-	text := transform.NewReader(io.NewSectionReader(s.file, 0, s.at.Size), unicode.BOMOverride(transform.Nop))
-	_, err := io.CopyN(io.Discard, text, offset)
-	return text, err
-}
-
-// checksum returns the size and sum of what the open file now has before the position.
-func (s *split) checksum() (size int64, sum uint32, err error) {
-	hash := crc32.NewIEEE()
-	text, err := s.textFrom(0)
-	if err == nil {
-		size, err = io.Copy(hash, io.LimitReader(text, s.at.Offset))
-	}
-	return size, hash.Sum32(), err
-}
-
-// checkUnchanged fails unless the open file is the one that was listed, at most added to.
-func (s *split) checkUnchanged() error {
-	info, err := s.file.Stat()
-	switch {
-	case err != nil:
-		return err
-	case !os.SameFile(info, s.info):
-	case info.Size() < s.info.Size():
-		return fmt.Errorf("%s shrank while it was being read. %s", s.name, s.files.startAfresh())
-	case info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime()):
-		return nil
-	default:
-		if _, sum, err := s.checksum(); err != nil || sum == s.at.Sum {
-			return err
-		}
-	}
-	return fmt.Errorf("%s was replaced while it was being read. %s", s.name, s.files.startAfresh())
-}
-
-func (s *split) Read(buf []byte, limit int, _ func()) (chunk connector.Chunk, err error) {
+func (s *split) Read(buf []byte, limit int, wake func()) (chunk connector.Chunk, err error) {
 	// Other threads read on until they learn of a failure, and must not get past it.
-	if s.failure == nil {
-		chunk, s.failure = s.read(buf, limit)
+	if s.failure != nil {
+		return chunk, s.failure
+	} else if !s.at.End && !s.stopped {
+		chunk, err = s.read(buf, limit, wake)
 	}
-	return chunk, s.failure
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && s.mayVanish(s.at):
+		s.at, err = vanished, nil
+	case errors.Is(err, errDamaged) && s.at.Growing:
+		s.at.Held, s.stopped, err = true, true, nil
+	}
+	if chunk.Data == nil {
+		chunk.Data = buf[:0]
+	}
+	// A file with a record on its way holds the watermark, until a new attempt reads on.
+	if chunk.End, chunk.Unsure = s.at.End, chunk.Unsure || s.stopped; s.at.End || s.stopped {
+		err = errors.Join(err, s.Close())
+	}
+	s.failure = err
+	return chunk, err
 }
 
-func (s *split) read(buf []byte, limit int) (connector.Chunk, error) {
-	if s.at.End {
-		return connector.Chunk{Data: buf[:0], End: true}, nil
+func (s *split) read(buf []byte, limit int, wake func()) (chunk connector.Chunk, err error) {
+	start := s.at.Offset
+	if s.Framing != nil && s.layout == nil {
+		start = 0
 	}
 	if s.file == nil {
-		if err := s.open(s.at.Offset); err != nil {
-			return connector.Chunk{}, err
+		if err := s.open(start); err != nil {
+			return chunk, err
 		}
 	}
-	chunk, err := s.lines(append(buf[:0], s.carry...), limit)
-	if err != nil {
-		return connector.Chunk{}, err
+	if s.archive != nil && s.at.Packed <= 0 {
+		if done, err := s.checkArchive(); err != nil {
+			return chunk, err
+		} else if !done {
+			wake()
+			return connector.Chunk{Unsure: true}, nil
+		} else if err := s.seek(start); err != nil {
+			return chunk, err
+		}
 	}
-	chunk.End = s.at.End
+	if s.Framing != nil && s.layout == nil {
+		if blanks, err := s.readHead(); err != nil || len(blanks) > 0 || s.at.End || s.stopped {
+			return connector.Chunk{Data: append(buf[:0], blanks...), Layout: s.layout}, err
+		}
+	}
+	if buf = append(buf[:0], s.carry...); s.layout != nil {
+		chunk, err = s.records(buf, limit)
+	} else {
+		chunk, err = s.lines(buf, limit)
+	}
 	// Every file is read once for its first watermark, and there may be more files than descriptors.
-	if s.reads++; chunk.End || s.reads == 1 {
+	if s.reads++; s.reads == 1 && err == nil {
 		err = s.Close()
 	}
 	return chunk, err
@@ -173,6 +151,7 @@ func (s *split) lines(buf []byte, limit int) (_ connector.Chunk, err error) {
 		if buf, end, err = s.fill(buf, max(len(buf)/2, minRead)); err != nil {
 			return connector.Chunk{}, err
 		}
+		searched = min(searched, len(buf))
 	}
 	s.consume(buf, cut, end)
 	return connector.Chunk{Data: buf[:cut]}, nil
@@ -197,21 +176,32 @@ func (s *split) skipLine(buf []byte, end bool) (_ connector.Chunk, err error) {
 	}
 }
 
-// fill adds n bytes to buf, or fewer at the end of the file.
+// fill adds n bytes to buf, or fewer at the end of the file. There it takes off a line that may not be whole.
 func (s *split) fill(buf []byte, n int) (_ []byte, end bool, err error) {
 	buf = slices.Grow(buf, n)
 	n, err = io.ReadFull(s.text, buf[len(buf):len(buf)+n])
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	// Only ReadFull's own errors mean the end: one that wraps them is a broken connection's.
+	if buf = buf[:len(buf)+n]; err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // As said above.
 		// This may not be the end that the file had, nor the file that was begun.
 		end, err = true, s.checkUnchanged()
 	}
-	return buf[:len(buf)+n], end, err
+	if end && s.at.Growing {
+		whole := bytes.LastIndexByte(buf, '\n') + 1
+		buf, s.at.Held = buf[:whole], s.at.Held || whole < len(buf)
+	}
+	return buf, end, err
 }
 
 // consume moves the position past buf[:cut], and keeps the rest for the next read.
 func (s *split) consume(buf []byte, cut int, end bool) {
 	s.at.Offset += int64(cut)
 	s.at.Sum = crc32.Update(s.at.Sum, crc32.IEEETable, buf[:cut])
-	s.at.End = end && cut == len(buf)
+	s.stopped = end && cut == len(buf) && s.at.Held
+	if s.at.End = end && cut == len(buf) && !s.at.Held; cut > 0 {
+		s.at.Unended = buf[cut-1] != '\n'
+	}
+	if s.archive != nil {
+		s.at.Packed = max(s.at.Packed, s.archive.packed.bytes)
+	}
 	s.carry = append(s.carry[:0], buf[cut:]...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/flowengine/connector/kafka"
+	"github.com/weirstream/weir/flowengine/connector/stdout"
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
@@ -19,6 +20,7 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/rowlog"
+	"github.com/weirstream/weir/internal/store"
 )
 
 // Host is what connectors and flows need of the process that runs them.
@@ -51,18 +53,16 @@ type connectorKind struct {
 	options []string
 	check   func(optionList, Settings) error                       // nil if any go together
 	source  func(t *Table, wanted []bool, h Host) connector.Source // nil if it cannot be read
-	sink    func(name string, s Settings, h Host) connector.Sink
+	sink    func(name string, s Settings, fields []column.Field, h Host) connector.Sink
 }
 
 var connectors = map[string]connectorKind{
 	"file": {
-		options: []string{"path"},
-		check: func(list optionList, s Settings) error {
-			return list.needs("connector", s.Path != "", "'path' = '…'")
-		},
-		source: func(t *Table, _ []bool, h Host) connector.Source { return file.Source{Files: h.Files, Path: t.Path} },
-		sink: func(_ string, s Settings, h Host) connector.Sink {
-			return file.NewSink(h.Files, s.Path, formats[s.Format].extension)
+		options: append(slices.Collect(maps.Keys(fileOptions)), "compression"),
+		check:   checkFile,
+		source:  fileSource,
+		sink: func(_ string, s Settings, fields []column.Field, h Host) connector.Sink {
+			return file.NewSink(h.Files, s.Path, s.FileOutput(fields))
 		},
 	},
 	"grpc": {
@@ -70,19 +70,25 @@ var connectors = map[string]connectorKind{
 		source: func(t *Table, _ []bool, h Host) connector.Source {
 			return grpclog.Source{Table: t.Name, Reader: h.Reader(t.Name)}
 		},
-		sink: func(name string, _ Settings, h Host) connector.Sink { return grpclog.NewSink(h.Submit(name)) },
+		sink: func(name string, _ Settings, _ []column.Field, h Host) connector.Sink {
+			return grpclog.NewSink(h.Submit(name))
+		},
 	},
 	"kafka": {
-		options: append(slices.Collect(maps.Keys(kafkaOptions)), "key"),
+		options: append(slices.Collect(maps.Keys(kafkaOptions)), "key", "compression"),
 		check:   checkKafka,
 		source: func(t *Table, wanted []bool, h Host) connector.Source {
-			return kafka.NewSource(t.Kafka, h.kafka(), kafka.Reading{IdleTimeout: t.IdleTimeout, Envelopes: len(t.wantedMetadata(wanted)) > 0, Peek: h.Peek})
+			return kafka.NewSource(t.Kafka, h.kafka(), kafka.Reading{
+				IdleTimeout: t.IdleTimeout, Envelopes: len(t.wantedMetadata(wanted)) > 0, KeepBreaks: formats[t.Format].framing != nil, Peek: h.Peek,
+			})
 		},
-		sink: func(name string, s Settings, h Host) connector.Sink {
+		sink: func(name string, s Settings, _ []column.Field, h Host) connector.Sink {
 			return kafka.NewSink(s.Kafka, h.kafka(), Fold(name))
 		},
 	},
-	"stdout": {sink: func(_ string, _ Settings, h Host) connector.Sink { return h.Stdout }},
+	"stdout": {sink: func(_ string, s Settings, fields []column.Field, h Host) connector.Sink {
+		return stdout.WithHeader(h.Stdout, s.FileOutput(fields).Header)
+	}},
 }
 
 // Debezium is the format in which each result says what it replaces.
@@ -92,19 +98,25 @@ type formatKind struct {
 	extension string
 	// decoder is nil if it cannot be read.
 	decoder func(s Settings, fields []column.Field, wanted []bool) format.Decoder
-	encoder func(fields []column.Field) format.Encoder
+	encoder func(s Settings, fields []column.Field) format.Encoder
+	// framing and header are nil if a file is only its rows, one a line.
+	framing func(s Settings, fields []column.Field) connector.Framing
+	header  func(s Settings, fields []column.Field) []byte
 }
 
 var formats = map[string]formatKind{
-	Debezium: {extension: "json", encoder: func(fields []column.Field) format.Encoder { return jsonl.NewEncoder(fields) }},
+	Debezium: {extension: "json", encoder: jsonEncoder},
+	"csv":    csvFormat,
 	"json": {
 		extension: "json",
 		decoder: func(s Settings, fields []column.Field, wanted []bool) format.Decoder {
 			return jsonl.NewDecoder(fields, wanted, jsonl.Options{TimestampUnit: s.TimestampUnit})
 		},
-		encoder: func(fields []column.Field) format.Encoder { return jsonl.NewEncoder(fields) },
+		encoder: jsonEncoder,
 	},
 }
+
+func jsonEncoder(_ Settings, fields []column.Field) format.Encoder { return jsonl.NewEncoder(fields) }
 
 func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Option, s Settings, r role) error {
 	if s.IsStored() {
@@ -126,12 +138,12 @@ func checkConnector(script *syntax.Script, name syntax.Name, list []syntax.Optio
 	for _, o := range list {
 		if key := Fold(o.Key.Text); storedOptions[key].set != nil {
 			return script.Errorf(o.Key, "remove it, or the 'connector'", "only a stored table has '%s'", o.Key.Text)
-		} else if !takes(s.Connector, key) {
+		} else if !takes(s.Connector, key) && owners(key) != nil {
 			return script.Errorf(o.Key, "remove it, or use 'connector' = '"+owners(key)[0]+"'", "the %s connector has no '%s'", s.Connector, o.Key.Text)
 		}
 	}
-	if kind.check == nil {
-		return nil
+	if err := checkCSV(optionList{script, list}, s); err != nil || kind.check == nil {
+		return err
 	}
 	return kind.check(optionList{script, list}, s)
 }
@@ -150,6 +162,9 @@ func owners(option string) (names []string) {
 func takes(connector, option string) bool {
 	if storedOptions[option].set != nil || option == "retention" && connector == "" {
 		return connector == ""
+	}
+	if csvOptions[option].set != nil {
+		return connector != "" && connector != "grpc"
 	}
 	return owners(option) == nil || slices.Contains(owners(option), connector)
 }
@@ -178,6 +193,8 @@ func (s Settings) Place() string {
 		return fmt.Sprintf("%s %q", s.Connector, s.Kafka.Topic)
 	} else if s.Path == "" {
 		return s.Connector
+	} else if store.IsS3(s.Path) {
+		return fmt.Sprintf("%s %q", s.Connector, strings.TrimSuffix(s.Path, "/"))
 	}
 	return fmt.Sprintf("%s %q", s.Connector, filepath.ToSlash(filepath.Clean(s.Path)))
 }
@@ -188,11 +205,11 @@ func (t *Table) Source(h Host, wanted []bool) connector.Source {
 }
 
 // Sink returns a streaming table's connector.
-func (s *Streaming) Sink(h Host) connector.Sink {
-	return connectors[s.Connector].sink(s.Name.Text, s.Settings, h)
+func (s *Streaming) Sink(h Host, fields []column.Field) connector.Sink {
+	return connectors[s.Connector].sink(s.Name.Text, s.Settings, fields, h)
 }
 
 // NewEncoder returns an encoder of a streaming table's rows.
 func (s *Streaming) NewEncoder(fields []column.Field) format.Encoder {
-	return formats[s.Format].encoder(fields)
+	return formats[s.Format].encoder(s.Settings, fields)
 }

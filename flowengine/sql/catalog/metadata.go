@@ -51,15 +51,24 @@ func (t *Table) wantedMetadata(wanted []bool) map[int]message.Metadata {
 	return parts
 }
 
-// NewDecoder returns a decoder of some of a table's columns.
-func (t *Table) NewDecoder(wanted []bool) format.Decoder {
-	parts, fields, inValue := t.wantedMetadata(wanted), slices.Clone(t.Fields), slices.Clone(wanted)
+// valueFields returns the table's, with no name for those that come from the envelope.
+func (t *Table) valueFields() []column.Field {
+	fields := slices.Clone(t.Fields)
 	for i := range fields {
 		if t.Metadata(i) != "" {
-			inValue[i], fields[i].NotNull = false, false
+			fields[i].Name, fields[i].NotNull = "", false
 		}
 	}
-	values := formats[t.Format].decoder(t.Settings, fields, inValue)
+	return fields
+}
+
+// NewDecoder returns a decoder of some of a table's columns.
+func (t *Table) NewDecoder(wanted []bool) format.Decoder {
+	parts, inValue := t.wantedMetadata(wanted), slices.Clone(wanted)
+	for i := range parts {
+		inValue[i] = false
+	}
+	values := formats[t.Format].decoder(t.Settings, t.valueFields(), inValue)
 	if len(parts) == 0 {
 		return values
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector/kafka"
+	"github.com/weirstream/weir/flowengine/format/csv"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -25,6 +26,11 @@ type Settings struct {
 	RejectBad               bool
 	Retention               time.Duration
 	Kafka                   kafka.Config
+	CSV                     csv.Options
+
+	// Files only.
+	Encoding, Compression string
+	Watch, Settle         time.Duration
 
 	// Stored tables only.
 	Strategy   stored.Strategy
@@ -49,7 +55,7 @@ type Settings struct {
 var defaults = Settings{
 	Format: "json", Retention: 24 * time.Hour, MaxFuture: 10 * time.Minute, IdleTimeout: 10 * time.Second,
 	Interval: time.Second, Partitions: partition.DefaultCount, Kafka: kafkaDefaults, RunRetention: 24 * time.Hour,
-	Strategy: stored.Fixed, SplitBytes: defaultSplitBytes, Buckets: 1,
+	Strategy: stored.Fixed, SplitBytes: defaultSplitBytes, Buckets: 1, Settle: 10 * time.Second,
 }
 
 const maxFollowers = 3
@@ -76,7 +82,7 @@ type option struct {
 	set     func(s *Settings, value string) error
 }
 
-var options = union(commonOptions, storedOptions, kafkaOptions)
+var options = union(commonOptions, storedOptions, kafkaOptions, fileOptions, csvOptions)
 
 func union(tables ...map[string]option) map[string]option {
 	all := map[string]option{}
@@ -92,12 +98,15 @@ var commonOptions = map[string]option{
 		func(s *Settings, v string) error { return chooseKey(&s.Connector, v, connectors) },
 	},
 	"format": {
-		either, "`'json'`, which is the default, or for a sink `'debezium_json'`.",
+		either, "`'json'`, which is the default, `'csv'`, or for a sink `'debezium_json'`.",
 		func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) },
 	},
-	"path": {
-		either, "The file, directory or glob to read, or the directory to write.",
-		func(s *Settings, v string) error { s.Path = v; return nil },
+	"compression": {
+		writing, "`'none'`, the default, `'gzip'` or `'zstd'`, and for Kafka also `'snappy'` or `'lz4'`.",
+		func(s *Settings, v string) error {
+			s.Compression = strings.ToLower(v)
+			return choose(&s.Kafka.Compression, v, kafka.Compressions)
+		},
 	},
 	"key": {
 		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table or a `kafka` sink.",
@@ -124,13 +133,13 @@ var commonOptions = map[string]option{
 		func(s *Settings, v string) error { return duration(&s.MaxFuture, v, 0) },
 	},
 	"idle_timeout": {
-		reading, "How long a split that is caught up and silent holds the watermark back. 10 seconds by default. A file ends instead.",
+		reading, "How long a split that is caught up and silent holds the watermark back. 10 seconds by default. A file ends instead, unless it is watched.",
 		func(s *Settings, v string) error { return duration(&s.IdleTimeout, v, time.Microsecond) },
 	},
 	"idle_advance": {
 		reading, "With `'true'`, the watermark follows the clock while all splits are idle. `'false'` by default.",
 		func(s *Settings, v string) error {
-			return choose(&s.IdleAdvance, v, map[string]bool{"true": true, "false": false})
+			return choose(&s.IdleAdvance, v, isTrue)
 		},
 	},
 	"checkpoint.interval": {
@@ -238,7 +247,8 @@ func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option,
 				if r == reading && s.IsStored() {
 					return name != "connector" && !slices.Contains(keptOptions, name)
 				}
-				return !r.has(options[name].role) || !takes(s.Connector, name) || r == reading && name == "followers"
+				return !r.has(options[name].role) || !takes(s.Connector, name) || r == reading && name == "followers" ||
+					csvOptions[name].set != nil && s.Format != "csv"
 			})
 			// Flink has this before the options of Kafka's client.
 			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text).Coded(sqlstate.InvalidParameterValue)
@@ -271,11 +281,7 @@ var fixedOptions = []string{"connector", "format", "key", "partitions", "timesta
 // altered returns the options of old with the changes of an ALTER put over them. Those
 // are checked by themselves first, since they may come from another script.
 func altered(script *syntax.Script, alter *syntax.Alter, old []syntax.Option, s Settings, r role) ([]syntax.Option, error) {
-	list := slices.Clone(old)
-	for i := range list {
-		list[i].Key.Span, list[i].Value.Span = alter.Name.Span, alter.Name.Span
-	}
-	next, err := parseOptions(script, alter.Name, merged(list, alter.Options), r)
+	next, err := parseOptions(script, alter.Name, merged(placedAt(old, alter.Name), alter.Options), r)
 	for _, o := range alter.Options {
 		if err == nil && (s.Connector == "grpc" || next.Connector == "grpc") && slices.Contains(fixedOptions, Fold(o.Key.Text)) {
 			err = script.Errorf(o.Key, "drop the table and create it again", "the '%s' of a grpc table cannot change", o.Key.Text)

@@ -23,7 +23,7 @@ func (a *application) checkPaths(before Catalog) error {
 			if t.Kafka.SameTopic(p.Kafka) {
 				return p.Script.Errorf(p.Name, "write to another topic", "%s would read its own results, from the table %s", p.Name.Text, t.Name)
 			}
-			if files.Reads(t.Path, a.rules.Checkpoints) {
+			if files.Reads(t.Path, a.rules.Checkpoints, "json") {
 				return p.Script.Errorf(p.Name, "move it outside "+t.Path, "the table %s would read the data directory", t.Name)
 			}
 		}
@@ -33,7 +33,7 @@ func (a *application) checkPaths(before Catalog) error {
 			}
 			for _, pair := range [][2]*plan.Plan{{p, other}, {other, p}} {
 				for _, t := range pair[0].Tables {
-					if files.Reads(t.Path, pair[1].Path) {
+					if files.Reads(t.Path, pair[1].Path, pair[1].FileOutput(nil).Extension()) {
 						return p.Script.Errorf(p.Name, "write outside "+t.Path+"; to build on a query, put it in a WITH",
 							"the table %s would read what %s writes", t.Name, pair[1].Name.Text)
 					}

@@ -1,0 +1,102 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/connector"
+)
+
+// watched is a Source that has a Watch. It is a connector.Tended.
+type watched struct {
+	Source
+	// done has the files that Open left out, since they had been read and had not changed.
+	done   map[string]position
+	looked time.Time
+}
+
+// Open implements connector.Source. It gives only the files that have something to read, so
+// that workers have no cost for the others.
+func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
+	all, err := w.open(saved)
+	splits := []connector.Split{vacancy{}}
+	w.done, w.looked = map[string]position{}, time.Now()
+	for _, s := range all {
+		if s.at.End {
+			w.done[s.name] = s.at
+		} else {
+			splits = append(splits, s)
+		}
+	}
+	return splits, err
+}
+
+// largeArchive is the size of one that is not worth reading up to its position again, as a new attempt must.
+const largeArchive = 4 << 20
+
+// Tend implements connector.Tended.
+func (w *watched) Tend(ctx context.Context, committed map[string][]byte) (survey connector.Survey, _ error) {
+	if time.Since(w.looked) < w.Watch || ctx.Err() != nil {
+		return survey, nil
+	}
+	w.looked = time.Now()
+	files, err := w.list()
+	if err != nil {
+		return survey, err
+	}
+	for name, saved := range committed {
+		at, err := decodePosition(name, saved)
+		switch info := files[name]; {
+		case err != nil:
+			return survey, err
+		case at.End || at.Held:
+			survey.Changed = survey.Changed || info != nil && !at.isOf(info) || at.Held && (info == nil || !w.isGrowing(info))
+		case at.Packed != 0 && at.Size > largeArchive:
+			return connector.Survey{}, nil
+		}
+		delete(files, name)
+	}
+	for name, info := range files {
+		at, known := w.done[name]
+		survey.Changed = survey.Changed || !known || !at.isOf(info)
+	}
+	return survey, nil
+}
+
+// Close implements connector.Tended.
+func (*watched) Close() {}
+
+// isGrowing reports whether a file's writer may not have finished. An object appears whole.
+func (s Source) isGrowing(info fs.FileInfo) bool {
+	return s.Watch > 0 && time.Since(info.ModTime()).Abs() < s.Settle
+}
+
+// checkLastLine refuses a file that has been added to in the middle of a line that was read.
+func (s *split) checkLastLine() error {
+	text, _, err := s.textFrom(s.at.Offset)
+	var next [1]byte
+	if err == nil {
+		_, err = io.ReadFull(text, next[:])
+	}
+	if errors.Is(err, io.EOF) || next[0] == '\n' || next[0] == '\r' {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return fmt.Errorf("%s has grown in the middle of its last line, which had been read as whole after %s with no change. "+
+		"Put a line break after its first %d bytes. Then raise 'watch.settle', or write files under a name that begins with . or _ and rename them",
+		s.name, s.Settle, s.at.Offset)
+}
+
+// vacancy is the split named connector.Vacancy.
+type vacancy struct{}
+
+func (vacancy) Name() string                                      { return connector.Vacancy }
+func (vacancy) Read([]byte, int, func()) (connector.Chunk, error) { return connector.Chunk{}, nil }
+func (vacancy) Position() []byte                                  { return []byte("{}") }
+func (vacancy) Remaining() int64                                  { return 0 }
+func (vacancy) Close() error                                      { return nil }

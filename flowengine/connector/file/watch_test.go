@@ -1,0 +1,123 @@
+package file
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/weirstream/weir/flowengine/connector"
+)
+
+// watcher runs attempts over the directory "in", as a coordinator would.
+type watcher struct {
+	*testing.T
+	*watched
+	saved, committed map[string][]byte
+}
+
+func newWatcher(t *testing.T, framing connector.Framing) *watcher {
+	t.Chdir(t.TempDir())
+	must(t, os.Mkdir("in", 0o777))
+	w := &watcher{T: t, watched: &watched{Path: "in", Framing: framing, Watch: 1, Settle: time.Hour}, saved: map[string][]byte{}}
+	w.attempt()
+	return w
+}
+
+// put writes a file that has only just changed.
+func (w *watcher) put(name, text string) {
+	write(w.T, name, text)
+	must(w.T, os.Chtimes(name, time.Time{}, time.Now()))
+}
+
+func (w *watcher) attempt() (text string) {
+	w.Helper()
+	splits, err := w.Open(w.saved)
+	must(w.T, err)
+	w.committed = map[string][]byte{}
+	for _, listed := range splits[1:] {
+		s, err := w.Resume(listed.Name(), listed.Position())
+		must(w.T, err)
+		for chunk := (connector.Chunk{}); !chunk.End && !chunk.Unsure; text += string(chunk.Data) {
+			chunk, err = s.Read(nil, 8, nil)
+			must(w.T, err)
+		}
+		w.saved[s.Name()], w.committed[s.Name()] = s.Position(), s.Position()
+	}
+	return text
+}
+
+func (w *watcher) wantChanged(want bool) {
+	w.Helper()
+	w.looked = time.Time{}
+	if survey, err := w.Tend(w.Context(), w.committed); err != nil || survey.Changed != want {
+		w.Fatalf("got %+v and %v", survey, err)
+	}
+}
+
+// want checks that a change is noticed once, and what is read because of it.
+func (w *watcher) want(text string) {
+	w.Helper()
+	w.wantChanged(true)
+	if got := w.attempt(); got != text {
+		w.Fatalf("got %q, want %q", got, text)
+	}
+	w.wantChanged(false)
+}
+
+func TestAFileThatIsBeingWrittenGivesOnlyWholeRecords(t *testing.T) {
+	w := newWatcher(t, notes)
+	const text = "id,note\n1,a\n2,\"b\nc\"\n3,last"
+	for _, step := range []struct {
+		size int
+		want string
+	}{{0, ""}, {5, ""}, {10, "\n"}, {17, "1,a\n"}, {19, ""}, {23, "2,\"b\nc\"\n"}, {len(text), ""}} {
+		w.put("in/a", text[:step.size])
+		w.want(step.want)
+	}
+	w.Settle = 0
+	w.want("3,last")
+
+	w.put("in/a", text+"\n4,d\n5,cut")
+	w.want("\n4,d\n5,cut")
+	w.put("in/a", text+"\n4,d\n5,cut short\n")
+	_, err := w.Open(w.saved)
+	wantError(t, err, "has grown in the middle of its last line")
+}
+
+func TestLinesAndArchivesWaitForTheirWriter(t *testing.T) {
+	w := newWatcher(t, nil)
+	packed := pack(t, "gzip", "3\n4\n")
+	w.put("in/a", "1\n22222222222222")
+	w.put("in/b", packed[:len(packed)-2])
+	w.want("1\n")
+	w.put("in/a", "1\n22222222222222\n")
+	w.put("in/b", packed)
+	w.want("22222222222222\n3\n4\n")
+
+	w.put("in/c", "5\n6")
+	w.want("5\n")
+	must(t, os.Remove("in/c"))
+	w.wantChanged(true)
+	_, err := w.Open(w.saved)
+	wantError(t, err, "in/c is gone")
+}
+
+func TestFinishedFilesMayGoButNotComeBackRenamed(t *testing.T) {
+	w := newWatcher(t, notes)
+	w.put("in/empty", "id,note\n")
+	w.put("in/a", "id,note\n1,a\n")
+	w.want("\n1,a\n\n")
+	must(t, os.Remove("in/empty"))
+	must(t, os.Rename("in/a", "a"))
+	w.wantChanged(false)
+	w.put("in/b", "id,note\n2,b\n")
+	w.want("\n2,b\n")
+	w.put("in/c", "id,note\n3,c\n")
+	if w.want("\n3,c\n"); len(w.committed) != 1 {
+		t.Errorf("a finished file is still a split: %q", w.committed)
+	}
+
+	must(t, os.Rename("a", "in/d"))
+	_, err := w.Open(w.saved)
+	wantError(t, err, "in/d looks like in/a under a new name")
+}
