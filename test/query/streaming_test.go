@@ -26,7 +26,7 @@ func planStream(t *testing.T, dir, options, sql string) (*plan.Plan, error) {
 		CREATE STREAMING TABLE s %s AS %s`, dir, options, sql)}
 	statements, err := syntax.Parse(script)
 	must(t, err)
-	clicks, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable))
+	clicks, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
 	must(t, err)
 	s, err := catalog.NewStreaming(script, statements[1].(*syntax.CreateStreamingTable))
 	must(t, err)
@@ -97,7 +97,8 @@ func TestTheKeysOfStreamingTables(t *testing.T) {
 		{"", `SELECT ` + minute + `.start AS at, k AS key, count(*) AS n FROM clicks GROUP BY k`, "keyed by (key, at)"},
 		{"", `SELECT n, w FROM (SELECT k, ` + minute + ` AS w, count(*) AS n FROM clicks GROUP BY k, w) WHERE n > 1`, "keyed by (k, w)"},
 		{"", `SELECT k, max(n) AS most FROM (SELECT k, count(*) AS n FROM clicks GROUP BY k, ` + minute + `) GROUP BY k`, "so it is unbounded"},
-		{"", `SELECT n FROM (SELECT count(*) AS n FROM clicks GROUP BY k)`, "must be the last step"},
+		{"", `SELECT n FROM (SELECT count(*) AS n FROM clicks GROUP BY k)`, "keyed by (k)"},
+		{"", `SELECT max(n) AS most FROM (SELECT count(*) AS n FROM clicks GROUP BY k)`, "an aggregate cannot take back a row"},
 		{"", `SELECT DISTINCT k FROM clicks`, "DISTINCT needs a window"},
 		{"", `SELECT k FROM clicks ORDER BY k`, "ORDER BY"},
 		{"", `SELECT k FROM clicks WHERE v = $1`, "takes no parameters"},

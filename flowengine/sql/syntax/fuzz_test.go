@@ -43,6 +43,9 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkSpans(t *testing.T, v reflect.Value, within syntax.Span) {
+	if !v.CanInterface() {
+		return
+	}
 	if at, ok := reflect.TypeAssert[syntax.Span](v); ok && (at.From < within.From || at.To < at.From || within.To < at.To) {
 		t.Fatalf("span %v is not within %v", at, within)
 	}
@@ -56,8 +59,10 @@ func checkSpans(t *testing.T, v reflect.Value, within syntax.Span) {
 			checkSpans(t, element, within)
 		}
 	case reflect.Struct:
-		for _, field := range v.Fields() {
-			checkSpans(t, field, within)
+		for about, field := range v.Fields() {
+			if about.IsExported() {
+				checkSpans(t, field, within)
+			}
 		}
 	}
 }
