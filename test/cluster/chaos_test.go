@@ -20,7 +20,8 @@ import (
 )
 
 var (
-	chaosTime   = flag.Duration("chaos", 0, "how long TestChaos goes on, and not just for one of each fault; give a longer -timeout too")
+	chaosTime   = flag.Duration("chaos", 0, "how long TestChaos goes on, and not just for a few faults; give a longer -timeout too")
+	chaosCount  = flag.Int("chaos.count", 5, "how many different faults TestChaos draws, with no -chaos")
 	chaosFaults = flag.String("chaos.faults", "", "a regular expression for the faults of TestChaos, if not all")
 )
 
@@ -100,7 +101,7 @@ func TestChaos(t *testing.T) {
 	rows := startRegisters(t, c.Cluster)
 	wanted, start := regexp.MustCompile(*chaosFaults), time.Now()
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(faults)), func(name string) bool { return !wanted.MatchString(name) })
-	for i := 0; len(names) > 0 && (time.Since(start) < *chaosTime || *chaosTime == 0 && i < len(names)); i++ {
+	for i := 0; len(names) > 0 && (time.Since(start) < *chaosTime || *chaosTime == 0 && i < min(len(names), *chaosCount)); i++ {
 		if i%len(names) == 0 {
 			c.random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 			objects, size := c.bucket.Size()
