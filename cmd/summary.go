@@ -21,6 +21,9 @@ func summarize(w io.Writer, job *node.Job, elapsed time.Duration, kept bool) {
 		if s.Before.In > 0 {
 			fmt.Fprintf(&text, "  It resumed from a checkpoint: this run added %s in and %s out.\n", rows(s.In-s.Before.In), humanize.Comma(s.Out-s.Before.Out))
 		}
+		for _, step := range s.DroppedSteps {
+			fmt.Fprintf(&text, "  The query no longer has this step, so any results that it had not given yet are gone: %s\n", step)
+		}
 		if kept && s.StateBytes > 0 {
 			fmt.Fprintf(&text, "  Its state takes %s of memory.\n", humanize.IBytes(uint64(s.StateBytes)))
 		}

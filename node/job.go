@@ -81,7 +81,7 @@ func (j *Job) open() (err error) {
 	}
 	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout), Variable: variable, Set: j.config.Set}
 	for _, planned := range j.script.Pipelines {
-		p, plan := &pipeline{name: planned.Name.Text, dir: j.dir}, planned.Dataflow(host)
+		p, plan := &pipeline{name: planned.Name.Text, dir: j.dir, paused: planned.Paused}, planned.Dataflow(host)
 		config := dataflow.Config{Store: j.dir.store(p.name), Committer: j.dir.committer(p.name), Budget: budget}
 		if j.config.Adjust != nil {
 			j.config.Adjust(plan, &config)
@@ -134,7 +134,7 @@ func (j *Job) print(printer *render.Printer, steps []statement.Step) (err error)
 	running := statement.Running{
 		Status: func(name string) (dataflow.Status, bool) {
 			if p := j.findPipeline(name); p != nil {
-				return p.flow.Status(), true
+				return p.status(), true
 			}
 			return dataflow.Status{}, false
 		},
@@ -173,7 +173,7 @@ func (j *Job) findPipeline(name string) *pipeline {
 func (j *Job) Statuses() []Status {
 	statuses := make([]Status, len(j.pipelines))
 	for i, p := range j.pipelines {
-		statuses[i] = Status{p.name, p.flow.Status()}
+		statuses[i] = Status{p.name, p.status()}
 	}
 	return statuses
 }

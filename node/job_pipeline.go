@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
@@ -22,6 +21,8 @@ type pipeline struct {
 	name string
 	dir  dataDir
 	flow *dataflow.Pipeline
+	// paused says that the script leaves it as it is.
+	paused bool
 
 	// These are set once it has stopped.
 	rejected     []operator.Rejection
@@ -37,9 +38,8 @@ type Status struct {
 func (p *pipeline) open(flow *dataflow.Plan, config dataflow.Config) (err error) {
 	p.flow, err = dataflow.Open(flow, config)
 	if changed, ok := errors.AsType[*dataflow.ChangedError](err); ok {
-		was, now := firstDifference(changed.Saved, changed.Given)
-		return fmt.Errorf("%s: the query has changed since its state was saved in the data directory %s\n  was: %s\n  now: %s\n"+
-			"  Put the query back to go on from there, or start afresh with a new --data-dir and an empty sink", p.name, p.dir, was, now)
+		return fmt.Errorf("%s: the query has changed since its state was saved in the data directory %s: %s\n"+
+			"  Nothing was changed. Put the query back to go on from there, or start afresh with a new --data-dir and an empty sink", p.name, p.dir, changed.Reason)
 	} else if errors.Is(err, checkpoint.ErrDamaged) {
 		return fmt.Errorf("%s: %w\n  Nothing was changed. Restore %s from a backup, or start afresh with a new --data-dir and an empty sink",
 			p.name, err, p.dir.of(p.name))
@@ -49,16 +49,19 @@ func (p *pipeline) open(flow *dataflow.Plan, config dataflow.Config) (err error)
 	return nil
 }
 
-func firstDifference(a, b string) (lineA, lineB string) {
-	for lineA == lineB && a+b != "" {
-		lineA, a, _ = strings.Cut(a, "\n")
-		lineB, b, _ = strings.Cut(b, "\n")
+func (p *pipeline) status() dataflow.Status {
+	s := p.flow.Status()
+	if p.paused {
+		s.Phase, s.DroppedSteps = dataflow.Paused, nil
 	}
-	return lineA, lineB
+	return s
 }
 
 // run runs the pipeline, and then writes out the rows that it set aside.
 func (p *pipeline) run(ctx context.Context, file func() (string, error)) error {
+	if p.paused {
+		return p.flow.Close()
+	}
 	err := p.flow.Run(ctx)
 	if fault.IsPassing(err) {
 		err = fmt.Errorf("%w\n  What was committed is safe. Once that is put right, run again", err)

@@ -177,4 +177,6 @@ type Field struct {
 	Name    string
 	Type    Type
 	NotNull bool
+	// Added is set for a column that was added to a stored table. It is the value that older rows have there, as package rowcodec encodes it.
+	Added string
 }

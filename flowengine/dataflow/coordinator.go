@@ -27,6 +27,8 @@ type Coordinator struct {
 	log    *checkpoint.Log
 	ledger *ledger
 	splits []position
+	// discarded removes the state of the operators that the plan no longer has.
+	discarded []checkpoint.Section
 	// handsOver says that after an interrupt the workers leave their state for others.
 	handsOver bool
 	// begun is closed by the next attempt's first commit, and continues says that it is not the first.
@@ -48,11 +50,6 @@ type Coordinator struct {
 	committed []position
 }
 
-// ChangedError says that saved state belongs to another plan.
-type ChangedError struct{ Saved, Given string }
-
-func (*ChangedError) Error() string { return "the query has changed since its state was saved" }
-
 // OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
 // It writes no data, so a pipeline that it refuses has harmed none.
 func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
@@ -67,18 +64,15 @@ func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) 
 	if err != nil {
 		return nil, err
 	}
-	c.ledger, err = readLedger(snapshot)
+	last := c.log.Last()
+	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
+	if c.ledger, err = readLedger(snapshot); err == nil {
+		err = c.adopt(snapshot)
+	}
 	if err := errors.Join(err, snapshot.Close()); err != nil {
 		return nil, err
 	}
-	last := c.log.Last()
-	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
 	c.status.resume(c.ledger.progress)
-	if saved := c.ledger.signature(); saved == plan.Signature {
-		c.status.Partitions = last.Partitions
-	} else if saved != "" {
-		return nil, &ChangedError{Saved: saved, Given: plan.Signature}
-	}
 	if err := c.listSplits(); err != nil {
 		return nil, err
 	}
@@ -166,8 +160,9 @@ func (c *Coordinator) assignment(p Placement, attempt uint64, worker, workers in
 		Watermark: saved.Watermark, Latest: saved.Latest, Watermarks: saved.Watermarks,
 	}
 	a.Run.Worker = worker
+	owners := c.withVacancies(p.Splits)
 	for i, at := range c.splits {
-		if p.Splits[i] == worker {
+		if owners[i] == worker {
 			a.Splits = append(a.Splits, at)
 		}
 	}

@@ -125,7 +125,8 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 	var receipts, lag, state int64
 	sizes, rows := make([]int64, c.log.Last().Partitions), make([]int64, c.log.Last().Partitions)
 	copy(rows, c.Status().Rows)
-	l.progress.Watermarks, l.progress.Finished = maps.Clone(l.progress.Watermarks), e.finished
+	l.progress.Watermarks, l.progress.Finished = map[uint64]int64{}, e.finished
+	delta.Sections, c.discarded = c.discarded, nil
 	for _, r := range e.reports {
 		l.progress.add(r.Counts)
 		l.progress.Watermark, l.progress.Latest = max(l.progress.Watermark, r.Watermark), max(l.progress.Latest, r.Latest)
@@ -140,7 +141,7 @@ func (c *Coordinator) commit(number uint64, e epoch, start time.Time) (live int6
 		delta.Uploaded, delta.Sections = append(delta.Uploaded, r.Uploaded...), append(delta.Sections, r.Sections...)
 		rejected, receipts, lag = append(rejected, r.Rejected...), receipts+r.Receipts, lag+r.LagBytes
 	}
-	if err := errors.Join(l.addRejected(rejected), l.putProgress(c.plan.Signature)); err != nil {
+	if err := errors.Join(l.addRejected(rejected), l.putProgress(c.plan)); err != nil {
 		return 0, err
 	}
 	delta.Sections = append(delta.Sections, l.takeChanges())

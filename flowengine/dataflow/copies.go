@@ -251,11 +251,11 @@ func (c *Copies) take(h *history, id partition.ID) *warm {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// What a worker has left has its operators' own notes too, which no record keeps up to date.
-	if w := c.left[id]; w != nil && w.epoch == h.epoch {
+	if w := c.left[id]; w != nil && w.epoch == h.epoch && h.fits(w) {
 		delete(c.left, id)
 		return w
 	}
-	if w := c.followed[id]; w != nil && h.reaches(w) {
+	if w := c.followed[id]; w != nil && h.reaches(w) && h.fits(w) {
 		c.budget.addCopies(-w.bytes)
 		delete(c.followed, id)
 		return w

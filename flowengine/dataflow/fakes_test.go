@@ -195,7 +195,7 @@ func newRig(t testing.TB, query string, tableOptions ...string) *rig {
 	must(t, err)
 	statements, err := syntax.Parse(script)
 	must(t, err)
-	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable))
+	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
 	must(t, err)
 	planned, err := plan.New(catalog.Printed(script, "test", statements[1].(*syntax.Query)),
 		func(syntax.Name, []string) (*catalog.Table, error) { return table, nil })

@@ -54,6 +54,11 @@ func (h *history) reaches(w *warm) bool {
 	return w.epoch <= h.epoch && !slices.ContainsFunc(h.manifest, func(o checkpoint.Object) bool { return o.First <= w.epoch && w.epoch < o.Last })
 }
 
+// fits reports whether a partition has every operator's state. It may be that of a later query, with fewer.
+func (h *history) fits(w *warm) bool {
+	return !slices.ContainsFunc(h.keyed, func(n *Node) bool { return w.states[n.Keyed.ID] == nil })
+}
+
 // bring returns a partition as of the commit, given one that the history reaches, or nil.
 // After an error, that one is spoilt.
 func (h *history) bring(id partition.ID, w *warm) (*warm, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 // The ledger is the records at address zero, in these tables. They are a stored format.
 var (
-	// metaTable has the keys signatureKey and progressKey.
+	// metaTable has the keys signatureKey, outlineKey and progressKey.
 	metaTable = checkpoint.Table{Space: 0}
 	// positionTable maps a table's name, a zero byte and a split's name to the
 	// split's line count, watermark and connector's position.
@@ -29,6 +30,7 @@ var (
 
 const (
 	signatureKey = "signature"
+	outlineKey   = "outline"
 	progressKey  = "progress"
 	// recordOverhead is at least what a record takes beyond its key and value.
 	recordOverhead = 16
@@ -116,11 +118,10 @@ func serial(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, 
 
 func (l *ledger) signature() string { return string(l.tables[metaTable][signatureKey]) }
 
-func (l *ledger) putProgress(signature string) error {
+func (l *ledger) putProgress(p *Plan) error {
 	encoded, err := json.Marshal(l.progress)
-	l.put(metaTable, signatureKey, []byte(signature))
 	l.put(metaTable, progressKey, encoded)
-	return err
+	return errors.Join(err, l.putPlan(p))
 }
 
 func (l *ledger) putPosition(table string, p position) {

@@ -19,6 +19,8 @@ type Plan struct {
 	// Signature describes all that the results depend on. Saved state fits a plan
 	// with the same signature, whatever the other fields say.
 	Signature string
+	// Outline says which other plans' state fits too.
+	Outline Outline
 	// Root has the nodes whose rows go to the sink as its Inputs, and nothing else.
 	Root       *Node
 	Sink       connector.Sink
@@ -79,6 +81,8 @@ type Source struct {
 	Mendable bool
 	// Endless says that the splits never end, so that those which are level take turns.
 	Endless bool
+	// Watch, unless it is 0, is how often the source looks for new splits. It then has a connector.Vacancy.
+	Watch time.Duration
 	// Inbox says that the rows are a flow's commands. They have no say in the watermark, keep
 	// the pipeline from ever finishing, and are read even while the flow is behind.
 	Inbox bool

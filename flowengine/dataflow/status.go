@@ -9,7 +9,7 @@ type Phase string
 const (
 	Recovering Phase = "recovering"
 	Running    Phase = "running"
-	// Paused is for a pipeline that waits for memory, or was interrupted.
+	// Paused is for a pipeline that waits for memory, was interrupted, or was told to pause.
 	Paused   Phase = "paused"
 	Failed   Phase = "failed"
 	Finished Phase = "finished"
@@ -63,6 +63,8 @@ type Status struct {
 	// Checkpoints counts this coordinator's, which took CheckpointTime from barrier to commit.
 	Checkpoints    uint64
 	CheckpointTime time.Duration
+	// DroppedSteps describes those that the last checkpoint had and the plan has not.
+	DroppedSteps []string
 	// BytesRead is how much of BytesToRead a Pipeline has read, committed or not.
 	BytesRead, BytesToRead int64
 }

@@ -12,8 +12,11 @@ var ErrDamaged = errors.New("a stored row is damaged")
 // Decoder gathers some columns of many rows. It does not look past the last that is wanted.
 type Decoder struct {
 	// Batch has the rows since its last Reset, and a nil for each column that is not wanted.
-	Batch   column.Batch
+	Batch column.Batch
+	// first has the columns that were not added, and layouts those of them that Add goes through.
+	first   []*column.Vector
 	layouts []column.Layout
+	added   []addedColumn
 }
 
 // NewDecoder returns one for rows with some fields. A nil wanted is all of them, and a
@@ -23,17 +26,15 @@ func NewDecoder(fields []column.Field, wanted []bool) *Decoder {
 	for i, f := range fields {
 		if wanted == nil || i < len(wanted) && wanted[i] {
 			d.Batch.Cols[i] = column.NewVector(f.Type)
-			for _, f := range fields[len(d.layouts) : i+1] {
-				d.layouts = append(d.layouts, f.Type.Layout())
-			}
 		}
 	}
+	d.layOut(fields)
 	return d
 }
 
 // Add adds a row to the batch, or else leaves the batch as it was.
 func (d *Decoder) Add(row []byte) error {
-	cols := d.Batch.Cols
+	cols := d.first
 	at := nullBytes(len(cols))
 	if len(row) < at {
 		return ErrDamaged
@@ -49,13 +50,16 @@ func (d *Decoder) Add(row []byte) error {
 			return d.undo(cols[:i])
 		}
 	}
+	if d.added != nil && !d.takeAdded(row[at:]) {
+		return d.undo(d.Batch.Cols)
+	}
 	d.Batch.Len++
 	return nil
 }
 
 // AddNulls adds a row that has no values.
 func (d *Decoder) AddNulls() {
-	for _, col := range d.Batch.Cols[:len(d.layouts)] {
+	for _, col := range d.Batch.Cols {
 		if col != nil {
 			col.AppendNull()
 		}

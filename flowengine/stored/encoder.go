@@ -48,6 +48,7 @@ func AppendIDs(v *column.Vector, n int) {
 type Encoder struct {
 	table        *Table
 	keyer        *Keyer
+	codec        *rowcodec.Encoder
 	whole        column.Batch
 	ids, written *column.Vector
 	rows         *column.Vector
@@ -56,7 +57,7 @@ type Encoder struct {
 // NewEncoder returns one.
 func (t *Table) NewEncoder() *Encoder {
 	return &Encoder{
-		table: t, keyer: t.Keyspace.NewKeyer(), whole: column.Batch{Cols: make([]*column.Vector, len(t.Fields))},
+		table: t, keyer: t.Keyspace.NewKeyer(), codec: rowcodec.NewEncoder(t.Fields), whole: column.Batch{Cols: make([]*column.Vector, len(t.Fields))},
 		ids: column.NewVector(IDField.Type), written: column.NewVector(WrittenField.Type), rows: column.NewVector(column.Of(column.Text)),
 	}
 }
@@ -72,7 +73,7 @@ func (e *Encoder) Encode(b *column.Batch) (keys, rows *column.Vector, err error)
 		e.whole.Len, err = keys.Len(), keyErr
 	}
 	e.rows.Reset()
-	rowcodec.AppendBatch(e.rows, &e.whole)
+	e.codec.AppendBatch(e.rows, &e.whole)
 	if len(e.rows.Bytes) <= MaxRow {
 		return keys, e.rows, err
 	}

@@ -38,7 +38,7 @@ func define(t testing.TB, sql string) *stored.Table {
 	if err != nil {
 		t.Fatal(err)
 	}
-	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable))
+	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

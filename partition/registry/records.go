@@ -38,7 +38,7 @@ const (
 	Once      Mode = "once"
 )
 
-// Definition is a table or a streaming table.
+// Definition is a table, a view, a streaming table or an index.
 type Definition struct {
 	Name string `json:"name"`
 	// ID is new each time that the name is created. Order sorts definitions after those that they need.
@@ -46,6 +46,9 @@ type Definition struct {
 	Order     int64  `json:"order"`
 	SQL       string `json:"sql"`
 	Streaming bool   `json:"streaming,omitempty"`
+	Paused    bool   `json:"paused,omitempty"`
+	// Widths says, of each table that has gained columns since its query was written, how many it had then.
+	Widths map[string]int `json:"widths,omitempty"`
 	// Followers and Nodes are a streaming table's options of those names.
 	Followers int      `json:"followers,omitempty"`
 	Nodes     []string `json:"nodes,omitempty"`

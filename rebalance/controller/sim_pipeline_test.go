@@ -57,7 +57,7 @@ func planQuery(t *testing.T) *plan.Plan {
 	must(err)
 	statements, err := syntax.Parse(s)
 	must(err)
-	table, err := catalog.NewTable(s, statements[0].(*syntax.CreateTable))
+	table, err := catalog.NewTable(s, statements[0].(*syntax.CreateTable), nil)
 	must(err)
 	planned, err := plan.New(catalog.Printed(s, "test", statements[1].(*syntax.Query)),
 		func(syntax.Name, []string) (*catalog.Table, error) { return table, nil })

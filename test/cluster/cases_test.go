@@ -116,6 +116,10 @@ func dropAll(conn *cluster.Conn) {
 	for _, p := range slices.Backward(conn.Rows("SHOW STREAMING TABLES")) {
 		fmt.Fprintf(&script, "DROP STREAMING TABLE %q;\n", p.Text("name"))
 	}
+	// A case names a view after those that it reads, in the order of the alphabet.
+	for _, view := range slices.Backward(conn.Rows("SHOW VIEWS")) {
+		fmt.Fprintf(&script, "DROP VIEW %q;\n", view.Text("name"))
+	}
 	for _, table := range conn.Rows("SHOW TABLES") {
 		fmt.Fprintf(&script, "DROP TABLE %q;\n", table.Text("name"))
 	}

@@ -79,7 +79,7 @@ func (db *database) exec(sql string, args []string) (answer tablemodel.Answer) {
 	case nil:
 	case *syntax.CreateTable:
 		var t *catalog.Table
-		if t, err = catalog.NewTable(script, s); err == nil {
+		if t, err = catalog.NewTable(script, s, nil); err == nil {
 			db.tables[t.Name] = t.Stored
 		}
 	case *syntax.CreateIndex:

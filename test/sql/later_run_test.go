@@ -8,7 +8,7 @@ import (
 
 // TestLaterRuns runs each file's cases one after another, on one data directory.
 func TestLaterRuns(t *testing.T) {
-	for _, name := range []string{"new_files", "rejecting", "changed_query"} {
+	for _, name := range []string{"new_files", "rejecting", "changed_query", "replaced"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			runs, err := cases.Load("testdata/later/" + name + ".cases")

@@ -84,7 +84,7 @@ func (s *Streaming) newInbox() (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewTable(script, statements[0].(*syntax.CreateTable))
+	return NewTable(script, statements[0].(*syntax.CreateTable), nil)
 }
 
 // checkPartitioning finds what is wrong with a flow's while errors can still point into the user's script.

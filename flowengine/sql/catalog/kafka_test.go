@@ -18,7 +18,7 @@ func parseTable(script *syntax.Script) (*catalog.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return catalog.NewTable(script, statements[0].(*syntax.CreateTable))
+	return catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
 }
 
 const (
@@ -40,9 +40,7 @@ func TestKafkaTablesThatAreRefused(t *testing.T) {
 		{"a INT", place + ", 'ssl.ca.location' = 'ca.pem'", "needs 'security.protocol'"},
 		{"a INT", place + ", 'security.protocol' = 'sasl_ssl'", "needs 'sasl.username' and 'sasl.password'"},
 		{"a INT", place + ", 'security.protocol' = 'ssl', 'ssl.certificate.location' = 'c'", "needs 'ssl.key.location'"},
-		{"a INT", place + ", 'key' = 'a'", "METADATA FROM 'key'"},
 		{"a INT", place + ", 'path' = 'a'", "the kafka connector has no 'path'"},
-		{"a INT", place + ", 'delivery' = 'at_least_once'", "move it to CREATE STREAMING TABLE"},
 		{"a BIGINT METADATA FROM 'ofset'", place, "did you mean offset"},
 		{"a INT METADATA FROM 'offset'", place, "declare it as BIGINT"},
 		{"key VARCHAR NOT NULL METADATA", place, "a message may have no key"},

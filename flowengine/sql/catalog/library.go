@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -16,6 +17,16 @@ type Library struct {
 	Functions map[string]*extension.Function
 	// DisputedFlows and DisputedFunctions say how nodes differ over one, which nothing new may then use.
 	DisputedFlows, DisputedFunctions map[string]string
+	// Views are those of the catalog.
+	Views map[string]*View
+	// Widths says, of each table that has gained columns since the statement was given, how many it had then.
+	// A stored streaming table may have its own there, for the columns of its oldest rows.
+	Widths map[string]int
+}
+
+// Width returns how many of a table's columns the statement sees.
+func (l Library) Width(table string, now int) int {
+	return min(cmp.Or(l.Widths[Fold(table)], now), now)
 }
 
 // LibraryOf returns that of one binary.

@@ -27,7 +27,7 @@ func define(sql string) (t *catalog.Table, stored string, err error) {
 		}
 		return t, s.SQL(catalog.WithSecrets), err
 	}
-	t, err = catalog.NewTable(script, statements[0].(*syntax.CreateTable))
+	t, err = catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
 	if err == nil && len(statements) > 1 {
 		t, err = t.Altered(script, statements[1].(*syntax.Alter))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -24,8 +25,8 @@ func (s Settings) IsStored() bool { return s.Connector == "" }
 
 // checkNotStored refuses what only a stored table can have.
 func (t *Table) checkNotStored() error {
-	if key := t.create.PrimaryKey; key != nil {
-		return t.script.Errorf(key, "remove it: a table with a 'connector' is a stream of rows, and has no key", "PRIMARY KEY is only for a stored table").Coded(sqlstate.FeatureNotSupported)
+	if key := t.create.PrimaryKey; key != nil && !t.hasMessageKey() {
+		return t.script.Errorf(key, "remove it: any other table with a 'connector' is a stream of rows, and has no key", "PRIMARY KEY is only for a stored table or a kafka sink").Coded(sqlstate.FeatureNotSupported)
 	}
 	for _, def := range t.create.Columns {
 		if def.Default != nil {
@@ -86,6 +87,9 @@ func (s *Streaming) Store(fields []column.Field, visible int, key []int) (*store
 		if f.Type.Kind == column.Null {
 			fields[i].Type = column.Of(column.Text)
 		}
+	}
+	for i := s.Library.Width(s.Name.Text, visible); i < visible; i++ {
+		fields[i].Added = rowcodec.AddedNull
 	}
 	// Times go last: all of a window's rows come at once, and must not go to one partition.
 	rank := map[column.Kind]int{column.Window: 1, column.Timestamp: 1}

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/format/message"
@@ -16,14 +18,24 @@ type Streaming struct {
 	// Library is what it is planned against, and Flow is set if a Go flow gives its rows.
 	Library Library
 	Flow    *Flow
+	// Insert is set if the Query is that of an INSERT, and Into is then its table.
+	Insert *syntax.Insert
+	Into   *Table
+	// Paused says that it is not to run.
+	Paused bool
 
-	options      []syntax.Option
+	// own are the options that an INSERT has beside those of its table.
+	options, own []syntax.Option
 	partitioning *syntax.Partitioning
 }
 
-// NewStreaming checks the options of a CREATE STREAMING TABLE.
+// NewStreaming checks the options of a CREATE STREAMING TABLE. For an INSERT, that is left to Writing.
 func NewStreaming(script *syntax.Script, create *syntax.CreateStreamingTable) (s *Streaming, err error) {
 	s = &Streaming{Name: create.Name, Script: script, Query: create.Query, options: create.Options, partitioning: create.Partitioning}
+	if create.Insert != nil {
+		s.Insert, s.own = create.Insert, create.Options
+		return s, nil
+	}
 	s.Settings, err = parseOptions(script, s.Name, s.options, writing)
 	return s, err
 }
@@ -44,7 +56,12 @@ func (s Streaming) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Strea
 	if i := indexOption(alter.Options, "run.key"); i >= 0 {
 		return nil, script.Errorf(alter.Options[i].Key, "drop the flow and create it again", "the 'run.key' of a flow cannot change")
 	}
-	if s.Flow != nil {
+	if s.Insert != nil {
+		if i := slices.IndexFunc(alter.Options, func(o syntax.Option) bool { return !isPipelineOption(o) }); i >= 0 {
+			return nil, script.Errorf(alter.Options[i].Key, "write ALTER TABLE "+s.Into.Name, "%q is an option of the table that %s writes to", alter.Options[i].Key.Text, s.Name.Text)
+		}
+		s.own = merged(s.own, alter.Options)
+	} else if s.Flow != nil {
 		return &s, s.setFlowOptions(script, alter.Name, alter.Options)
 	}
 	s.Settings, err = parseOptions(s.Script, s.Name, s.options, writing)
@@ -90,6 +107,9 @@ func (s *Streaming) Partitioning() string { return partitioningText(s.Script, s.
 
 // SQL returns a statement that creates the streaming table as it is now.
 func (s *Streaming) SQL(secrets Secrets) string {
+	if s.Insert != nil {
+		return s.insertSQL(secrets)
+	}
 	name := s.Name.Text
 	if s.Query == nil || s.Name.Span != s.Query.Span {
 		name = s.Script.Source(s.Name)

@@ -4,9 +4,11 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
@@ -30,11 +32,25 @@ type Table struct {
 
 	script *syntax.Script
 	create syntax.CreateTable
+	binder Binder
+	// added counts the last columns of a stored table, which its older rows lack.
+	added int
+	// If any column is generated, values has that of each over the Fields of input.
+	input  *Table
+	values []*expr.Expr
+	// unreadable says why the table is only a sink, if it is.
+	unreadable *syntax.Error
 }
 
-// NewTable checks a CREATE TABLE.
-func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err error) {
-	t = &Table{Name: create.Name.Text, Time: operator.NoTime, script: script, create: *create}
+// NewTable checks a CREATE TABLE. bind may be nil if no column is generated.
+func NewTable(script *syntax.Script, create *syntax.CreateTable, bind Binder) (*Table, error) {
+	return (&Table{script: script, create: *create, binder: bind}).built()
+}
+
+// built returns the table that a definition describes, whatever has been worked out from it so far.
+func (t *Table) built() (_ *Table, err error) {
+	script, create := t.script, t.create
+	t = &Table{Name: create.Name.Text, Time: operator.NoTime, script: script, create: create, binder: t.binder, added: t.added}
 	seen := map[string]bool{}
 	for _, def := range create.Columns {
 		if seen[Fold(def.Name.Text)] {
@@ -43,18 +59,26 @@ func NewTable(script *syntax.Script, create *syntax.CreateTable) (t *Table, err 
 		seen[Fold(def.Name.Text)] = true
 		t.Fields = append(t.Fields, column.Field{Name: def.Name.Text, Type: def.Type, NotNull: def.NotNull})
 	}
+	if slices.ContainsFunc(create.Columns, isGenerated) {
+		if err := t.generate(); err != nil {
+			return nil, err
+		}
+	}
 	if create.Watermark != nil {
 		if err := t.setWatermark(create.Watermark); err != nil {
 			return nil, err
 		}
 	}
-	if t.Settings, err = parseOptions(script, create.Name, create.Options, reading); err != nil {
+	if err := t.setOptions(); err != nil {
 		return nil, err
 	}
 	if t.IsStored() {
-		return t, cmp.Or(t.checkMetadata(), t.setStored())
+		return t, cmp.Or(t.checkMetadata(), t.markAdded(), t.setStored())
 	}
-	return t, cmp.Or(t.checkNotStored(), t.checkMetadata(), t.setLog(defaultLogPartitions))
+	if err := cmp.Or(t.checkNotStored(), t.checkMetadata(), t.setLog(defaultLogPartitions)); err != nil {
+		return nil, err
+	}
+	return t, t.setInput()
 }
 
 // Fold returns the form of a name under which all its spellings are equal.
@@ -62,11 +86,18 @@ func Fold(name string) string { return strings.ToLower(name) }
 
 // Altered returns the table with some options changed.
 func (t *Table) Altered(script *syntax.Script, alter *syntax.Alter) (_ *Table, err error) {
-	create := t.create
-	if create.Options, err = altered(script, alter, create.Options, t.Settings, reading); err != nil {
+	next := *t
+	if next.create.Options = merged(t.create.Options, alter.Options); t.IsStored() || t.Log != nil || !next.isSink() {
+		_, err = altered(script, alter, t.create.Options, t.Settings, reading)
+	} else {
+		trial := next
+		trial.script, trial.create.Name, trial.create.Options = script, alter.Name, merged(placedAt(t.create.Options, alter.Name), alter.Options)
+		err = trial.setOptions()
+	}
+	if err != nil {
 		return nil, err
 	}
-	return NewTable(t.script, &create)
+	return next.built()
 }
 
 // column returns the index of the one with a name.
@@ -131,15 +162,18 @@ func FixedInterval(e syntax.Expr) (micros int64, ok bool) {
 
 // Default returns a column's as it was written, if it has one.
 func (t *Table) Default(column int) string {
-	e := t.create.Columns[column].Default
+	return defaultSQL(t.script, t.create.Columns[column].Default)
+}
+
+func defaultSQL(script *syntax.Script, e syntax.Expr) string {
 	if e == nil {
 		return ""
 	}
 	// An operator's span leaves out the parentheses that it may need.
 	if call, ok := e.(*syntax.Call); ok && (call.Name.From != call.From || call.Name.Text == "not") {
-		return "(" + t.script.Source(e) + ")"
+		return "(" + script.Source(e) + ")"
 	}
-	return t.script.Source(e)
+	return script.Source(e)
 }
 
 // Partitioning returns what follows PARTITION BY, if there is one.
@@ -152,27 +186,53 @@ func partitioningText(script *syntax.Script, by *syntax.Partitioning) string {
 	return script.Source(by.Scheme)
 }
 
-// SQL returns a statement that creates the table as it is now.
+// SQL returns the statements that create the table as it is now. The rows of a stored one
+// depend on which of its columns were added.
 func (t *Table) SQL(secrets Secrets) string {
-	var lines []string
-	for i, def := range t.create.Columns {
-		line := "  " + t.script.Source(def.Name) + " " + def.Type.String()
-		if def.NotNull {
-			line += " NOT NULL"
-		}
-		if text := t.Default(i); text != "" {
-			line += " DEFAULT " + text
-		}
-		if def.Metadata != nil {
-			line += " METADATA FROM " + quote(def.Metadata.Text)
-		}
-		lines = append(lines, line)
+	columns := t.columnsSQL()
+	first := len(columns) - t.added
+	text := t.createSQL(slices.Clip(columns[:first]), secrets)
+	for _, added := range columns[first:] {
+		text += "\nALTER TABLE " + t.script.Source(t.create.Name) + " ADD COLUMN " + added + ";"
 	}
-	if t.create.PrimaryKey != nil {
-		lines = append(lines, "  PRIMARY KEY ("+ColumnList(t.Stored, t.Stored.Key)+")")
+	return text
+}
+
+func (t *Table) columnsSQL() (columns []string) {
+	for _, def := range t.create.Columns {
+		columns = append(columns, columnSQL(t.script, def))
+	}
+	return columns
+}
+
+func columnSQL(script *syntax.Script, def syntax.ColumnDef) string {
+	text := script.Source(def.Name)
+	if def.Type.Kind != column.Null {
+		text += " " + def.Type.String()
+	}
+	if def.NotNull {
+		text += " NOT NULL"
+	}
+	if def.Default != nil {
+		text += " DEFAULT " + defaultSQL(script, def.Default)
+	}
+	if def.Metadata != nil {
+		text += " METADATA FROM " + quote(def.Metadata.Text)
+	}
+	if isGenerated(def) {
+		text += " GENERATED ALWAYS AS " + script.Source(def.Formula)
+	}
+	return text
+}
+
+func (t *Table) createSQL(lines []string, secrets Secrets) string {
+	if t.hasMessageKey() {
+		lines = append(lines, "PRIMARY KEY"+namesSQL(t.script, t.create.PrimaryKey.Columns)+" NOT ENFORCED")
+	} else if t.create.PrimaryKey != nil {
+		lines = append(lines, "PRIMARY KEY ("+ColumnList(t.Stored, t.Stored.Key)+")")
 	}
 	if w := t.create.Watermark; w != nil {
-		lines = append(lines, "  "+t.script.Source(w))
+		lines = append(lines, t.script.Source(w))
 	}
-	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n" + strings.Join(lines, ",\n") + "\n)" + withClause(t.script, t.create.Partitioning, t.create.Options, secrets) + ";"
+	return "CREATE TABLE " + t.script.Source(t.create.Name) + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + withClause(t.script, t.create.Partitioning, t.create.Options, secrets) + ";"
 }

@@ -25,7 +25,9 @@ type binder struct {
 	// functions gathers those of the library that are called.
 	library   catalog.Library
 	functions map[string]*extension.Function
-	ttl       int64
+	// widths gathers how many of each source's columns are seen.
+	widths map[*catalog.Table]int
+	ttl    int64
 	// drift is the longest window so far: state for that much time is kept anyway.
 	drift int64
 }
@@ -121,15 +123,21 @@ func (b *binder) named(name syntax.Name, scope *cte) (relation, error) {
 		}
 		others = append(others, scope.name)
 	}
+	if v := b.library.Views[catalog.Fold(name.Text)]; v != nil {
+		return b.view(v, name)
+	}
 	if b.stored != nil {
-		t, indexes, err := b.stored.find(b.script, name, others)
-		return storedRelation(t, indexes), err
+		t, indexes, err := b.findStored(name, others)
+		return b.asItWas(storedRelation(t, indexes), name.Text), err
 	}
 	t, err := b.tables(name, others)
+	if err == nil {
+		err = t.CheckReadable(b.script, name)
+	}
 	if err != nil {
 		return relation{}, err
 	} else if t.Stored != nil {
-		return lookedUp(t), nil
+		return b.asItWas(lookedUp(t), t.Name), nil
 	}
 	r := relation{step: newScan(t), time: operator.NoTime, untimed: t.Name}
 	for i, f := range t.Fields {
@@ -139,5 +147,7 @@ func (b *binder) named(name syntax.Name, scope *cte) (relation, error) {
 		// The event time is a copy, since a pipeline may raise it, and the query may drop the column.
 		r.step, r.time = r.step.extended(t.Fields[t.Time].Name, r.step.column(t.Time)), len(t.Fields)
 	}
+	r = b.asItWas(r, t.Name)
+	b.widths[t] = max(b.widths[t], len(r.columns))
 	return r, nil
 }

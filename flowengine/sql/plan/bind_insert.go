@@ -18,7 +18,7 @@ type target struct {
 }
 
 func (b *binder) target(name *syntax.TableName) (target, error) {
-	t, indexes, err := b.stored.find(b.script, name.Name, nil)
+	t, indexes, err := b.findStored(name.Name, nil)
 	if err != nil {
 		return target{}, err
 	} else if t.Streaming {

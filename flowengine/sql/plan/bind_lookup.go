@@ -50,7 +50,7 @@ func (b *binder) lookup(t *syntax.Join, j *joining, side int, terms []*expr.Expr
 	// The lookup has the stream's step, then the keys, and then the table's columns.
 	first := [2]int{0, len(j.sides[0].columns)}
 	place := func(i int) int {
-		if from := i - first[side]; from >= 0 && from < table.Stored.Visible {
+		if from := i - first[side]; from >= 0 && from < len(j.sides[side].columns) {
 			return len(r.step.types) + len(table.Stored.Key) + from
 		}
 		return i - first[1-side]

@@ -1,8 +1,9 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/weirstream/weir/flowengine/dataflow"
-	"github.com/weirstream/weir/flowengine/format"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/state"
@@ -73,6 +74,8 @@ func (s *step) builder(host catalog.Host) build {
 			return operator.NewProject(op.exprs, s.names, env)
 		case late:
 			return operator.NewLate(op.Lateness, env)
+		case required:
+			return operator.NewRequired(op.Required, s.names, env)
 		case unnest:
 			return operator.NewUnnest(op.Unnest, s.types[len(op.Columns)], env)
 		case lookup:
@@ -85,11 +88,11 @@ func (s *step) builder(host catalog.Host) build {
 
 func (p *Plan) source(t *catalog.Table, host catalog.Host) *dataflow.Source {
 	source := &dataflow.Source{
-		Table: t.Name, Connector: t.Source(host, p.wanted[t]), RejectBad: t.RejectBad || p.RejectBad, Mendable: t.Path != "", Endless: t.Path == "",
-		NewDecoder: func() format.Decoder { return t.NewDecoder(p.wanted[t]) },
-		Time:       operator.NoTime, Delay: t.Delay, MaxFuture: t.MaxFuture.Microseconds(),
-		IdleTimeout: t.IdleTimeout, IdleAdvance: t.IdleAdvance,
+		Table: t.Name, RejectBad: t.RejectBad || p.RejectBad, Mendable: t.Path != "", Endless: t.Path == "",
+		Time: operator.NoTime, Delay: t.Delay, MaxFuture: t.MaxFuture.Microseconds(),
+		IdleTimeout: t.IdleTimeout, IdleAdvance: t.IdleAdvance, Watch: t.Watch,
 	}
+	source.Connector, source.NewDecoder = t.Read(host, p.wanted[t][:cmp.Or(p.widths[t], len(t.Fields))])
 	if p.timed[t] {
 		source.Time = t.Time
 	}

@@ -8,6 +8,7 @@ package plan
 import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/connector/grpclog"
 	"github.com/weirstream/weir/flowengine/connector/table"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
@@ -51,6 +52,8 @@ type Plan struct {
 	horizon horizon
 	drift   int64
 	wanted  map[*catalog.Table][]bool
+	// widths leaves out the columns that were added after the query was written.
+	widths map[*catalog.Table]int
 	// timed has the tables whose event time matters.
 	timed map[*catalog.Table]bool
 }
@@ -73,6 +76,8 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 	}
 	if s.IsStored() && s.Flow == nil {
 		p.Stored, err = s.Store(p.Fields, p.visible, p.key)
+	} else if s.Into != nil {
+		p.keyers, err = s.Keyers(p.Fields)
 	} else if p.Log, err = s.Output(p.Fields); err == nil {
 		p.keyers, err = s.Keyers(p.Fields)
 	}
@@ -81,8 +86,12 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 
 func (p *Plan) addQuery(tables Tables) error {
 	b := &binder{script: p.Script, tables: tables, library: p.Library, functions: p.Functions, ttl: p.TTL.Microseconds(), drift: p.drift}
-	b.kept, b.updates = p.IsStored() && p.Flow == nil, p.TakesUpdates()
+	p.widths = map[*catalog.Table]int{}
+	b.widths, b.kept, b.updates = p.widths, p.IsStored() && p.Flow == nil, p.TakesUpdates()
 	r, err := b.query(p.Query, nil)
+	if err == nil && p.Into != nil {
+		r, err = b.inserted(r, p.Insert, p.Into, p.written())
+	}
 	if err != nil {
 		return err
 	}
@@ -109,6 +118,8 @@ func (p *Plan) addQuery(tables Tables) error {
 	if !b.kept {
 		if err := p.checkUpdates(); err != nil {
 			return err
+		} else if p.Into != nil {
+			p.root = p.withRequired()
 		}
 		switch {
 		case p.Updating && p.Format == catalog.Debezium:
@@ -129,8 +140,10 @@ func (p *Plan) Keyed() bool { return p.Flow != nil || !p.root.local }
 func (p *Plan) Sink(host catalog.Host) connector.Sink {
 	if p.Stored != nil {
 		return table.NewSink(host.Rows, p.Stored)
+	} else if p.Into != nil && p.Into.Log != nil {
+		return grpclog.NewSink(host.Submit(p.Into.Name))
 	}
-	return p.Streaming.Sink(host)
+	return p.Streaming.Sink(host, p.Fields)
 }
 
 func (p *Plan) newEncoder() format.Encoder {
@@ -149,7 +162,7 @@ func (p *Plan) newEncoder() format.Encoder {
 // Dataflow returns the plan in the form that runs.
 func (p *Plan) Dataflow(host catalog.Host) *dataflow.Plan {
 	flow := &dataflow.Plan{
-		Name: p.Name.Text, Signature: p.Signature(),
+		Name: p.Name.Text, Signature: p.Signature(), Outline: p.Outline(),
 		NewKeyer: p.keyers, KeepOrder: p.Connector == "kafka",
 		NewEncoder: p.newEncoder, Time: p.time,
 		Drift: p.drift, Interval: p.Interval, Partitions: p.Partitions, RejectBad: p.RejectBad,

@@ -18,10 +18,7 @@ import (
 func stableName(s *step, i int) string {
 	switch op := s.op.(type) {
 	case scan:
-		if part := op.table.Metadata(i); part != "" {
-			return fmt.Sprintf("metadata(%q)::%s", part, s.types[i])
-		}
-		return fmt.Sprintf("%q::%s", catalog.Fold(s.names[i]), s.types[i])
+		return stableColumn(op.table, i)
 	case filter, late:
 		return stableName(s.inputs[0], i)
 	case lookup:
@@ -32,6 +29,16 @@ func stableName(s *step, i int) string {
 	default:
 		return numbered(i)
 	}
+}
+
+func stableColumn(t *catalog.Table, i int) string {
+	f := t.Fields[i]
+	if e := t.Generated(i); e != nil {
+		return fmt.Sprintf("generated(%s)::%s", e.Format(func(i int) string { return stableColumn(t.Input(), i) }), f.Type)
+	} else if part := t.Metadata(i); part != "" {
+		return fmt.Sprintf("metadata(%q)::%s", part, f.Type)
+	}
+	return fmt.Sprintf("%q::%s", catalog.Fold(f.Name), f.Type)
 }
 
 // merged returns the graph in which equal steps are one, and gives them their ids.
@@ -81,7 +88,7 @@ func (p *Plan) Signature() string {
 	if p.Flow != nil {
 		lines, written = append(lines, p.flowSignature()), "its results"
 	}
-	place := fmt.Sprintf("%s as %s", p.Place(), p.Format)
+	place := p.sinkPlace()
 	if p.Stored != nil {
 		place = fmt.Sprintf("a stored table, keyed by %v", p.Stored.Key)
 	}

@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
@@ -37,6 +40,8 @@ type Statement struct {
 	Copied []*expr.Expr
 	// Change is what becomes of a row that is there. With none, an insert refuses it.
 	Change *Change
+	// Shape is a hash of the views and the added columns that the statement depends on, or 0 if there are none.
+	Shape uint64
 }
 
 // statementScope is what a binder needs for a statement, and lacks for a stream.
@@ -44,12 +49,22 @@ type statementScope struct {
 	find StoredTables
 	// params has the zero type for those that are not known yet.
 	params []column.Type
+	// shape has what goes into a Statement's.
+	shape map[string]bool
+}
+
+func (b *binder) findStored(name syntax.Name, others []string) (*stored.Table, []*stored.Index, error) {
+	t, indexes, err := b.stored.find(b.script, name, others)
+	if err == nil && t.Fields[t.Visible-1].Added != "" {
+		b.stored.shape[fmt.Sprint(t.Name, " ", t.Visible)] = true
+	}
+	return t, indexes, err
 }
 
 // NewStatement plans a SELECT, INSERT, UPDATE, DELETE or COPY. hints has the types of any
 // parameters; those that are missing or zero are found from their surroundings, or else are text.
 func NewStatement(script *syntax.Script, s syntax.Statement, find StoredTables, library catalog.Library, hints []column.Type) (*Statement, error) {
-	scope := &statementScope{find: find, params: slices.Clone(hints)}
+	scope := &statementScope{find: find, params: slices.Clone(hints), shape: map[string]bool{}}
 	b := &binder{script: script, stored: scope, library: library, functions: map[string]*extension.Function{}}
 	bound, err := b.statement(s)
 	// What was bound with placeholders serves only to find their types.
@@ -65,6 +80,9 @@ func NewStatement(script *syntax.Script, s syntax.Statement, find StoredTables, 
 		return nil, err
 	}
 	bound.Params = scope.params
+	for part := range scope.shape {
+		bound.Shape ^= xxhash.Sum64String(part)
+	}
 	return bound, nil
 }
 
@@ -119,6 +137,9 @@ func (b *binder) param(p *syntax.Param) (*expr.Expr, error) {
 // widened returns the type of a parameter that stands beside a t. It has digits to spare, so
 // that 1.234 does not equal the 1.23 of a column.
 func widened(t column.Type) column.Type {
+	if t.IsNested() {
+		return t
+	}
 	wide := column.Of(t.Kind)
 	if t.Kind == column.Decimal {
 		wide.Scale = max(t.Scale, min(wide.Scale, wide.Precision-(t.Precision-t.Scale)))

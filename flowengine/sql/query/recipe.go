@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -46,8 +47,20 @@ func sourceOf(script *syntax.Script, statement syntax.Statement, p *plan.Stateme
 			}
 		}
 	}
+	from.text = shapeOf(p) + from.text
 	return from
 }
+
+// shapeOf returns a comment by which an owner knows whether it plans a statement as the gateway has.
+func shapeOf(p *plan.Statement) string {
+	if p.Shape == 0 {
+		return ""
+	}
+	return fmt.Sprintf("/* %x */", p.Shape)
+}
+
+// errShape has the code at which a gateway reads the catalog again.
+var errShape = sqlstate.Errorf(sqlstate.UndefinedTable, "a table or a view has just changed: run the statement again")
 
 func insertInto(script *syntax.Script, t *syntax.TableName) string {
 	text := "INSERT INTO " + script.Source(t.Name)
@@ -93,7 +106,11 @@ func (c Catalog) prepare(encoded string) (*Statement, error) {
 	if err != nil || len(statements) != 1 || head[0] != fromSQL {
 		return nil, errRecipe
 	}
-	return Prepare(script, statements[0], c, params)
+	s, err := Prepare(script, statements[0], c, params)
+	if err == nil && text[:statements[0].At().From] != shapeOf(s.plan) {
+		return nil, errShape
+	}
+	return s, err
 }
 
 // task is a statement with its arguments. It has its own copy of them, since owners may be at

@@ -44,10 +44,52 @@ type (
 		Span
 		Flow         bool
 		Name         Name
+		Replace      bool
 		IfNotExists  bool
 		Options      []Option
 		Partitioning *Partitioning
 		Query        *Query
+		// Insert is set if the Query is that of an INSERT.
+		Insert *Insert
+	}
+
+	// CreateView is CREATE [OR REPLACE] VIEW.
+	CreateView struct {
+		Span
+		Name        Name
+		Replace     bool
+		IfNotExists bool
+		Columns     []Name
+		Query       *Query
+	}
+
+	// DropView is DROP VIEW.
+	DropView struct {
+		Span
+		Name     Name
+		IfExists bool
+	}
+
+	// ShowViews is SHOW VIEWS or, with a Name, SHOW CREATE VIEW.
+	ShowViews struct {
+		Span
+		Name Name
+	}
+
+	// AddColumn is ALTER TABLE Name ADD [COLUMN].
+	AddColumn struct {
+		Span
+		Name        Name
+		IfNotExists bool
+		Column      ColumnDef
+	}
+
+	// Pause is ALTER STREAMING TABLE Name PAUSE or RESUME, or that of a flow.
+	Pause struct {
+		Span
+		Name   Name
+		Flow   bool
+		Resume bool
 	}
 
 	// Drop is DROP [STREAMING] TABLE or DROP FLOW. A Flow is Streaming too, here and below.
@@ -118,6 +160,10 @@ type ColumnDef struct {
 	// Metadata names the part of a message that the column takes, unless it is nil.
 	Metadata *Name
 	Default  Expr // nil without DEFAULT
+	// Generated computes the column, unless it is nil. The Type may then be left out.
+	Generated Expr
+	// Formula is Generated as it was written, with any parentheses.
+	Formula Span
 }
 
 // PrimaryKey is PRIMARY KEY, after a column or with a list of them.
@@ -164,6 +210,11 @@ type Option struct {
 
 func (*CreateTable) statement()          {}
 func (*CreateStreamingTable) statement() {}
+func (*CreateView) statement()           {}
+func (*DropView) statement()             {}
+func (*ShowViews) statement()            {}
+func (*AddColumn) statement()            {}
+func (*Pause) statement()                {}
 func (*Drop) statement()                 {}
 func (*Alter) statement()                {}
 func (*ShowTables) statement()           {}

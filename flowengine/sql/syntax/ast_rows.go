@@ -71,6 +71,12 @@ type (
 	}
 )
 
+// AsPipeline returns what an INSERT of a query's rows into a sink stands for.
+func (in *Insert) AsPipeline() *CreateStreamingTable {
+	name := Name{in.Into.Name.Span, "insert_into_" + in.Into.Name.Text}
+	return &CreateStreamingTable{Span: in.Span, Name: name, Query: in.Query, Insert: in}
+}
+
 // Row is one (…) of VALUES. It has a nil for each DEFAULT.
 type Row struct {
 	Span

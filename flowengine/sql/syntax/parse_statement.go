@@ -44,10 +44,9 @@ func (p *parser) statement() Statement {
 	case p.atWrite():
 		return p.write()
 	case p.accept("CREATE"):
-		if streaming, flow := p.tableWords(); streaming {
-			return p.createStreamingTable(from, flow)
-		}
-		return p.createTable(from)
+		return p.create(from)
+	case p.accept("DROP", "VIEW"):
+		return p.dropView(from)
 	case p.accept("DROP"):
 		return p.drop(from)
 	case p.accept("ALTER"):
@@ -62,6 +61,31 @@ func (p *parser) statement() Statement {
 		p.unexpected("a statement", "begin with CREATE, SELECT, WITH, INSERT, UPDATE, DELETE, EXPLAIN, SHOW, ALTER or DROP")
 		return nil
 	}
+}
+
+func (p *parser) create(from int) Statement {
+	words, replace := p.pair(), p.accept("OR", "REPLACE")
+	if p.accept("VIEW") {
+		return p.createView(from, replace)
+	}
+	streaming, flow := p.tableWords()
+	if replace && (flow || !streaming) {
+		p.refuse(words, refusedReplace)
+	}
+	if streaming {
+		return p.createStreamingTable(from, flow, replace)
+	}
+	return p.createTable(from)
+}
+
+// ifNew parses IF NOT EXISTS.
+func (p *parser) ifNew(replace bool) bool {
+	from := p.tok.From
+	found := p.ifWords("NOT", "EXISTS")
+	if found && replace {
+		p.failf(p.since(from), "keep one of the two", "OR REPLACE and IF NOT EXISTS contradict each other")
+	}
+	return found
 }
 
 // tableWords parses [STREAMING] TABLE, or FLOW.
@@ -96,14 +120,20 @@ func (p *parser) ifWords(keys ...string) bool {
 	return true
 }
 
-func (p *parser) createStreamingTable(from int, flow bool) *CreateStreamingTable {
-	s := &CreateStreamingTable{Flow: flow, IfNotExists: p.ifWords("NOT", "EXISTS")}
+func (p *parser) createStreamingTable(from int, flow, replace bool) *CreateStreamingTable {
+	s := &CreateStreamingTable{Flow: flow, Replace: replace, IfNotExists: p.ifNew(replace)}
 	s.Name = p.tableName()
 	s.Options, s.Partitioning = p.tableOptions()
 	switch {
 	case !flow:
 		p.expectOr("AS", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …")
-		s.Query = p.wholeQuery()
+		if start := p.tok.From; p.at("INSERT") {
+			p.next()
+			s.Insert = p.insert(start)
+			s.Query = s.Insert.Query
+		} else {
+			s.Query = p.wholeQuery()
+		}
 	case !p.atStatementEnd():
 		p.expectOr("AS", `write CREATE FLOW name [PARTITION BY …] [WITH (…)] [AS SELECT …], and end it with ";"`)
 		s.Query = p.wholeQuery()
@@ -124,11 +154,22 @@ func (p *parser) drop(from int) *Drop {
 	return s
 }
 
-func (p *parser) alter(from int) *Alter {
+func (p *parser) alter(from int) Statement {
 	s := &Alter{}
 	s.Streaming, s.Flow = p.tableWords()
 	s.Name = p.tableName()
-	p.expectOr("SET", "only options can be altered: write SET ('name' = 'value')")
+	hint := "write SET ('name' = 'value') or ADD COLUMN; nothing else can be altered"
+	switch {
+	case s.Streaming && (p.accept("PAUSE") || p.accept("RESUME")):
+		return &Pause{Span: p.since(from), Name: s.Name, Flow: s.Flow, Resume: p.peek(-1).key == "RESUME"}
+	case s.Streaming:
+		hint = "write SET ('name' = 'value'), PAUSE or RESUME; to change the query, write CREATE OR REPLACE STREAMING TABLE"
+	case p.accept("ADD"):
+		return p.addColumn(from, s.Name)
+	case p.atAny("PAUSE", "RESUME"):
+		hint = "write ALTER STREAMING TABLE: only a pipeline can be paused"
+	}
+	p.expectOr("SET", hint)
 	s.Options = p.options()
 	s.Span = p.since(from)
 	return s
@@ -136,6 +177,11 @@ func (p *parser) alter(from int) *Alter {
 
 func (p *parser) show(from int) Statement {
 	switch {
+	case p.accept("VIEWS"):
+		return &ShowViews{Span: p.since(from)}
+	case p.accept("CREATE", "VIEW"):
+		name := p.tableName()
+		return &ShowViews{Span: p.since(from), Name: name}
 	case p.accept("CREATE"):
 		streaming, flow := p.tableWords()
 		name := p.tableName()
@@ -168,7 +214,7 @@ func (p *parser) show(from int) Statement {
 		return &ShowSetting{Span: p.since(from), Name: name}
 	default:
 		streaming := p.accept("STREAMING")
-		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, REJECTED ROWS FROM name, NODES, INDEXES, PARTITIONS FROM name, HOT KEYS FROM name or a setting")
+		p.expectOr("TABLES", "SHOW takes [STREAMING] TABLES, CREATE [STREAMING] TABLE name, VIEWS, CREATE VIEW name, REJECTED ROWS FROM name, NODES, INDEXES, PARTITIONS FROM name, HOT KEYS FROM name or a setting")
 		return &ShowTables{Span: p.since(from), Streaming: streaming}
 	}
 }
@@ -187,11 +233,12 @@ func (p *parser) explain(from int) *Explain {
 	s := &Explain{}
 	switch inner := p.tok.From; {
 	case p.accept("CREATE", "FLOW"):
-		s.Of = p.createStreamingTable(inner, true)
+		s.Of = p.createStreamingTable(inner, true, false)
 	case p.accept("CREATE"):
+		replace := p.accept("OR", "REPLACE")
 		p.expectOr("STREAMING", hint)
 		p.expect("TABLE")
-		s.Of = p.createStreamingTable(inner, false)
+		s.Of = p.createStreamingTable(inner, false, replace)
 	case p.atWrite():
 		s.Of = p.write()
 	case p.atQuery():

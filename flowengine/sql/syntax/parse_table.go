@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/internal/sqlstate"
 )
 
@@ -73,6 +74,9 @@ func (p *parser) primaryKey(s *CreateTable, columns []Name) {
 		p.list(func() { columns = append(columns, p.name("a column name")) })
 	}
 	s.PrimaryKey = &PrimaryKey{Span: p.since(from), Columns: columns}
+	if p.at("NOT", "ENFORCED") {
+		p.moveTo(p.pos + 2)
+	}
 }
 
 func (p *parser) watermark() *Watermark {
@@ -89,7 +93,9 @@ func (p *parser) watermark() *Watermark {
 func (p *parser) columnDef(s *CreateTable) ColumnDef {
 	c := ColumnDef{Name: p.name("a column name")}
 	p.refuseAny(refusedColumnConstraints)
-	c.Type = p.dataType()
+	if !p.at("AS") && !p.at("GENERATED", "ALWAYS") {
+		c.Type = p.dataType()
+	}
 	for p.columnConstraint(s, &c) {
 	}
 	p.refuseAny(refusedColumnConstraints)
@@ -111,6 +117,8 @@ func (p *parser) columnConstraint(s *CreateTable, c *ColumnDef) bool {
 		p.unexpected(`"," or ")"`, "add a comma before it")
 	case p.at("PRIMARY"):
 		p.primaryKey(s, []Name{c.Name})
+	case c.Generated == nil && (p.at("AS") || p.at("GENERATED", "ALWAYS") || p.at("GENERATED", "BY")):
+		p.generated(c)
 	case c.Default == nil && p.accept("DEFAULT"):
 		c.Default = p.exprAbove(precMatch) // A NOT is that of NOT NULL.
 		p.checkHeight(c.Default, MaxHeight)
@@ -118,6 +126,41 @@ func (p *parser) columnConstraint(s *CreateTable, c *ColumnDef) bool {
 		return false
 	}
 	return true
+}
+
+// generated parses [GENERATED ALWAYS] AS expression [STORED | VIRTUAL].
+func (p *parser) generated(c *ColumnDef) {
+	if p.at("GENERATED", "BY") || p.at("GENERATED", "ALWAYS", "AS", "IDENTITY") {
+		p.refuse(p.pair(), refusedIdentity)
+	}
+	p.accept("GENERATED", "ALWAYS")
+	p.expect("AS")
+	from := p.tok.From
+	if c.Type.Kind == column.Null {
+		c.Generated = p.wholeExpr()
+	} else {
+		p.parenthesized(func() { c.Generated = p.wholeExpr() })
+	}
+	if c.Formula = p.since(from); p.atAny("STORED", "VIRTUAL") {
+		p.next()
+	}
+}
+
+func (p *parser) addColumn(from int, table Name) *AddColumn {
+	p.accept("COLUMN")
+	s := &AddColumn{Name: table, IfNotExists: p.ifWords("NOT", "EXISTS")}
+	var added CreateTable
+	start := p.tok.From
+	if p.tableElement(&added); added.PrimaryKey != nil || added.Watermark != nil {
+		p.failAs(sqlstate.FeatureNotSupported, p.since(start), "declare it in the CREATE TABLE", "a table's key and its watermark cannot change")
+	} else {
+		s.Column = added.Columns[0]
+	}
+	if p.at(",") {
+		p.failf(p.tok, "write an ALTER TABLE for each", "only one column can be added at a time")
+	}
+	s.Span = p.since(from)
+	return s
 }
 
 // metadata parses METADATA [FROM 'name'] [VIRTUAL], if it is there.

@@ -2,16 +2,16 @@ package syntax
 
 const (
 	useStreamingTable = "to write a query's rows to a sink, use CREATE STREAMING TABLE name WITH (…) AS SELECT …"
-	useWith           = "name the query in a WITH clause of the statement that reads it"
 	useNoReference    = "remove it: no write looks at another row"
 )
 
 var (
-	refusedTableAs   = refusal{"CREATE TABLE … AS SELECT is not supported", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …"}
-	refusedGenerated = refusal{"generated columns are not supported", "compute the value in the query's select list"}
-	refusedUnique    = refusal{"UNIQUE is not supported: rows with one value may be in different partitions, and no write spans two", "make those columns the PRIMARY KEY, or remove it"}
-	refusedCheck     = refusal{"CHECK is not supported", "remove it, and check rows before they are written, or filter them with WHERE"}
-	refusedSerial    = refusal{"SERIAL is not supported: there are no sequences", "give each row a key of your own, or leave out the PRIMARY KEY, and rows get hidden ids"}
+	refusedTableAs  = refusal{"CREATE TABLE … AS SELECT is not supported", "write CREATE STREAMING TABLE name WITH (…) AS SELECT …"}
+	refusedReplace  = refusal{"only a view or a streaming table can be replaced", "write ALTER, or DROP … IF EXISTS and then CREATE"}
+	refusedIdentity = refusal{"identity columns are not supported: there are no sequences", refusedSerial.hint}
+	refusedUnique   = refusal{"UNIQUE is not supported: rows with one value may be in different partitions, and no write spans two", "make those columns the PRIMARY KEY, or remove it"}
+	refusedCheck    = refusal{"CHECK is not supported", "remove it, and check rows before they are written, or filter them with WHERE"}
+	refusedSerial   = refusal{"SERIAL is not supported: there are no sequences", "give each row a key of your own, or leave out the PRIMARY KEY, and rows get hidden ids"}
 )
 
 var refusedStatements = refusals{
@@ -22,9 +22,7 @@ var refusedStatements = refusals{
 	{"PREPARE"}:                {"PREPARE is not supported", "let your driver prepare the statement"},
 	{"DECLARE"}:                {"DECLARE is not supported", "run the SELECT itself: its rows are streamed"},
 	{"EXPLAIN", "ANALYZE"}:     {"EXPLAIN ANALYZE is not supported", "write EXPLAIN alone"},
-	{"CREATE", "VIEW"}:         {"CREATE VIEW is not supported", useWith},
 	{"CREATE", "MATERIALIZED"}: {"CREATE MATERIALIZED VIEW is not supported", useStreamingTable},
-	{"CREATE", "OR"}:           {"CREATE OR REPLACE is not supported", "write DROP [STREAMING] TABLE IF EXISTS first, then CREATE [STREAMING] TABLE"},
 }
 
 // refusedTableConstraints would stand in place of a column.
@@ -36,11 +34,9 @@ var refusedTableConstraints = refusals{
 
 // refusedColumnConstraints would follow a column's type.
 var refusedColumnConstraints = refusals{
-	{"GENERATED", "ALWAYS"}: refusedGenerated,
-	{"AS"}:                  refusedGenerated,
-	{"REFERENCES"}:          {"REFERENCES is not supported", useNoReference},
-	{"UNIQUE"}:              refusedUnique,
-	{"CHECK", "("}:          refusedCheck,
+	{"REFERENCES"}: {"REFERENCES is not supported", useNoReference},
+	{"UNIQUE"}:     refusedUnique,
+	{"CHECK", "("}: refusedCheck,
 }
 
 // refusedTableClauses would follow a table's columns or its options.

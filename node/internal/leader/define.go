@@ -31,11 +31,14 @@ const (
 // change is a script, checked against a view.
 type change struct {
 	statement.Outcome
-	view *registry.View
-	drop []string
-	put  []registry.Definition
+	view   *registry.View
+	before statement.Catalog
+	drop   []string
+	put    []registry.Definition
 	// order is the greatest so far. A revision would not do: it goes back when the keys are copied to another etcd.
 	order int64
+	// orders has that of each definition that keep has seen, by its folded name.
+	orders map[string]int64
 }
 
 // define makes a script's changes to the catalog, if it has any.
@@ -62,10 +65,15 @@ func (l *Leader) store(ctx context.Context, id string, script *syntax.Script) (c
 		return c, err
 	}
 	for _, d := range c.put {
-		if old, _ := c.view.Find(d.Name); d.Streaming && old.ID != d.ID {
-			if err := l.checkPlaces(c.Pipeline(d.Name), d.ID); err != nil {
-				return c, status.Errorf(codes.InvalidArgument, "%s: %v", d.Name, err)
-			}
+		if !d.Streaming {
+			continue
+		}
+		old := c.before.Pipeline(d.Name)
+		if was, _ := c.view.Find(d.Name); was.ID != d.ID {
+			old = nil
+		}
+		if err := l.checkPlaces(c.Pipeline(d.Name), old, d.ID); err != nil {
+			return c, status.Errorf(codes.InvalidArgument, "%s: %v", d.Name, err)
 		}
 	}
 	// A caller that leaves must not cut a long script in two.
@@ -86,12 +94,11 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	if c.view.Ran(id) {
 		return c, status.Error(codes.Aborted, "the script has taken effect, but its answer was lost: do not run it again\n  SHOW TABLES and SHOW STREAMING TABLES show what there is now")
 	}
-	before, err := l.Catalog(c.view)
-	if err != nil {
+	if c.before, err = l.Catalog(c.view); err != nil {
 		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
 	}
 	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved, Library: l.Advertised(c.view)}
-	if c.Outcome, err = before.Apply(script, rules); err != nil {
+	if c.Outcome, err = c.before.Apply(script, rules); err != nil {
 		return c, session.Status(codes.InvalidArgument, err)
 	}
 	for _, name := range c.Dropped {
@@ -102,14 +109,17 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	for _, d := range c.view.Definitions {
 		c.order = max(c.order, d.Order)
 	}
-	for _, t := range c.Tables() {
-		c.keep(t.Name, false, t)
-	}
-	for _, p := range c.Pipelines {
-		c.keep(p.Name.Text, true, p.Log)
-	}
-	for _, index := range c.Indexes() {
-		c.keep(index.Name, false, nil)
+	c.orders = map[string]int64{}
+	for _, name := range c.InOrder() {
+		if p := c.Pipeline(name); p != nil {
+			c.keep(p.Name.Text, true, p.Log)
+		} else if t := c.Table(name); t != nil {
+			c.keep(t.Name, false, t.Input())
+		} else if v := c.View(name); v != nil {
+			c.keep(v.Name.Text, false, nil)
+		} else {
+			c.keep(c.Index(name).Name, false, nil)
+		}
 	}
 	return c, nil
 }
@@ -121,12 +131,19 @@ func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 	if !existed || slices.Contains(c.drop, catalog.Fold(name)) {
 		c.order++
 		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.order, Streaming: streaming}
+	} else if slices.ContainsFunc(c.Uses(name), func(used string) bool { return c.orders[used] > d.Order }) {
+		c.order++ // A query that has been replaced may read what is newer.
+		d.Order = c.order
 	} else if !slices.Contains(c.Altered, catalog.Fold(name)) {
+		c.orders[catalog.Fold(name)] = d.Order
 		return
 	}
-	if streaming {
-		d.Followers, d.Nodes = c.Pipeline(name).Followers, c.Pipeline(name).Nodes
-		site.Record(&d, c.Pipeline(name))
+	c.orders[catalog.Fold(name)] = d.Order
+	if p := c.Pipeline(name); streaming {
+		d.Followers, d.Nodes, d.Paused = p.Followers, p.Nodes, p.Paused
+		site.Record(&d, p)
+	} else if v := c.View(name); v != nil {
+		site.RecordView(&d, v)
 	}
 	if d.SQL = c.SQL(name); rows != nil && rows.Log != nil {
 		id := d.ID
@@ -153,21 +170,25 @@ func describeLog(id string, t *catalog.Table) *registry.Log {
 	return log
 }
 
-// checkPlaces refuses a new pipeline whose input or output, outside the cluster, is not as it needs.
-func (l *Leader) checkPlaces(p *plan.Plan, id string) error {
+// checkPlaces refuses a pipeline whose input or output, outside the cluster, is not as it needs.
+// Of one that has an old plan, only the new inputs are checked.
+func (l *Leader) checkPlaces(p, old *plan.Plan, id string) error {
 	host := l.Host(l.ctx, nil)
 	host.Troubles = new(connector.Troubles)
 	for _, t := range p.Tables {
-		if t.Log != nil || t.Stored != nil {
+		if t.Log != nil || t.Stored != nil || old != nil && old.Outline().Tables[catalog.Fold(t.Name)] != "" {
 			continue
 		}
-		splits, err := t.Source(host, nil).Open(nil)
+		splits, err := t.Input().Source(host, nil).Open(nil)
 		for _, split := range splits {
 			err = errors.Join(err, split.Close())
 		}
 		if err != nil {
 			return fmt.Errorf("table %s: %w", t.Name, err)
 		}
+	}
+	if old != nil {
+		return nil
 	}
 	return p.Sink(host).Check(connector.Run{Incarnation: id})
 }

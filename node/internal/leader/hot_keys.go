@@ -36,7 +36,7 @@ func (l *Leader) hotKeys(v *registry.View, t *catalog.Table) ([]statement.HotKey
 	if t = now.Table(t.Name); t == nil || d.Streaming || d.Log == nil || t.Log.Key == nil {
 		return nil, nil
 	}
-	keys, err := readHotKeys(l.Reader(d.Log), t)
+	keys, err := readHotKeys(l.Reader(d.Log), t.Input())
 	if err != nil {
 		return nil, status.Errorf(codes.Unavailable, "cannot read the log of %s: %v", d.Name, err)
 	}

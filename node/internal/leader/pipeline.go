@@ -20,7 +20,10 @@ import (
 	"github.com/weirstream/weir/rebalance/controller"
 )
 
-var errChanged = errors.New("what it was made from has changed")
+var (
+	errChanged = errors.New("what it was made from has changed")
+	errPaused  = errors.New("it has been paused")
+)
 
 // pipeline runs a streaming table, and starts it again after each failure.
 type pipeline struct {
@@ -86,7 +89,7 @@ func (p *pipeline) run(ctx context.Context) {
 		}
 		switch status := p.rest(err); {
 		case staying.Err() != nil:
-		case status.Phase == dataflow.Finished:
+		case status.Phase == dataflow.Finished, status.Phase == dataflow.Paused:
 			p.lieStill(current)
 		case err == nil:
 		case status.Phase == dataflow.Failed:
@@ -197,7 +200,7 @@ func (p *pipeline) prepare(v *registry.View) (basis, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.resting.Phase == dataflow.Failed || p.resting.Phase == dataflow.Recovering && !p.basis.holds(v) {
+	if p.resting.Phase == dataflow.Failed || p.resting.Phase == dataflow.Paused || p.resting.Phase == dataflow.Recovering && !p.basis.holds(v) {
 		p.resting.Phase, p.resting.Reason = dataflow.Recovering, ""
 	}
 	p.basis = b
@@ -219,6 +222,8 @@ func (p *pipeline) coordinate(ctx context.Context, stop <-chan struct{}, b basis
 	p.mu.Unlock()
 	if saved.Status().Phase == dataflow.Finished {
 		return nil
+	} else if b.plan.Paused {
+		return errPaused
 	}
 	// The map must be the one that goes with the commit, which a mirror may not have yet.
 	v, err := l.Mirror.Refresh(ctx)
@@ -247,6 +252,8 @@ func (p *pipeline) rest(err error) dataflow.Status {
 	s := &p.resting
 	switch s.StateBytes, s.Sizes = 0, nil; {
 	case s.Phase == dataflow.Finished:
+	case errors.Is(err, errPaused):
+		s.Phase, s.Reason = dataflow.Paused, ""
 	case err == nil:
 		s.Phase, s.Reason = dataflow.Recovering, ""
 	case fault.IsPassing(err):

@@ -29,7 +29,7 @@ func (l *Leader) GetStatus(ctx context.Context, request *weirv1.GetStatusRequest
 	for _, name := range slices.Sorted(maps.Keys(v.Definitions)) {
 		if d := v.Definitions[name]; d.Streaming {
 			s := l.StatusOf(d)
-			if s.Phase != dataflow.Running && s.Phase != dataflow.Paused {
+			if d.Paused || s.Phase != dataflow.Running && s.Phase != dataflow.Paused {
 				s.Traffic = s.Traffic.Stopped()
 			}
 			p := describePipeline(d.Name, s)

@@ -58,7 +58,10 @@ func (s *session) relation(from statement.Relation, t *stored.Table) pgcatalog.R
 	if from.Streaming {
 		r.Kind = "streaming table"
 	}
-	if t == nil {
+	if from.View {
+		r.Kind = "view"
+		return r
+	} else if t == nil {
 		r.Kind += " (" + from.Connector + ")"
 		return r
 	}

@@ -106,7 +106,7 @@ func (a *answers) take(r *weirv1.ExecuteResponse) error {
 		command, _ := commandOf(a.current)
 		return showText(a.out, command, part.Text)
 	case *weirv1.ExecuteResponse_Done:
-		if isExcuse(r) {
+		if created, _ := a.current.(*syntax.CreateStreamingTable); isExcuse(r) || strings.Contains(part.Done, "\n") || created != nil && created.Insert != nil {
 			return a.session.notify(a.out, front.Notice, part.Done)
 		}
 	}

@@ -24,7 +24,13 @@ const (
 // etcd before it takes a query for one about a stream, or about nothing.
 func (s *session) placeOf(ctx context.Context, node syntax.Statement, changed map[string]place) place {
 	switch n := node.(type) {
-	case *syntax.Insert, *syntax.Update, *syntax.Delete, *syntax.Copy:
+	case *syntax.Insert:
+		names := []syntax.Name{n.Into.Name}
+		if n.Query != nil {
+			names = append(names, n.Query.Tables()...)
+		}
+		return max(onRows, s.placeOfNames(ctx, names, changed))
+	case *syntax.Update, *syntax.Delete, *syntax.Copy:
 		return onRows
 	case *syntax.Set, *syntax.Reset, *syntax.ShowSetting, *syntax.Begin, *syntax.SetTransaction,
 		*syntax.Commit, *syntax.Rollback, *syntax.Deallocate, *syntax.DiscardAll:
@@ -32,15 +38,18 @@ func (s *session) placeOf(ctx context.Context, node syntax.Statement, changed ma
 	case *syntax.Explain:
 		return s.placeOf(ctx, n.Of, changed)
 	case *syntax.Query:
-		names := n.Tables()
-		found := s.placeOfTables(s.Site.Mirror.View(), names, changed)
-		if found != onRows && len(names) > 0 {
-			found = s.placeOfTables(s.refreshed(ctx), names, changed)
-		}
-		return found
+		return s.placeOfNames(ctx, n.Tables(), changed)
 	default:
 		return onLeader
 	}
+}
+
+func (s *session) placeOfNames(ctx context.Context, names []syntax.Name, changed map[string]place) place {
+	found := s.placeOfTables(s.Site.Mirror.View(), names, changed)
+	if found != onRows && len(names) > 0 {
+		found = s.placeOfTables(s.refreshed(ctx), names, changed)
+	}
+	return found
 }
 
 func (s *session) placeOfTables(v *registry.View, names []syntax.Name, changed map[string]place) (found place) {
@@ -51,10 +60,11 @@ func (s *session) placeOfTables(v *registry.View, names []syntax.Name, changed m
 	for _, name := range names {
 		if p, ok := changed[catalog.Fold(name.Text)]; ok {
 			found = max(found, p)
-		} else if c.Stored(name.Text) != nil {
-			found = max(found, onRows)
 		} else if _, defined := v.Find(name.Text); defined {
-			found = onLeader
+			found = max(found, onRows)
+			if slices.ContainsFunc(c.Behind([]syntax.Name{name}), func(table string) bool { return c.Stored(table) == nil }) {
+				found = onLeader
+			}
 		}
 	}
 	return found
@@ -77,20 +87,29 @@ func (s *session) allForLeader(ctx context.Context, statements []syntax.Statemen
 				return false
 			}
 		}
-		switch n := node.(type) {
-		case *syntax.CreateTable:
-			changed[catalog.Fold(n.Name.Text)] = placeOfNew(n.Options, false)
-		case *syntax.CreateStreamingTable:
-			changed[catalog.Fold(n.Name.Text)] = placeOfNew(n.Options, n.Flow)
-		case *syntax.Drop:
-			changed[catalog.Fold(n.Name.Text)] = anywhere
-		}
+		s.noteChange(ctx, node, changed)
 	}
 	return needed
 }
 
-func placeOfNew(options []syntax.Option, flow bool) place {
-	if flow || slices.ContainsFunc(options, func(o syntax.Option) bool { return catalog.Fold(o.Key.Text) == "connector" }) {
+// noteChange records the place of what a statement creates or drops.
+func (s *session) noteChange(ctx context.Context, node syntax.Statement, changed map[string]place) {
+	switch n := node.(type) {
+	case *syntax.CreateTable:
+		changed[catalog.Fold(n.Name.Text)] = placeOfNew(n.Options, false)
+	case *syntax.CreateStreamingTable:
+		changed[catalog.Fold(n.Name.Text)] = placeOfNew(n.Options, n.Flow || n.Insert != nil)
+	case *syntax.CreateView:
+		changed[catalog.Fold(n.Name.Text)] = max(onRows, s.placeOf(ctx, n.Query, changed))
+	case *syntax.Drop:
+		changed[catalog.Fold(n.Name.Text)] = anywhere
+	case *syntax.DropView:
+		changed[catalog.Fold(n.Name.Text)] = anywhere
+	}
+}
+
+func placeOfNew(options []syntax.Option, hasSink bool) place {
+	if hasSink || slices.ContainsFunc(options, func(o syntax.Option) bool { return catalog.Fold(o.Key.Text) == "connector" }) {
 		return onLeader
 	}
 	return onRows
@@ -100,7 +119,7 @@ func placeOfNew(options []syntax.Option, flow bool) place {
 func onlyReads(node syntax.Statement) bool {
 	switch node.(type) {
 	case *syntax.Query, *syntax.Explain, *syntax.ShowTables, *syntax.ShowCreate, *syntax.ShowRejected,
-		*syntax.ShowNodes, *syntax.ShowPartitions, *syntax.ShowHotKeys, *syntax.ShowIndexes:
+		*syntax.ShowNodes, *syntax.ShowPartitions, *syntax.ShowHotKeys, *syntax.ShowIndexes, *syntax.ShowViews:
 		return true
 	default:
 		return false
@@ -135,6 +154,14 @@ func changeOf(node syntax.Statement) string {
 		return "DROP " + kind(n.Streaming, n.Flow)
 	case *syntax.Alter:
 		return "ALTER " + kind(n.Streaming, n.Flow)
+	case *syntax.Pause:
+		return "ALTER " + kind(true, n.Flow)
+	case *syntax.AddColumn:
+		return "ALTER TABLE"
+	case *syntax.CreateView:
+		return "CREATE VIEW"
+	case *syntax.DropView:
+		return "DROP VIEW"
 	case *syntax.CreateIndex:
 		return "CREATE INDEX"
 	case *syntax.DropIndex:

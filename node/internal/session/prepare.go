@@ -26,6 +26,7 @@ func (s *session) Prepare(ctx context.Context, sql string, declared []column.Typ
 	case len(statements) > 1:
 		return nil, script.Errorf(statements[1], "send them one by one, or with no parameters as a simple query", "a prepared statement cannot have several statements").Coded(sqlstate.SyntaxError)
 	}
+	s.findPipelines(ctx, statements)
 	node := statements[0]
 	switch s.placeOf(ctx, node, nil) {
 	case inSession:

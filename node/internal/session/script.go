@@ -33,7 +33,7 @@ func (s *session) Run(ctx context.Context, given front.Script, out front.Output)
 	if err != nil {
 		return err
 	}
-	if given.ID != "" && slices.ContainsFunc(statements, writesRows) {
+	if s.findPipelines(ctx, statements); given.ID != "" && slices.ContainsFunc(statements, writesRows) {
 		return errWriteWithID
 	}
 	if len(statements) == 0 {

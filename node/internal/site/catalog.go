@@ -46,6 +46,10 @@ func (s *Site) Load(v *registry.View, sql string) (statement.Catalog, error) {
 		d, _ := v.Find(name)
 		return s.stored(d)
 	})
+	for _, p := range c.Pipelines {
+		d, _ := v.Find(p.Name.Text)
+		p.Paused = d.Paused
+	}
 	for _, d := range v.Definitions {
 		if index := c.Index(d.Name); index != nil {
 			index.ID = RowsID(d)

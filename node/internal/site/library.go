@@ -21,9 +21,14 @@ func (s *Site) Advertise(n *registry.Node) {
 
 // Record puts the signatures that a pipeline was planned with in its definition.
 func Record(d *registry.Definition, p *plan.Plan) {
-	if d.Functions = storedFunctions(p.Functions); p.Flow != nil {
+	if d.Functions, d.Widths = storedFunctions(p.Functions), p.Library.Widths; p.Flow != nil {
 		d.Flow = new(storedFlow(p.Flow.FlowSignature))
 	}
+}
+
+// RecordView is Record for a view.
+func RecordView(d *registry.Definition, v *catalog.View) {
+	d.Functions, d.Widths = storedFunctions(v.Functions), v.Widths
 }
 
 // Advertised returns what new statements are planned against: all that the nodes of a view have.
@@ -69,7 +74,7 @@ func spellResults(f registry.FlowSignature) string {
 
 // stored returns what a definition was planned against.
 func (s *Site) stored(d registry.Definition) catalog.Library {
-	l := catalog.Library{Functions: map[string]*extension.Function{}}
+	l := catalog.Library{Functions: map[string]*extension.Function{}, Widths: d.Widths}
 	if d.Flow != nil {
 		l.Flows = map[string]extension.FlowSignature{catalog.Fold(d.Name): flowOf(*d.Flow)}
 	}

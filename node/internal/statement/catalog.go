@@ -6,7 +6,6 @@ package statement
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
@@ -14,9 +13,10 @@ import (
 	"github.com/weirstream/weir/flowengine/stored"
 )
 
-// Catalog is some tables, streaming tables and indexes. The zero Catalog is empty, and none changes.
+// Catalog is some tables, views, streaming tables and indexes. The zero Catalog is empty, and none changes.
 type Catalog struct {
 	tables  map[string]*catalog.Table
+	views   map[string]*catalog.View
 	indexes []*stored.Index
 	// Pipelines are the streaming tables, oldest first.
 	Pipelines []*plan.Plan
@@ -70,40 +70,14 @@ func (c Catalog) Readers(name string) (readers []*plan.Plan) {
 	return readers
 }
 
-// SQL returns the statement that creates a table, a streaming table or an index as it is now.
+// SQL returns the statement that creates a table, a view, a streaming table or an index as it is now.
 func (c Catalog) SQL(name string) string {
 	if p := c.Pipeline(name); p != nil {
 		return p.SQL(catalog.WithSecrets)
+	} else if v := c.View(name); v != nil {
+		return v.SQL()
 	} else if index := c.Index(name); index != nil {
 		return catalog.IndexSQL(index)
 	}
 	return c.tables[catalog.Fold(name)].SQL(catalog.WithSecrets)
-}
-
-// Needs returns the names of all that a streaming table builds on, each after what it
-// builds on itself, and last the streaming table's own.
-func (c Catalog) Needs(p *plan.Plan) (names []string) {
-	var add func(name string)
-	add = func(name string) {
-		if slices.Contains(names, name) {
-			return
-		}
-		if p := c.Pipeline(name); p != nil {
-			for _, t := range p.Tables {
-				add(t.Name)
-			}
-		}
-		names = append(names, name)
-	}
-	add(p.Name.Text)
-	return names
-}
-
-// Script returns one that Load makes into a catalog whose last streaming table is p.
-func (c Catalog) Script(p *plan.Plan) string {
-	var statements []string
-	for _, name := range c.Needs(p) {
-		statements = append(statements, c.SQL(name))
-	}
-	return strings.Join(statements, "\n")
 }

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/sql/catalog"
-	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
+	"github.com/weirstream/weir/internal/sqlstate"
 )
 
 func (a *application) dropTable(s *syntax.Drop) error {
 	if _, err := a.plainTable(s.Name); err != nil {
-		if s.IfExists && a.Pipeline(s.Name.Text) == nil && a.Index(s.Name.Text) == nil {
+		if s.IfExists && !a.has(s.Name.Text) && a.Index(s.Name.Text) == nil {
 			a.done("There is no table named", s.Name)
 			return nil
 		}
@@ -48,9 +48,8 @@ func (a *application) dropPipeline(s *syntax.Drop) error {
 }
 
 func (a *application) dropped(name syntax.Name) error {
-	if readers := a.Readers(name.Text); readers != nil && a.Table(name.Text) == nil {
-		reader := readers[0].Name.Text
-		return a.script.Errorf(name, "first DROP "+kindOf(readers[0].Flow != nil)+" "+reader, "the table %s is in use by %s", name.Text, reader)
+	if err := a.checkUnused(name, "table"); err != nil && !a.has(name.Text) {
+		return err
 	}
 	a.forget(a.IndexesOf(name.Text)...)
 	a.Dropped = append(a.Dropped, catalog.Fold(name.Text))
@@ -66,15 +65,17 @@ func (a *application) alterTable(s *syntax.Alter) error {
 	if err != nil {
 		return err
 	}
-	a.tables[catalog.Fold(t.Name)], a.Altered = t, append(a.Altered, catalog.Fold(t.Name))
+	return a.setTable(s.Name, t)
+}
+
+func (a *application) setTable(name syntax.Name, t *catalog.Table) error {
+	a.tables[catalog.Fold(t.Name)] = t
 	a.reindex(t.Name)
-	for _, p := range a.Readers(t.Name) {
-		if err := a.replan(s, p, p.Streaming); err != nil {
-			return err
-		}
+	if err := a.changed(name, a.same); err != nil {
+		return err
 	}
-	a.done("ALTER TABLE", s.Name)
-	return a.allow(s.Name, t.Settings, t.SQL(catalog.WithSecrets))
+	a.done("ALTER TABLE", name)
+	return a.allow(name, t.Settings, t.SQL(catalog.WithSecrets))
 }
 
 func (a *application) alterPipeline(s *syntax.Alter) error {
@@ -91,19 +92,39 @@ func (a *application) alterPipeline(s *syntax.Alter) error {
 	if err := a.allow(s.Name, altered.Settings, altered.SQL(catalog.WithSecrets)); err != nil {
 		return err
 	}
-	return a.replan(s, p, altered)
+	return a.replan(s.Name, p, *altered, a.same)
 }
 
-func (a *application) replan(s *syntax.Alter, old *plan.Plan, streaming *catalog.Streaming) error {
-	p, err := plan.New(streaming, a.readable)
+func (a *application) addColumn(s *syntax.AddColumn) error {
+	if p := a.Pipeline(s.Name.Text); p != nil {
+		return a.script.Errorf(s.Name, "add it to the select list, with CREATE OR REPLACE STREAMING TABLE", "%s is a streaming table, whose query gives its columns", s.Name.Text).Coded(sqlstate.WrongObjectType)
+	}
+	old, err := a.table(s.Name, nil)
+	if err != nil {
+		return err
+	} else if a.checkNotInbox(s.Name) != nil {
+		return a.script.Errorf(s.Name, "", "%s is the inbox of a flow, whose columns are fixed", s.Name.Text)
+	} else if s.IfNotExists && old.HasColumn(s.Column.Name.Text) {
+		a.done("There is already a column named", s.Column.Name)
+		return nil
+	}
+	t, err := old.WithColumn(a.script, s.Column)
 	if err != nil {
 		return err
 	}
-	// A job learns this from its data directory. A cluster's pipeline has state as soon as it exists.
-	if a.rules.Cluster && (p.Signature() != old.Signature() || p.Partitions != old.Partitions) {
-		return a.script.Errorf(s.Name, "drop it and create it again", "with this change, the state of %s would no longer fit it", p.Name.Text)
+	a.keepWidth(t.Name, len(old.Fields))
+	return a.setTable(s.Name, t)
+}
+
+func (a *application) pause(s *syntax.Pause) error {
+	old, err := a.pipelineOrFlow(s.Name, s.Flow)
+	if err != nil {
+		return err
 	}
-	a.Pipelines[slices.Index(a.Pipelines, old)] = p
-	a.reindex(p.Name.Text)
+	a.done("ALTER "+kindOf(s.Flow), s.Name)
+	p := *old
+	p.Streaming = new(*old.Streaming)
+	p.Paused = !s.Resume
+	a.Pipelines[slices.Index(a.Pipelines, old)], a.Altered = &p, append(a.Altered, catalog.Fold(s.Name.Text))
 	return nil
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/weirstream/weir/flowengine/stored"
 )
 
-// Relation describes a table or a streaming table.
+// Relation describes a table, a view or a streaming table.
 type Relation struct {
 	Name string
-	// Connector is empty if it is Stored.
-	Connector         string
-	Streaming, Stored bool
+	// Connector is empty if it is Stored or a View.
+	Connector               string
+	Streaming, Stored, View bool
 	// Fields are those that SQL sees, and Defaults has each one's as it was written, or "".
 	Fields   []column.Field
 	Defaults []string
@@ -40,6 +40,8 @@ func (c Catalog) relation(name string) (r Relation) {
 			r.Fields = t.Fields[:t.Visible]
 		}
 		r.Defaults = make([]string, len(r.Fields))
+	} else if v := c.View(name); v != nil {
+		r = Relation{Name: v.Name.Text, View: true, Fields: v.Fields, Defaults: make([]string, len(v.Fields))}
 	} else {
 		t := c.Table(name)
 		r = Relation{Name: t.Name, Connector: t.Connector, Fields: t.Fields, Partitioning: t.Partitioning()}

@@ -11,10 +11,11 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/sqlstate"
+	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/internal/suggest"
 )
 
-// MaxDefinitions is how many tables, streaming tables and indexes a cluster may have. It also
+// MaxDefinitions is how many tables, views, streaming tables and indexes a cluster may have. It also
 // bounds the label values of its metrics.
 const MaxDefinitions = 2000
 
@@ -85,7 +86,9 @@ func (c Catalog) Apply(script *syntax.Script, rules Rules) (Outcome, error) {
 	}
 	a := &application{rules: rules, script: script}
 	a.tables, a.indexes, a.Pipelines = map[string]*catalog.Table{}, slices.Clone(c.indexes), slices.Clone(c.Pipelines)
+	a.views = map[string]*catalog.View{}
 	maps.Copy(a.tables, c.tables)
+	maps.Copy(a.views, c.views)
 	for _, statement := range statements {
 		if err := a.apply(statement); err != nil {
 			return Outcome{}, err
@@ -105,6 +108,16 @@ func (a *application) apply(statement syntax.Statement) error {
 		return a.createPipeline(s)
 	case *syntax.Query:
 		return a.query(s)
+	case *syntax.Insert:
+		return a.insert(s)
+	case *syntax.CreateView:
+		return a.createView(s)
+	case *syntax.DropView:
+		return a.dropView(s)
+	case *syntax.AddColumn:
+		return a.addColumn(s)
+	case *syntax.Pause:
+		return a.pause(s)
 	case *syntax.CreateIndex:
 		return a.createIndex(s)
 	case *syntax.DropIndex:
@@ -134,6 +147,8 @@ func (a *application) free(name syntax.Name, allowed bool) (bool, error) {
 	what := "a table"
 	if a.Index(name.Text) != nil {
 		what = "an index"
+	} else if a.View(name.Text) != nil {
+		what = "a view"
 	} else if !a.has(name.Text) {
 		return true, nil
 	}
@@ -151,15 +166,15 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 		return nil
 	case !a.rules.Cluster && s.Connector == "grpc":
 		return a.script.Errorf(name, useCluster, "%s is a grpc table, which needs a cluster", name.Text)
-	case !a.rules.Cluster && s.IsStored():
+	case !a.rules.Cluster && s.IsStored() && a.View(name.Text) == nil:
 		return a.script.Errorf(name, "add WITH ('connector' = …), or "+useCluster, "%s has no 'connector', so it is a stored table, which needs a cluster", name.Text)
 	case !a.rules.Cluster:
 		return nil
 	case len(sql) > maxDefinitionBytes:
 		return a.script.Errorf(name, "shorten it", "the definition of %s takes %d bytes, and one on a cluster may take %d KiB", name.Text, len(sql), maxDefinitionBytes>>10)
-	case len(a.tables)+len(a.indexes)+len(a.Pipelines) > MaxDefinitions:
-		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables, streaming tables and indexes", MaxDefinitions)
-	case s.Path != "" && a.rules.Files == file.None():
+	case len(a.tables)+len(a.views)+len(a.indexes)+len(a.Pipelines) > MaxDefinitions:
+		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables, views, streaming tables and indexes", MaxDefinitions)
+	case s.Path != "" && a.rules.Files.IsNone() && !store.IsS3(s.Path):
 		return a.script.Errorf(name, "start the nodes with --files DIR", "%s has a 'path', and SQL may reach no files on this cluster", name.Text)
 	case s.Path != "":
 		if err := a.rules.Files.Check(s.Path); err != nil {
@@ -171,7 +186,7 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 }
 
 func (a *application) createTable(s *syntax.CreateTable) error {
-	t, err := catalog.NewTable(a.script, s)
+	t, err := catalog.NewTable(a.script, s, plan.BindColumn)
 	if err != nil {
 		return err
 	}
@@ -184,7 +199,9 @@ func (a *application) createTable(s *syntax.CreateTable) error {
 }
 
 func (a *application) createPipeline(s *syntax.CreateStreamingTable) error {
-	if free, err := a.free(s.Name, s.IfNotExists); !free {
+	if old := a.Pipeline(s.Name.Text); old != nil && s.Replace {
+		return a.replacePipeline(s, old)
+	} else if free, err := a.free(s.Name, s.IfNotExists); !free {
 		return err
 	}
 	p, err := a.plan(s)
@@ -216,17 +233,14 @@ func (a *application) query(s *syntax.Query) error {
 	return nil
 }
 
-// plan plans a CREATE STREAMING TABLE or FLOW, or a query by itself, whose rows are printed.
+// plan plans a CREATE STREAMING TABLE or FLOW, an INSERT, or a query by itself, whose rows are printed.
 func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error) {
 	var streaming *catalog.Streaming
 	switch s := statement.(type) {
 	case *syntax.CreateStreamingTable:
-		if library := a.rules.libraryOf(s.Name); s.Flow {
-			streaming, err = catalog.NewFlow(a.script, s, library, a.rules.Cluster)
-		} else {
-			streaming, err = catalog.NewStreaming(a.script, s)
-			streaming.Library = library
-		}
+		streaming, err = a.streaming(s)
+	case *syntax.Insert:
+		streaming, err = a.streaming(s.AsPipeline())
 	case *syntax.Query:
 		streaming = catalog.Printed(a.script, fmt.Sprintf("query_%d", a.queries+1), s)
 		streaming.Library = a.rules.Library
@@ -236,7 +250,17 @@ func (a *application) plan(statement syntax.Statement) (_ *plan.Plan, err error)
 	if err != nil {
 		return nil, err
 	}
-	return plan.New(streaming, a.readable)
+	return a.planned(*streaming)
+}
+
+func (a *application) streaming(s *syntax.CreateStreamingTable) (*catalog.Streaming, error) {
+	library := a.rules.libraryOf(s.Name)
+	if s.Flow {
+		return catalog.NewFlow(a.script, s, library, a.rules.Cluster)
+	}
+	streaming, err := catalog.NewStreaming(a.script, s)
+	streaming.Library = library
+	return streaming, err
 }
 
 // readable is the plan.Tables of the script so far.
@@ -255,6 +279,9 @@ func (a *application) table(name syntax.Name, others []string) (*catalog.Table, 
 	if index := a.Index(name.Text); index != nil {
 		return nil, a.script.Errorf(name, "name its table, "+index.Table.Name+", or write DROP INDEX", "%s is an index", name.Text).Coded(sqlstate.WrongObjectType)
 	}
+	if a.View(name.Text) != nil {
+		return nil, a.script.Errorf(name, "name a table that it reads, or write CREATE OR REPLACE VIEW or DROP VIEW", "%s is a view", name.Text).Coded(sqlstate.WrongObjectType)
+	}
 	if a.Pipeline(name.Text) != nil {
 		hint := "to build on its query, put that in a WITH"
 		if a.rules.Cluster {
@@ -265,7 +292,7 @@ func (a *application) table(name syntax.Name, others []string) (*catalog.Table, 
 	for _, t := range a.Tables() {
 		others = append(others, t.Name)
 	}
-	return nil, noTable(a.script, name, others)
+	return nil, noTable(a.script, name, slices.AppendSeq(others, maps.Keys(a.views)))
 }
 
 func (a *application) plainTable(name syntax.Name) (*catalog.Table, error) {
@@ -285,6 +312,8 @@ func (a *application) pipeline(name syntax.Name) (*plan.Plan, error) {
 func (a *application) pipelineHint(name syntax.Name, flow bool) string {
 	if a.Table(name.Text) != nil {
 		return "it is a plain table"
+	} else if a.View(name.Text) != nil {
+		return "it is a view"
 	}
 	return suggest.Hint(name.Text, a.pipelineNames(), "create it first, with CREATE "+kindOf(flow))
 }

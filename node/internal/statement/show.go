@@ -60,6 +60,8 @@ func (a *application) ask(statement syntax.Statement) error {
 		a.Steps = append(a.Steps, Step{Text: planned.Explain()})
 	case *syntax.ShowCreate:
 		return a.showCreate(s)
+	case *syntax.ShowViews:
+		return a.showViews(s)
 	case *syntax.ShowTables:
 		if s.Streaming {
 			pipelines := slices.Clone(a.Pipelines)

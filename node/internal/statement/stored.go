@@ -24,16 +24,19 @@ func (c Catalog) Stored(name string) *stored.Table {
 	return nil
 }
 
-// has reports whether a name is a table's or a streaming table's.
+// has reports whether a name is a table's, a view's or a streaming table's.
 func (c Catalog) has(name string) bool {
-	return c.tables[catalog.Fold(name)] != nil || c.Pipeline(name) != nil
+	return c.tables[catalog.Fold(name)] != nil || c.View(name) != nil || c.Pipeline(name) != nil
 }
 
-// names returns those of all tables and streaming tables, in order.
+// names returns those of all tables, views and streaming tables, in order.
 func (c Catalog) names() []string {
 	names := c.pipelineNames()
 	for t := range maps.Values(c.tables) {
 		names = append(names, t.Name)
+	}
+	for v := range maps.Values(c.views) {
+		names = append(names, v.Name.Text)
 	}
 	slices.Sort(names)
 	return names
@@ -41,6 +44,7 @@ func (c Catalog) names() []string {
 
 // Query returns what the statements about stored rows are planned against.
 func (c Catalog) Query(library catalog.Library) query.Catalog {
+	library.Views = c.views
 	return query.Catalog{Library: library, Table: func(script *syntax.Script, name syntax.Name, others []string) (*stored.Table, []*stored.Index, error) {
 		t, err := c.stored(script, name, others)
 		return t, c.IndexesOf(name.Text), err
@@ -56,6 +60,8 @@ func (c Catalog) stored(script *syntax.Script, name syntax.Name, others []string
 		what = "a streaming table that writes to " + p.Connector
 	} else if t := c.Table(name.Text); t != nil {
 		what = "a " + t.Connector + " table"
+	} else if c.View(name.Text) != nil {
+		hint, what = "name a table that it reads", "a view"
 	} else if index := c.Index(name.Text); index != nil {
 		hint, what = "name its table, "+index.Table.Name, "an index"
 	} else {
@@ -73,8 +79,6 @@ func (a *application) refuse(statement syntax.Statement) error {
 	hint, message := "send it by itself, with psql or a PostgreSQL driver", "this statement cannot be part of a script for the cluster's leader"
 	if !a.rules.Cluster {
 		switch statement.(type) {
-		case *syntax.Insert:
-			hint, message = "to write a query's rows to a sink, use CREATE STREAMING TABLE name WITH (…) AS SELECT …", "INSERT is for a stored table, which needs a cluster"
 		case *syntax.Update, *syntax.Delete, *syntax.Copy:
 			hint, message = useCluster, "this statement is for a stored table, which needs a cluster"
 		default:

@@ -22,8 +22,12 @@ const posts = "CREATE TABLE posts (author VARCHAR, at TIMESTAMP, topic VARCHAR, 
 
 // A case is a script, a line of four dashes, and its answers or its error. It runs after
 // clicks and posts have been created, and what it leaves must load again as it is.
-func TestStoredCases(t *testing.T) {
-	const path, divider = "testdata/stored.txt", "\n----\n"
+func TestStoredCases(t *testing.T) { runCases(t, "testdata/stored.txt") }
+
+func TestViewsSinksAndChanges(t *testing.T) { runCases(t, "testdata/changes.txt") }
+
+func runCases(t *testing.T, path string) {
+	const divider = "\n----\n"
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -68,9 +72,21 @@ func answers(t *testing.T, before statement.Catalog, sql string) string {
 	if o.Dropped != nil {
 		fmt.Fprintln(&text, "dropped", o.Dropped)
 	}
-	loaded, err := statement.Load(definitions(o.Catalog), func(string) catalog.Library { return catalog.Library{} })
+	loaded, err := statement.Load(definitions(o.Catalog), func(name string) catalog.Library {
+		if p := o.Pipeline(name); p != nil {
+			return catalog.Library{Widths: p.Library.Widths}
+		} else if v := o.View(name); v != nil {
+			return catalog.Library{Widths: v.Widths}
+		}
+		return catalog.Library{}
+	})
 	if err != nil || definitions(loaded) != definitions(o.Catalog) {
 		t.Errorf("%s does not load again: %v", definitions(o.Catalog), err)
+	}
+	for _, p := range loaded.Pipelines {
+		if was := o.Pipeline(p.Name.Text).Signature(); p.Signature() != was {
+			t.Errorf("%s\nloads as:\n%s\nand was:\n%s", sql, p.Signature(), was)
+		}
 	}
 	for _, index := range o.Indexes() {
 		if index.Table != o.Stored(index.Table.Name) {
@@ -82,14 +98,8 @@ func answers(t *testing.T, before statement.Catalog, sql string) string {
 
 func definitions(c statement.Catalog) string {
 	var all []string
-	for _, t := range c.Tables() {
-		all = append(all, c.SQL(t.Name))
-	}
-	for _, p := range c.Pipelines {
-		all = append(all, c.SQL(p.Name.Text))
-	}
-	for _, index := range c.Indexes() {
-		all = append(all, c.SQL(index.Name))
+	for _, name := range c.InOrder() {
+		all = append(all, c.SQL(name))
 	}
 	return strings.Join(all, "\n")
 }
