@@ -164,7 +164,11 @@ func TestClockIsReadForEachBatch(t *testing.T) {
 func TestAnyArguments(t *testing.T) {
 	_, samples := mustRead(t, `(concat null true i8:-128 0 -9223372036854775808 9223372036854775807 u64:18446744073709551615
 		d38.38:-0.5 d38.0:99999999999999999999999999999999999999 f32:3e38 f64:NaN -1.7e308 "" "é%\"
-		ts:0001-01-01 date:9999-12-31 iv:"-100000000 days" iv:"1 month")`, noLeaf)
+		ts:0001-01-01 date:9999-12-31 iv:"-100000000 days" iv:"1 month" time:24:00 bytes:\x00ff json:[{}])`, noLeaf)
+	for _, text := range []string{`(array 1 null)`, `(array)`, `(row (array "é") null)`} {
+		nested, _ := mustRead(t, text, noLeaf)
+		samples = append(samples, nested)
+	}
 	samples = append(samples, WindowAt(samples[14], 1), String("year"), String("1"))
 	b := batchOf(samples, 2)
 	var try func(name string, args []*Expr, constants bool)
@@ -173,7 +177,7 @@ func TestAnyArguments(t *testing.T) {
 			outcomesOf(t, e, Compile(e), b)
 		}
 		if len(args) == 3 || !slices.ContainsFunc(functions[name].forms, func(f form) bool {
-			return (f.variadic || len(f.params) > len(args)) && (len(args) == 0 || len(f.misfits(args)) == 0)
+			return (f.variadic && len(args) < 2 || len(f.params) > len(args)) && (len(args) == 0 || len(f.misfits(args)) == 0)
 		}) {
 			return
 		}

@@ -76,6 +76,9 @@ var comparisons = map[string]outcomes{"=": equal, "<>": less | greater, "<": les
 // bindQuantified returns the rule whose result is decided by the first comparison that gives it.
 func bindQuantified(deciding int64) rule {
 	return func(b *binder, args []*Expr) *Expr {
+		if !args[1].isKnown() {
+			return b.fail("the comparison must be a constant", "write x = ANY (array)")
+		}
 		accepted := comparisons[string(args[1].value.Text(0))]
 		array, value := b.withElement(args[2], args[0])
 		if array.isKnown() && len(array.value.Bytes) > 0 && b.err == nil {

@@ -23,12 +23,12 @@ func zoneFunctions() []function {
 		{
 			name: "timezone", usage: "t AT TIME ZONE zone",
 			summary: "The wall time at the instant t in a zone such as `'Europe/Berlin'`, or in one that is an interval ahead of UTC; `timezone(zone, t)` is the same.",
-			forms:   []form{takes(toWall.swapped(), aText, aTimestamp), takes(shiftByOffset(1).swapped(), anInterval, aTimestamp)},
+			forms:   []form{takes(toWall.swapped(), aText, aTimestamp), takes(shiftByOffset(1).swapped(), anInterval.noLiteral(), aTimestamp)},
 		},
 		{
 			name: "to_utc", aliases: []string{"to_utc_timestamp"}, usage: "to_utc(t, zone)",
 			summary: "The way back: the instant at which a zone shows the wall time t. Where clocks go forward a skipped time is read with the old offset, and where they go back a repeated one is the later.",
-			forms:   []form{takes(zoned((*zone.Clock).Instant), aTimestamp, aText), takes(shiftByOffset(-1), aTimestamp, anInterval)},
+			forms:   []form{takes(zoned((*zone.Clock).Instant), aTimestamp, aText), takes(shiftByOffset(-1), aTimestamp, anInterval.noLiteral())},
 		},
 		{
 			name: "convert_tz", usage: "convert_tz(t, from, to)", summary: "`to_utc(t, from) AT TIME ZONE to`.",

@@ -26,6 +26,7 @@ var typeNames = map[string]column.Kind{
 	"u8": column.Uint8, "u16": column.Uint16, "u32": column.Uint32, "u64": column.Uint64,
 	"f32": column.Float32, "f64": column.Float64, "text": column.Text,
 	"ts": column.Timestamp, "date": column.Date, "iv": column.Interval, "window": column.Window,
+	"time": column.Time, "bytes": column.Bytes, "json": column.JSON,
 }
 
 func typeNamed(t testing.TB, name string) column.Type {
@@ -91,7 +92,7 @@ func (r *reader) list() *Expr {
 	}
 	r.next()
 	switch verb, to, isCast := strings.Cut(name, ":"); {
-	case isCast:
+	case isCast && name != "[:]":
 		return r.keep(Cast(args[0], typeNamed(r.t, to), verb == "try"))
 	case name == "window":
 		return WindowAt(args[0], column.Minute)

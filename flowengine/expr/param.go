@@ -121,7 +121,7 @@ func (f function) mismatch(name string, args []*Expr) *Error {
 	switch {
 	case name == "neg":
 		name = "-"
-	case name == "any of", name == "all of":
+	case len(args) == 3 && (name == "any of" || name == "all of"):
 		return &Error{Message: fmt.Sprintf("%s needs an array, and this is %s", strings.ToUpper(name[:3]), given[2]), Hint: "for a list of values, write IN (a, b)"}
 	case precedence[name] > 0:
 		name = strings.ToUpper(name)

@@ -16,9 +16,10 @@ type Matcher struct {
 	// tried has a bit for each position and fork. It is all zeros between searches.
 	tried []uint64
 	// furthest is the last position at which a bit may be set.
-	furthest int
-	stack    []retreat
-	bounds   []int
+	furthest  int
+	stack     []retreat
+	bounds    []int
+	automaton automaton
 }
 
 // retreat is a step to try at a position or, if step is negative, the old value of the bound ^step.
@@ -26,10 +27,14 @@ type retreat struct{ step, at int32 }
 
 // Matches reports whether text has a match.
 func (m *Matcher) Matches(p *Pattern, text []byte) bool {
-	if !p.fits(text) {
+	if !p.anchored && !bytes.Contains(text, p.required) {
+		return false
+	} else if p.steps == nil {
 		return p.standard.Match(text)
+	} else if verdict := m.automaton.decide(p, text); verdict != unknown {
+		return verdict == matched
 	}
-	return m.search(p, text, 0)
+	return m.Find(p, text) != nil
 }
 
 // Find returns the start and end of the first match and then of each group, or -1 for a group
@@ -37,7 +42,9 @@ func (m *Matcher) Matches(p *Pattern, text []byte) bool {
 func (m *Matcher) Find(p *Pattern, text []byte) []int {
 	if !p.fits(text) {
 		return p.standard.FindSubmatchIndex(text)
-	} else if m.search(p, text, 0) {
+	}
+	// With no literal to look for, the automaton is the quickest way to refuse a text.
+	if (len(p.required) > 1 || p.anchored || m.automaton.decide(p, text) != missed) && m.search(p, text, 0) {
 		return m.bounds
 	}
 	return nil

@@ -95,13 +95,23 @@ func TestRefusals(t *testing.T) {
 
 // FuzzBinary checks that what is taken comes back the same through both forms.
 func FuzzBinary(f *testing.F) {
-	for kind := column.Bool; kind < column.Window; kind++ {
-		oid := OID(column.Of(kind))
-		f.Add(uint8(kind), oid, make([]byte, max(Size(oid), 0)))
+	var types []column.Type
+	for kind := range column.Array {
+		if kind != column.Window {
+			oid := OID(column.Of(kind))
+			f.Add(uint8(len(types)), oid, make([]byte, max(Size(oid), 0)))
+			types = append(types, column.Of(kind))
+		}
+	}
+	for _, element := range types[1:] {
+		array := column.NewVector(column.ArrayOf(element))
+		array.AppendText([]byte{column.PackedNull})
+		f.Add(uint8(len(types)), OID(array.Type), Append(nil, array, 0, true)[4:])
+		types = append(types, array.Type)
 	}
 	f.Add(uint8(column.Decimal), uint32(pgtype.NumericOID), []byte("\x00\x02\x00\x00\x40\x00\x00\x02\x00\x0c\x13\x88"))
 	f.Fuzz(func(t *testing.T, kind uint8, oid uint32, data []byte) {
-		v, d := column.NewVector(column.Of(column.Kind(kind)%column.Window)), new(Decoder)
+		v, d := column.NewVector(types[int(kind)%len(types)]), new(Decoder)
 		if NumericType(data, true); d.Binary(v, oid, data) != nil {
 			return
 		}
