@@ -74,7 +74,7 @@ func (accepted outcomes) bind(b *binder, args []*Expr) *Expr {
 	case isExact(common) && common.Layout() == column.Wides:
 		order = orderExact // It needs no cast, and so cannot overflow.
 	case common.Layout() == column.Texts && (accepted == equal || accepted == less|greater):
-		order = matchTexts
+		order, args = matchTexts, b.castAll(args, common)
 	default:
 		order, args = ordering(common), b.castAll(args, common)
 	}

@@ -23,7 +23,7 @@ func TestOneNode(t *testing.T) {
 	t.Parallel()
 	node := cluster.Start(t, cluster.Options{Alone: true}).Nodes[0]
 	for name, test := range map[string]func(*testing.T, *cluster.Server){
-		"types": testTypes, "errors": testErrors, "blocks": testBlocks, "settings": testSettings, "copy": testCopy,
+		"types": testTypes, "nested": testNested, "errors": testErrors, "blocks": testBlocks, "settings": testSettings, "copy": testCopy,
 		"streams": testStreams, "portals": testPortals, "grpc": testGRPC, "psql": testPsql, "psycopg": testPsycopg,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -137,7 +137,9 @@ func (b *binder) param(p *syntax.Param) (*expr.Expr, error) {
 // widened returns the type of a parameter that stands beside a t. It has digits to spare, so
 // that 1.234 does not equal the 1.23 of a column.
 func widened(t column.Type) column.Type {
-	if t.IsNested() {
+	if element, ok := t.Element(); ok {
+		return column.ArrayOf(widened(element))
+	} else if t.IsNested() {
 		return t
 	}
 	wide := column.Of(t.Kind)

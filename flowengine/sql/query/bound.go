@@ -103,6 +103,10 @@ func compared(subject *expr.Expr, kind boundKind, open bool, values ...*expr.Exp
 		if err != nil || !given.Fixed() || given.Type().IsFloat() && t.Kind == column.Decimal {
 			return nil
 		}
+		// Rounding its first part can move an array or a struct past others.
+		if t.IsNested() && given.Type() != t && (kind != oneOf || given.Type().Holds(column.Float64) || given.Type().Holds(column.Float32)) {
+			return nil
+		}
 		cast, err := expr.Cast(given, t, true)
 		if err != nil {
 			return nil
