@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
@@ -102,6 +103,9 @@ func limitList() string {
 	return tableHead("What", "At most") +
 		tableRow("A line of input", fmt.Sprint(connector.MaxLine>>20, " MiB")) +
 		tableRow("Nesting in JSON", humanize.Comma(jsonl.MaxDepth)) +
+		tableRow("Elements and fields in a line of JSON", humanize.Comma(jsonl.MaxParts)) +
+		tableRow("Arrays and structs, one inside another", humanize.Comma(column.MaxNesting)) +
+		tableRow("The fields of one type, at all depths", humanize.Comma(column.MaxFields)) +
 		tableRow("A script", "16 MiB") +
 		tableRow("Nesting of parentheses, subqueries, calls and `CASE`", humanize.Comma(syntax.MaxDepth)) +
 		tableRow("The height of a statement's tree, as in `a + b + c + …`", humanize.Comma(syntax.MaxHeight)) +
@@ -117,5 +121,5 @@ func limitList() string {
 		tableRow("A stored row, its key, and its entry in an index", fmt.Sprint(stored.MaxRow>>20, " MiB, ", stored.MaxKey>>10, " KiB and ", stored.MaxIndexEntry>>10, " KiB")) +
 		tableRow("A statement's parameters", humanize.Comma(syntax.MaxParams)) +
 		tableRow("Bad and late rows that are kept; all are counted", "The last "+humanize.Comma(dataflow.MaxRejected)+", at 2 KiB each") +
-		tableRow("A result of `repeat`, `replace`, `lpad` or `rpad`", "64 MiB")
+		tableRow("A result of `repeat`, `replace`, `regexp_replace`, `array_to_string`, `lpad` or `rpad`", "64 MiB")
 }
