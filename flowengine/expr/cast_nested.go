@@ -23,11 +23,12 @@ func pairParts(from, to column.Type) (sources []int) {
 	for _, f := range to.Fields() {
 		sources = append(sources, from.FieldIndex(f.Name))
 	}
-	if to.Kind == column.Array {
+	switch {
+	case to.Kind == column.Array:
 		return []int{0}
-	} else if slices.Max(sources) >= 0 {
+	case slices.Max(sources) >= 0:
 		return sources
-	} else if len(sources) != len(from.Fields()) {
+	case len(sources) != len(from.Fields()):
 		return nil
 	}
 	for i := range sources {

@@ -33,11 +33,12 @@ func bindArrayToString(b *binder, args []*Expr) *Expr {
 		between, start := r.n.inherit(r.i, 1).text(r.i), len(dst)
 		var separator []byte
 		for element := range r.elements(0).all {
-			if !isNullElement(element) {
+			switch {
+			case !isNullElement(element):
 				dst, _ = column.UnpackText(append(dst, separator...), element)
-			} else if r.has(2) && !r.isNull(2) {
+			case r.has(2) && !r.isNull(2):
 				dst = append(append(dst, separator...), r.text(2)...)
-			} else {
+			default:
 				continue
 			}
 			if separator = between; len(dst)-start > longestText {

@@ -106,9 +106,12 @@ func (s *scanner) members(i int, n *nest) int {
 		} else if slot, i = s.member(i, place, n); slot < 0 {
 			return i
 		}
-		if i, row[slot] = s.part(skipSpace(data, i), n.inner[slot]); i < 0 {
+		// The rows of a malformed line are converted too, so they must have only whole values.
+		var value cell
+		if i, value = s.part(skipSpace(data, i), n.inner[slot]); i < 0 {
 			return failed
-		} else if data[i] == '}' {
+		}
+		if row[slot] = value; data[i] == '}' {
 			return i + 1
 		}
 	}

@@ -25,7 +25,7 @@ var events = []string{
 	`{"id":1,"at":1772359200,"j":{"a": [1, " "]},"b":"AAE=","items":[{"sku":"a\n","n":[1,"2",null]},{},null]}`,
 	`{ "ID" : 2 , "x" : {"id":[3]} , "Items" : [ ] , "id" : null }`,
 	`{"items":[{"n":["x"]}],"items":[{"n":[1]}]}`,
-	`{"items":[{},{"n":[1,2.5]}]}`, `{"items":{}}`, `[]`, `null`, `{"id":1,}`, `{"items":[{"n":[1}]}`,
+	`{"items":[{},{"n":[1,2.5]}]}`, `{"items":{}}`, `[]`, `null`, `{"id":1,}`, `{"id":fx}`, `{"j":"\x"}`, `{"items":[{"n":[1}]}`,
 }
 
 // FuzzNested checks the decoder against a cast from JSON, which shares none of its scanner.
