@@ -5,6 +5,7 @@ package postgres_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -72,6 +73,10 @@ func testNested(t *testing.T, node *cluster.Server) {
 		}
 		return nil
 	})
+	psql := exec.CommandContext(t.Context(), cluster.Program(t, "psql"), "-XAt", "-c", "SELECT * FROM nested WHERE k = '{1}'", node.PGURL())
+	out, err := psql.CombinedOutput()
+	cluster.Must(t, err)
+	equal(t, string(out), "{1}|"+text+"\n")
 	printed := node.Command(t, "sql", "--format", "json", "-c", "SELECT * FROM nested WHERE k = [1]").Run().Stdout.Lines()
 	equal(t, strings.Join(printed, ""), `{"k":[1],"b":"AP8=","c":"10:00:00.5","j":{"x":[1]},"s":{"a":1,"b c":["é"]},"tags":["a b",null],"grid":[[1],[]]}`)
 }
