@@ -42,11 +42,11 @@ func (o Outline) Follows(old Outline) (dropped []string, _ *ChangedError) {
 	if added == nil {
 		return dropped, nil
 	}
-	reason := "a step is new, or its input is, so it lacks the rows that have been read\n  now: " + strings.Join(added, "\n  now: ")
-	for _, step := range dropped {
-		reason += "\n  would lose: " + step
+	reason := "a step is new or has another input, so it lacks the rows that have been read"
+	if dropped != nil {
+		reason += ", and the old one's state would be lost\n  was: " + strings.Join(dropped, "\n  was: ")
 	}
-	return nil, &ChangedError{reason}
+	return nil, changed("%s\n  now: %s", reason, strings.Join(added, "\n  now: "))
 }
 
 func (o Outline) keepsPlaces(old Outline) *ChangedError {

@@ -31,14 +31,18 @@ func TestAPipelineIsPausedAndReplacedWithItsWindowsOpen(t *testing.T) {
 		t.Errorf("a pause made %d restarts", p.Restarts)
 	}
 	conn.Submit("t", `{"k":1,"second":3,"note":"new"}`)
-	if _, err := conn.Try("CREATE OR REPLACE STREAMING TABLE s AS INSERT INTO sink SELECT k, COUNT(*) FROM t GROUP BY k, TUMBLE('1 hour')"); err == nil || !strings.Contains(err.Error(), "would lose: aggregate") {
+	if _, err := conn.Try("CREATE OR REPLACE STREAMING TABLE s AS INSERT INTO sink SELECT k, COUNT(*) FROM t GROUP BY k, TUMBLE('1 hour')"); err == nil || !strings.Contains(err.Error(), "was: aggregate") {
 		t.Errorf("a new window gave %v", err)
 	}
 	// The view is newer than the streaming table that comes to read it.
 	conn.SQL(`CREATE VIEW counts AS SELECT k, COUNT(*) AS n FROM t GROUP BY k, TUMBLE('1 minute');
 		CREATE OR REPLACE STREAMING TABLE s WITH (` + often + `) AS INSERT INTO sink SELECT k, n * 10 FROM counts WHERE n > 1`)
+	drained := c.Settle()
+	c.Router.Command(t, "drain", drained.Name).Run().WantSuccess()
+	drained.Stop()
+	c.Settle()
 	backup := filepath.Join(t.TempDir(), "weir.tar")
-	c.Nodes[0].Command(t, "backup", backup).Run().WantSuccess()
+	c.Router.Command(t, "backup", backup).Run().WantSuccess()
 	restored := cluster.Start(t, cluster.Options{Nodes: 1, Alone: true})
 	restored.Nodes[0].Command(t, "restore", backup).Run().WantSuccess()
 
@@ -88,6 +92,17 @@ func TestStoredTablesGainColumnsAndHaveViews(t *testing.T) {
 		c.Start()
 		conn = c.Connect(t)
 	}
-	conn.SQL("CREATE OR REPLACE VIEW narrow AS SELECT h FROM wide WHERE a = 3")
+	pg, _ := connectPG(t, c.Nodes[0])
+	for sql, want := range map[string]string{
+		"CREATE OR REPLACE VIEW narrow AS SELECT h FROM wide WHERE a = 3":               "CREATE VIEW",
+		"ALTER STREAMING TABLE totals PAUSE":                                            "ALTER STREAMING TABLE",
+		"INSERT INTO t SELECT a FROM wide":                                              "can only look rows up",
+		"INSERT INTO wide (a) SELECT k FROM t":                                          "exactly once",
+		"CREATE TABLE u (k INT) WITH (connector = grpc); INSERT INTO u SELECT k FROM t": "CREATE STREAMING TABLE",
+	} {
+		if tag, err := pg.Exec(t.Context(), sql); !strings.Contains(fmt.Sprint(tag, err), want) {
+			t.Errorf("%s gives %q, %v", sql, tag, err)
+		}
+	}
 	wantEqual(t, "the new view", conn.SQL("SELECT * FROM narrow"), `[{"h":"new"}]`)
 }

@@ -161,16 +161,19 @@ func testFailedPipeline(t *testing.T, c *cluster.Cluster) {
 
 func testRetention(t *testing.T, c *cluster.Cluster) {
 	conn := c.Connect(t)
-	for _, table := range []string{"unread", "for_failed", "for_slow"} {
+	for _, table := range []string{"unread", "for_failed", "for_slow", "for_paused"} {
 		conn.SQL("CREATE TABLE " + table + " (n INT) WITH ('connector' = 'grpc', 'key' = 'n', 'partitions' = '4', 'retention' = '1 second')")
 	}
 	conn.SQL(`CREATE STREAMING TABLE failed WITH ('connector' = 'grpc') AS SELECT n * n / n AS n FROM for_failed;
-		CREATE STREAMING TABLE slow WITH ('connector' = 'grpc', 'checkpoint.interval' = '1 hour') AS SELECT n FROM for_slow`)
+		CREATE STREAMING TABLE slow WITH ('connector' = 'grpc', 'checkpoint.interval' = '1 hour') AS SELECT n FROM for_slow;
+		CREATE STREAMING TABLE paused WITH ('connector' = 'grpc') AS SELECT n FROM for_paused;
+		ALTER STREAMING TABLE paused PAUSE`)
 	conn.Submit("for_failed", `{"n":0}`)
 	conn.Await("failed", hasStatus("failed"))
 	rows := numbered(`{"n":%d}`, 1, 101)
 	conn.Submit("for_failed", rows...)
 	conn.Submit("for_slow", rows...)
+	conn.Submit("for_paused", rows...)
 	dropped := func(table string) int64 { return sum(conn.Rows("SHOW PARTITIONS FROM "+table), "first_offset") }
 	awaitDropped := func(table string, count int64) {
 		t.Helper()
@@ -187,7 +190,7 @@ func testRetention(t *testing.T, c *cluster.Cluster) {
 		conn.Submit("unread", rows...)
 		awaitDropped("unread", 100*(round+1))
 	}
-	wantEqual(t, "rows dropped before they were read", []int64{dropped("for_failed"), dropped("for_slow")}, "[0 0]")
+	wantEqual(t, "rows dropped before they were read", []int64{dropped("for_failed"), dropped("for_slow"), dropped("for_paused")}, "[0 0 0]")
 	conn.SQL("ALTER TABLE unread SET ('retention' = '1 day')")
 	conn.Submit("unread", `{"n":-1}`)
 	wantRows(t, conn.Read("unread", 1), []string{`{"n":-1}`})

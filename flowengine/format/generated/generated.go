@@ -62,8 +62,9 @@ func (d *Decoder) Use(layout connector.Layout) {
 }
 
 func (d *Decoder) compute(in *format.Decoded) *format.Decoded {
-	cols, bad := d.out.Cols, append(d.out.Bad[:0], in.Bad...)
+	cols, bad := d.out.Cols, d.out.Bad[:0]
 	d.out, d.failed = *in, d.failed[:0]
+	bad = append(bad, in.Bad...)
 	d.out.Cols, d.out.Bad = cols, bad
 	for i, program := range d.programs {
 		if program == nil {

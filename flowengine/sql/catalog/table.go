@@ -191,11 +191,11 @@ func partitioningText(script *syntax.Script, by *syntax.Partitioning) string {
 func (t *Table) SQL(secrets Secrets) string {
 	columns := t.columnsSQL()
 	first := len(columns) - t.added
-	text := t.createSQL(slices.Clip(columns[:first]), secrets)
+	statements := []string{t.createSQL(slices.Clip(columns[:first]), secrets)}
 	for _, added := range columns[first:] {
-		text += "\nALTER TABLE " + t.script.Source(t.create.Name) + " ADD COLUMN " + added + ";"
+		statements = append(statements, "ALTER TABLE "+t.script.Source(t.create.Name)+" ADD COLUMN "+added+";")
 	}
-	return text
+	return strings.Join(statements, "\n")
 }
 
 func (t *Table) columnsSQL() (columns []string) {

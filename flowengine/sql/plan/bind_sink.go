@@ -24,7 +24,7 @@ func (p *Plan) written() []int {
 
 // inserted returns a query's rows with the written fields of a sink for their columns.
 func (b *binder) inserted(r relation, in *syntax.Insert, into *catalog.Table, written []int) (relation, error) {
-	sink := target{relation: relation{step: newScan(into).picked(written)}}
+	sink := target{step: newScan(into).picked(written)}
 	for _, i := range written {
 		sink.columns = append(sink.columns, relationColumn{table: into.Name, name: into.Fields[i].Name, at: in.Into.Span})
 	}

@@ -128,13 +128,14 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 // that its name stands for in FROM, if any.
 func (c *change) keep(name string, streaming bool, rows *catalog.Table) {
 	d, existed := c.view.Find(name)
-	if !existed || slices.Contains(c.drop, catalog.Fold(name)) {
+	switch {
+	case !existed || slices.Contains(c.drop, catalog.Fold(name)):
 		c.order++
 		d = registry.Definition{Name: name, ID: checkpoint.NewID(), Order: c.order, Streaming: streaming}
-	} else if slices.ContainsFunc(c.Uses(name), func(used string) bool { return c.orders[used] > d.Order }) {
+	case slices.ContainsFunc(c.Uses(name), func(used string) bool { return c.orders[used] > d.Order }):
 		c.order++ // A query that has been replaced may read what is newer.
 		d.Order = c.order
-	} else if !slices.Contains(c.Altered, catalog.Fold(name)) {
+	case !slices.Contains(c.Altered, catalog.Fold(name)):
 		c.orders[catalog.Fold(name)] = d.Order
 		return
 	}

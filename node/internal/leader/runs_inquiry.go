@@ -83,6 +83,8 @@ func (l *Leader) openInquiry(ctx context.Context, flow string) (inquiry, error) 
 	d, err := router.FindFlow(v, flow)
 	if err != nil {
 		return inquiry{}, err
+	} else if d.Paused {
+		return inquiry{}, status.Errorf(codes.Aborted, "the flow %s is paused\n  Its commands and runs are kept: ask again after ALTER FLOW %[1]s RESUME", d.Name)
 	}
 	inbox, _ := v.Find(runs.Inbox(d.Name))
 	p, started := l.pipelines.Find(d.ID)

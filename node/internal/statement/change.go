@@ -100,11 +100,12 @@ func (a *application) addColumn(s *syntax.AddColumn) error {
 		return a.script.Errorf(s.Name, "add it to the select list, with CREATE OR REPLACE STREAMING TABLE", "%s is a streaming table, whose query gives its columns", s.Name.Text).Coded(sqlstate.WrongObjectType)
 	}
 	old, err := a.table(s.Name, nil)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if a.checkNotInbox(s.Name) != nil {
+	case a.checkNotInbox(s.Name) != nil:
 		return a.script.Errorf(s.Name, "", "%s is the inbox of a flow, whose columns are fixed", s.Name.Text)
-	} else if s.IfNotExists && old.HasColumn(s.Column.Name.Text) {
+	case s.IfNotExists && old.HasColumn(s.Column.Name.Text):
 		a.done("There is already a column named", s.Column.Name)
 		return nil
 	}

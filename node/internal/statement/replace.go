@@ -87,8 +87,7 @@ func (a *application) succeeds(at syntax.Name, old, p *plan.Plan) error {
 		reason = changed.Reason
 	case p.Partitions != old.Partitions:
 		reason = "its 'partitions' cannot change"
-	case p.Log != nil && !(reflect.DeepEqual(p.Log.Log, old.Log.Log) && extends(p.Log.Fields, old.Log.Fields)),
-		p.Stored != nil && !(sameKeys(p, old) && extends(p.Stored.Fields[:width(p)], old.Stored.Fields[:width(old)])):
+	case !takesRows(p, old):
 		reason = "the rows that it holds would no longer fit: its columns, their types, its key and its partitions must stay, and new columns go last"
 	}
 	if reason != "" {
@@ -100,6 +99,14 @@ func (a *application) succeeds(at syntax.Name, old, p *plan.Plan) error {
 	}
 	a.Altered = append(a.Altered, catalog.Fold(p.Name.Text))
 	return nil
+}
+
+// takesRows reports whether the log or the stored table of an old plan, if it has one, is fit for a new one.
+func takesRows(p, old *plan.Plan) bool {
+	if p.Log != nil {
+		return reflect.DeepEqual(p.Log.Log, old.Log.Log) && extends(p.Log.Fields, old.Log.Fields)
+	}
+	return p.Stored == nil || sameKeys(p, old) && extends(p.Stored.Fields[:width(p)], old.Stored.Fields[:width(old)])
 }
 
 func extends(fields, old []column.Field) bool {

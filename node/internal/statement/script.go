@@ -145,11 +145,12 @@ func (a *application) done(what string, name syntax.Name) {
 // error unless that is allowed.
 func (a *application) free(name syntax.Name, allowed bool) (bool, error) {
 	what := "a table"
-	if a.Index(name.Text) != nil {
+	switch {
+	case a.Index(name.Text) != nil:
 		what = "an index"
-	} else if a.View(name.Text) != nil {
+	case a.View(name.Text) != nil:
 		what = "a view"
-	} else if !a.has(name.Text) {
+	case !a.has(name.Text):
 		return true, nil
 	}
 	if allowed {

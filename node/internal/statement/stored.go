@@ -55,7 +55,8 @@ func (c Catalog) stored(script *syntax.Script, name syntax.Name, others []string
 	if t := c.Stored(name.Text); t != nil {
 		return t, nil
 	}
-	hint, what := "a table is stored in the cluster if it has no 'connector'", ""
+	var what string
+	hint := "a table is stored in the cluster if it has no 'connector'"
 	if p := c.Pipeline(name.Text); p != nil {
 		what = "a streaming table that writes to " + p.Connector
 	} else if t := c.Table(name.Text); t != nil {

@@ -40,6 +40,8 @@ func (o object) relkind() string {
 	switch {
 	case o.index != nil:
 		return "i"
+	case o.table.Kind == "view":
+		return "v"
 	case len(o.table.Partitions) > 0:
 		return "p"
 	default:
