@@ -161,7 +161,7 @@ func (s *splits) finish(sp *split, o outcome, now time.Time) (before int64) {
 	}
 	sp.line, sp.hadRows = sp.line+int64(o.lines), sp.hadRows || o.rows > 0
 	if s.latest = max(s.latest, o.latest); sp.vacancy != nil && !wasEnded {
-		sp.vacancy.follow(sp, o, now)
+		sp.tellVacancy(o, now)
 	}
 
 	if sp.busy == 0 && (sp.ended || !sp.quiet()) {

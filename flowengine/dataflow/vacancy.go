@@ -39,8 +39,9 @@ func linkVacancies(all []*split) {
 	}
 }
 
-// follow tells a vacancy of a chunk of one of its source's splits.
-func (vacancy *split) follow(sp *split, o outcome, now time.Time) {
+// tellVacancy passes on what one of the split's chunks found.
+func (sp *split) tellVacancy(o outcome, now time.Time) {
+	vacancy := sp.vacancy
 	if !o.empty {
 		vacancy.watermark, vacancy.idle = max(vacancy.watermark, sp.watermark), false
 		// Rows may be there already until the source has looked again.

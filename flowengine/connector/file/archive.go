@@ -41,7 +41,7 @@ var Compressions = map[string]*Compression{
 			return string(first) == "\x28\xb5\x2f\xfd" || len(first) == 4 && first[0]>>4 == 5 && string(first[1:]) == "\x2a\x4d\x18" // A frame, or one to skip.
 		},
 		reader: func(r io.Reader) (io.Reader, error) {
-			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxWindow))
+			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(MaxWindow))
 		},
 		writer: func() compressor {
 			w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(2<<20)) // The options are valid.

@@ -39,7 +39,9 @@ func TestEachChunkCanBeRestoredAfter(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(head + rows)
 	must(t, err)
 	for _, kind := range []string{"", "gzip", "zstd"} {
-		for text, encoding := range map[string]string{head + rows: "", wide: "", strings.ReplaceAll(head+rows, "é", "\xe9"): "windows-1252"} {
+		for text, encoding := range map[string]string{
+			head + rows: "", wide: "", strings.ReplaceAll(head+rows, "\n", "\r"): "", strings.ReplaceAll(head+rows, "é", "\xe9"): "windows-1252",
+		} {
 			// Archives that are joined are one.
 			write(t, "a", pack(t, kind, text[:100])+pack(t, kind, text[100:]))
 			source, got := Source{Path: "a", Framing: notes, Encoding: encoding}, ""

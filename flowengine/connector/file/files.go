@@ -66,7 +66,8 @@ func (f Files) Check(path string) error {
 	if store.IsS3(path) && f.onCluster() {
 		_, err := f.grantFor(path)
 		return err
-	} else if f.none {
+	}
+	if f.none {
 		return fmt.Errorf("SQL may reach no files on this cluster, and so not %q: start the nodes with --files DIR", path)
 	} else if f.root == nil {
 		return nil

@@ -2,8 +2,8 @@ package file
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"

@@ -88,18 +88,18 @@ func (f Files) startAfresh() string {
 
 // Open implements connector.Source.
 func (s Source) Open(saved map[string][]byte) (splits []connector.Split, _ error) {
-	all, err := s.open(saved)
+	files, err := s.list()
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.open(files, saved)
 	for _, split := range all {
 		splits = append(splits, split)
 	}
 	return splits, err
 }
 
-func (s Source) open(saved map[string][]byte) ([]*split, error) {
-	files, err := s.list()
-	if err != nil {
-		return nil, err
-	}
+func (s Source) open(files map[string]fs.FileInfo, saved map[string][]byte) ([]*split, error) {
 	positions := map[string]position{}
 	var gone []goneFile
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
@@ -138,7 +138,8 @@ func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
 	at, err := decodePosition(name, saved)
 	if err != nil {
 		return nil, err
-	} else if name == connector.Vacancy {
+	}
+	if name == connector.Vacancy {
 		return vacancy{}, nil
 	} else if store.IsS3(name) {
 		_, key := splitS3(name)

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -59,13 +60,13 @@ func (s *split) seek(offset int64) (err error) {
 
 // textFrom returns the open file as UTF-8, and the archive that it is, if it is one.
 func (s *split) textFrom(offset int64) (io.Reader, *archive, error) {
-	raw, first := io.NewSectionReader(s.file, 0, s.at.Size), make([]byte, 4)
+	raw, first := io.NewSectionReader(s.file, 0, s.at.Size), make([]byte, minRead)
 	n, err := raw.ReadAt(first, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, nil, err
 	}
-	a := openArchive(s.name, first[:n], raw)
-	if a == nil && s.isUTF8(first[:n]) {
+	a := openArchive(s.name, first[:min(n, 4)], raw)
+	if a == nil && s.isUTF8(first[:n]) && !s.hasReturns(first[:n]) {
 		return io.NewSectionReader(s.file, offset, s.at.Size-offset), nil, nil
 	}
 	text := &lazyText{split: s, raw: raw}
@@ -85,8 +86,11 @@ func (s *split) isUTF8(first []byte) bool {
 
 // lazyText decodes bytes by their first, which it does not read until it is read itself.
 type lazyText struct {
-	split     *split
-	raw, text io.Reader
+	split *split
+	raw   io.Reader
+	text  *bufio.Reader
+	// returns says that lines end in a carriage return, which is read as a newline.
+	returns bool
 }
 
 func (t *lazyText) Read(p []byte) (int, error) {
@@ -101,10 +105,24 @@ func (t *lazyText) Read(p []byte) (int, error) {
 			decoder = named.NewDecoder()
 		}
 		if t.text = buffered; !t.split.isUTF8(first) {
-			t.text = transform.NewReader(buffered, unicode.BOMOverride(decoder))
+			t.text = bufio.NewReader(transform.NewReader(buffered, unicode.BOMOverride(decoder)))
 		}
+		if first, err = t.text.Peek(minRead); err != nil && !errors.Is(err, io.EOF) {
+			return 0, err
+		}
+		t.returns = t.split.hasReturns(first)
 	}
-	return t.text.Read(p)
+	n, err := t.text.Read(p)
+	if t.returns {
+		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	}
+	return n, err
+}
+
+// hasReturns reports whether the first line of records ends in a carriage return alone, as Excel's may on a Mac.
+func (s *split) hasReturns(first []byte) bool {
+	end := bytes.IndexAny(first, "\r\n")
+	return s.Framing != nil && end >= 0 && end+1 < len(first) && first[end] == '\r' && first[end+1] != '\n'
 }
 
 // checksum returns the size and sum of what the open file now has before the position.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/internal/store"
 )
 
 // watched is a Source that has a Watch. It is a connector.Tended.
@@ -22,7 +24,11 @@ type watched struct {
 // Open implements connector.Source. It gives only the files that have something to read, so
 // that workers have no cost for the others.
 func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
-	all, err := w.open(saved)
+	files, err := w.listInOrder(saved)
+	if err != nil {
+		return nil, err
+	}
+	all, err := w.open(files, saved)
 	splits := []connector.Split{vacancy{}}
 	w.done, w.looked = map[string]position{}, time.Now()
 	for _, s := range all {
@@ -35,12 +41,35 @@ func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
 	return splits, err
 }
 
+// listInOrder lists no new file without those that came before it, whose rows it would make
+// late. A listing may see one file that comes while it runs and miss an earlier one, so a
+// second finds when those began, and the new files from then on wait for the next look.
+func (w *watched) listInOrder(saved map[string][]byte) (map[string]fs.FileInfo, error) {
+	first, err := w.list()
+	if err != nil || store.IsS3(w.Path) {
+		return first, err
+	}
+	files, err := w.list()
+	now := time.Now()
+	cutoff := now
+	for name, info := range files {
+		// A file that keeps an old time says nothing of when it came.
+		if at := info.ModTime(); first[name] == nil && at.Before(cutoff) && now.Sub(at) < time.Minute {
+			cutoff = at
+		}
+	}
+	maps.DeleteFunc(files, func(name string, info fs.FileInfo) bool {
+		return saved[name] == nil && (first[name] == nil || !info.ModTime().Before(cutoff) && info.ModTime().Before(now))
+	})
+	return files, err
+}
+
 // largeArchive is the size of one that is not worth reading up to its position again, as a new attempt must.
 const largeArchive = 4 << 20
 
 // Tend implements connector.Tended.
-func (w *watched) Tend(ctx context.Context, committed map[string][]byte) (survey connector.Survey, _ error) {
-	if time.Since(w.looked) < w.Watch || ctx.Err() != nil {
+func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey connector.Survey, _ error) {
+	if time.Since(w.looked) < w.Watch {
 		return survey, nil
 	}
 	w.looked = time.Now()
@@ -48,15 +77,19 @@ func (w *watched) Tend(ctx context.Context, committed map[string][]byte) (survey
 	if err != nil {
 		return survey, err
 	}
+	mayWait := false
 	for name, saved := range committed {
 		at, err := decodePosition(name, saved)
 		switch info := files[name]; {
 		case err != nil:
 			return survey, err
-		case at.End || at.Held:
-			survey.Changed = survey.Changed || info != nil && !at.isOf(info) || at.Held && (info == nil || !w.isGrowing(info))
-		case at.Packed != 0 && at.Size > largeArchive:
-			return connector.Survey{}, nil
+		case at.Held && (info == nil || !at.isOf(info) || !w.isGrowing(info)):
+			// This cannot wait for an archive, which may itself be waiting for the watermark.
+			return connector.Survey{Changed: true}, nil
+		case at.End:
+			survey.Changed = survey.Changed || info != nil && !at.isOf(info)
+		case !at.Held && at.Packed != 0 && at.Size > largeArchive:
+			mayWait = true
 		}
 		delete(files, name)
 	}
@@ -64,6 +97,7 @@ func (w *watched) Tend(ctx context.Context, committed map[string][]byte) (survey
 		at, known := w.done[name]
 		survey.Changed = survey.Changed || !known || !at.isOf(info)
 	}
+	survey.Changed = survey.Changed && !mayWait
 	return survey, nil
 }
 

@@ -87,9 +87,10 @@ func (c *converter) plainNumber(text []byte) ([]byte, error) {
 			}
 		}
 		b := text[0]
-		if b == point {
+		switch b {
+		case point:
 			b, inFraction = '.', true
-		} else if b == '.' {
+		case '.':
 			return nil, errGrouping
 		}
 		out, text = append(out, b), text[1:]
@@ -144,8 +145,7 @@ func (c *converter) yearFirst(text []byte) []byte {
 		month, day = day, month
 	}
 	out := append(append(c.respelled[:0], rest[:4]...), '-')
-	out = append(append(append(out, month...), '-'), day...)
-	c.respelled = append(out, bytes.TrimPrefix(rest[4:], []byte(","))...)
+	c.respelled = append(append(append(append(out, month...), '-'), day...), bytes.TrimPrefix(rest[4:], []byte(","))...)
 	return c.respelled
 }
 

@@ -123,6 +123,14 @@ func TestDoubtNamesItsLineAndAnOptionThatSettlesIt(t *testing.T) {
 	}
 }
 
+func TestQuotesTellEmptyTextFromNullUnlessAllFieldsHaveThem(t *testing.T) {
+	for head, want := range map[string]string{"c0,c1": "2:|a|", `"c0","c1"`: "2:|a|NULL"} {
+		if got := read(Table{Fields: texts(2)}, head+"\n\"a\",\"\"", 1); !slices.Equal(got, []string{want}) {
+			t.Errorf("under %s, got %q", head, got)
+		}
+	}
+}
+
 func TestAGroupNeedsItsDigits(t *testing.T) {
 	got := read(Table{sales[:1], Options{Thousands: ",", Delimiter: ';'}}, "order_id\n1,5\n12,34,567\n", 1)
 	if len(got) != 2 || !strings.Contains(got[0], "'csv.thousands'") || got[1] != "3:|1234567" {

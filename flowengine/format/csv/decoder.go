@@ -59,7 +59,7 @@ func (d *Decoder) Decode(data []byte) *format.Decoded {
 		} else if data[at+size-1] == '\n' {
 			out.Newlines++
 		}
-		if at += size; r.size == len(text) && r.blank() || d.isHeader(text) {
+		if at += size; r.size == len(text) && d.layout.blank(r) || d.isHeader(text) {
 			continue
 		}
 		if r.escaped && r.fault == sound {
@@ -146,6 +146,7 @@ func (d *Decoder) convert() (name, reason string) {
 			if f = fields[place]; l.padded && !f.quoted {
 				f.text = bytes.TrimRight(f.text, " ")
 			}
+			f.quoted = f.quoted && (!l.allQuoted || len(f.text) > 0)
 		}
 		if err := c.convert(f, l.delimiter); err != nil {
 			for _, done := range d.converters[:i] {

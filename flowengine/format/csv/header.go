@@ -126,6 +126,7 @@ func (t Table) try(data []byte, delimiter byte, final bool) (c candidate, known 
 	}
 	c.end, c.header = r.size, bytes.Clone(trimLineEnd(data[:r.size]))
 	c.padded = c.padded && len(r.fields) > 1 && bytes.Count(c.header, []byte{delimiter, ' '}) >= len(r.fields)-1
+	c.allQuoted = len(r.fields) > 1 && !slices.ContainsFunc(r.fields, func(f field) bool { return !f.quoted })
 	exact, loose := map[string][]int{}, map[string][]int{}
 	for i, f := range r.fields {
 		name := string(bytes.TrimSpace(f.text))
@@ -163,7 +164,7 @@ func trimLineEnd(line []byte) []byte {
 
 // accept returns the layout that a header gives, unless something about it is in doubt.
 func (t Table) accept(data []byte, first, c candidate) (connector.Layout, int, error) {
-	if reason := cmp.Or(loneReturn(c.header), t.whyUnfit(c)); reason != "" {
+	if reason := t.whyUnfit(c); reason != "" {
 		return nil, 0, fmt.Errorf("%d: %s", c.line, reason)
 	}
 	// A title is passed over, and a row must not be. Only a value that is not text tells one from the other.
@@ -208,13 +209,6 @@ func (t Table) whyUnfit(c candidate) string {
 	return ""
 }
 
-func loneReturn(line []byte) string {
-	if before, _, found := bytes.Cut(trimLineEnd(line), []byte("\r")); found && bytes.Count(before, []byte(`"`))%2 == 0 {
-		return `the lines end in a carriage return alone; convert them, as with tr '\r' '\n'`
-	}
-	return ""
-}
-
 func (t Table) whyNoHeader(line []byte) string {
 	switch {
 	case bytes.HasPrefix(line, []byte("PK\x03\x04")):
@@ -226,7 +220,7 @@ func (t Table) whyNoHeader(line []byte) string {
 	case bytes.HasPrefix(line, []byte(`{"`)):
 		return "no header was found, and this looks like JSON: set 'format' = 'json'"
 	}
-	return cmp.Or(loneReturn(line), fmt.Sprintf("no header was found: none of the first %d lines names a column of the table, and this one is %.80q. "+
+	return fmt.Sprintf("no header was found: none of the first %d lines names a column of the table, and this one is %.80q. "+
 		"If the file has none, %s. If its separator is none of , ; | and tab, set 'csv.delimiter'. If the header comes later, set 'csv.skip_lines'",
-		HeaderLines, trimLineEnd(line), goByPosition))
+		HeaderLines, trimLineEnd(line), goByPosition)
 }

@@ -11,6 +11,8 @@ type layout struct {
 	noQuotes  bool
 	// padded says that spaces around a field are no part of it.
 	padded bool
+	// allQuoted says that every field has quotes, which then do not tell empty text from NULL.
+	allQuoted bool
 	// header is nil if there is none.
 	header []byte
 	// places has the index of each column's field, or -1.
@@ -151,9 +153,9 @@ func closingQuote(data []byte, from int) (at int, doubled bool) {
 }
 
 // blank reports whether a record is an empty row, as spreadsheets leave them.
-func (r *record) blank() bool {
+func (l *layout) blank(r *record) bool {
 	for _, f := range r.fields {
-		if f.quoted || len(f.text) > 0 && (f.text[0] > ' ' || len(bytes.TrimSpace(f.text)) > 0) {
+		if f.quoted && !l.allQuoted || len(f.text) > 0 && (f.text[0] > ' ' || len(bytes.TrimSpace(f.text)) > 0) {
 			return false
 		}
 	}

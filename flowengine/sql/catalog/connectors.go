@@ -75,7 +75,7 @@ var connectors = map[string]connectorKind{
 		},
 	},
 	"kafka": {
-		options: append(slices.Collect(maps.Keys(kafkaOptions)), "key", "compression"),
+		options: append(slices.Collect(maps.Keys(kafkaOptions)), "key"),
 		check:   checkKafka,
 		source: func(t *Table, wanted []bool, h Host) connector.Source {
 			return kafka.NewSource(t.Kafka, h.kafka(), kafka.Reading{
@@ -191,7 +191,8 @@ func (s Settings) Place() string {
 	if s.Kafka.Topic != "" {
 		// Brokers change their addresses. The topic's id, which positions have, tells clusters apart.
 		return fmt.Sprintf("%s %q", s.Connector, s.Kafka.Topic)
-	} else if s.Path == "" {
+	}
+	if s.Path == "" {
 		return s.Connector
 	} else if store.IsS3(s.Path) {
 		return fmt.Sprintf("%s %q", s.Connector, strings.TrimSuffix(s.Path, "/"))

@@ -53,6 +53,13 @@ var kafkaOptions = map[string]option{
 			return choose(&s.Kafka.AtLeastOnce, strings.ReplaceAll(v, "-", "_"), map[string]bool{"exactly_once": false, "at_least_once": true})
 		},
 	},
+	"compression": {
+		writing, "`'none'`, the default, `'gzip'`, `'snappy'`, `'lz4'` or `'zstd'`.",
+		func(s *Settings, v string) error {
+			s.Compression = strings.ToLower(v) // Files have this option too.
+			return choose(&s.Kafka.Compression, v, kafka.Compressions)
+		},
+	},
 	"transaction.timeout": {
 		writing, "How long publishing one epoch may take. 1 minute by default.",
 		func(s *Settings, v string) error {

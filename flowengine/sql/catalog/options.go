@@ -101,13 +101,6 @@ var commonOptions = map[string]option{
 		either, "`'json'`, which is the default, `'csv'`, or for a sink `'debezium_json'`.",
 		func(s *Settings, v string) error { return chooseKey(&s.Format, v, formats) },
 	},
-	"compression": {
-		writing, "`'none'`, the default, `'gzip'` or `'zstd'`, and for Kafka also `'snappy'` or `'lz4'`.",
-		func(s *Settings, v string) error {
-			s.Compression = strings.ToLower(v)
-			return choose(&s.Kafka.Compression, v, kafka.Compressions)
-		},
-	},
 	"key": {
 		either, "The columns, with commas between, whose hash picks a row's partition in a `grpc` table or a `kafka` sink.",
 		func(s *Settings, _ string) error { s.Kafka.Keyed = true; return nil }, // It is checked against the columns.
