@@ -231,13 +231,14 @@ func testReadOnlySQL(t *testing.T, s *cluster.Server, secrets cluster.Secrets) {
 			"INSERT INTO kept VALUES (2, 2)", "UPDATE kept SET v = 2", "DELETE FROM kept", "TRUNCATE kept", "COPY kept FROM STDIN",
 			"CREATE TABLE t (n INT)", "CREATE INDEX i ON kept (v)", "DROP INDEX by_v", "DROP TABLE kept", "DROP STREAMING TABLE copied",
 			"CREATE STREAMING TABLE s WITH ('connector' = 'grpc') AS SELECT n FROM events", "ALTER STREAMING TABLE copied SET ('followers' = '1')",
+			"ALTER STREAMING TABLE copied PAUSE", "ALTER TABLE kept ADD w INT", "CREATE VIEW w AS SELECT 1 AS n",
 			"SHOW TABLES; DROP TABLE kept", "SET default_transaction_read_only = off; DELETE FROM kept",
 		} {
 			if got := run(sql); !strings.Contains(got, "the token is read-only") {
 				t.Errorf("%s by %s: %s", sql, way, got)
 			}
 		}
-		const reads = "SELECT * FROM kept; SHOW NODES; SHOW CREATE TABLE kept; SHOW INDEXES FROM kept; EXPLAIN SELECT n FROM events"
+		const reads = "SET default_transaction_read_only = on; BEGIN; COMMIT; RESET ALL; SHOW VIEWS; SELECT * FROM kept; SHOW NODES; SHOW CREATE TABLE kept; SHOW INDEXES FROM kept; EXPLAIN SELECT n FROM events"
 		if got := run(reads); got != "" && got != "<nil>" && !strings.HasSuffix(got, `{"end":true}`+"\n") {
 			t.Errorf("reads by %s: %s", way, got)
 		}

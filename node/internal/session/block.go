@@ -60,12 +60,13 @@ func (s *session) Sync() front.Block {
 
 // allow refuses a statement that the block, or the token, does not allow.
 func (s *session) allow(node syntax.Statement) error {
-	if s.block == front.Failed {
+	switch {
+	case s.block == front.Failed:
 		return errFailedBlock
-	} else if s.client.ReadOnly && !onlyReads(node) {
+	case s.client.ReadOnly && !onlyReads(node):
 		command, _ := commandOf(node)
 		return sqlstate.Errorf(sqlstate.InsufficientPrivilege, "cannot execute %s: %v", command, secure.ErrReadOnly)
-	} else if s.readOnly && !onlyReads(node) {
+	case s.readOnly && !onlyReads(node):
 		command, _ := commandOf(node)
 		return sqlstate.Errorf(readOnlyTransaction, "cannot execute %s in a read-only transaction", command)
 	}

@@ -16,8 +16,8 @@ func (s *session) command(script *syntax.Script, node syntax.Statement, out fron
 	case *syntax.Rollback:
 		return s.endBlock("ROLLBACK", out)
 	}
-	if err := s.allow(node); err != nil {
-		return err
+	if s.block == front.Failed {
+		return errFailedBlock
 	}
 	var command string
 	switch n := node.(type) {
