@@ -23,6 +23,7 @@ var (
 
 	nodeStatus  = describe("node_status", "1 for the status that SHOW NODES gives a node.", "node", "status")
 	phase       = describe("pipeline_status", "1 for the status that the pipeline has.", "pipeline", "status")
+	waiting     = describe("pipeline_waiting", "1 if it is recovering, or paused without having been told to.", "pipeline")
 	restarts    = describe("pipeline_restarts_total", "Times that it has started again from a checkpoint.", "pipeline")
 	rowsIn      = describe("pipeline_rows_in_total", "Rows read, late and bad ones too.", "pipeline")
 	rowsOut     = describe("pipeline_rows_out_total", "Rows written to the sink.", "pipeline")
@@ -71,6 +72,7 @@ func (out metrics) pipeline(name string, s dataflow.Status) {
 	for _, p := range []dataflow.Phase{dataflow.Recovering, dataflow.Running, dataflow.Paused, dataflow.Failed, dataflow.Finished} {
 		out.flag(phase, s.Phase == p, name, string(p))
 	}
+	out.flag(waiting, s.Phase == dataflow.Recovering || s.Phase == dataflow.Paused && s.Reason != "", name)
 	for desc, count := range map[*prometheus.Desc]int64{restarts: int64(s.Restarts), rowsIn: s.In, rowsOut: s.Out, rowsLate: s.Late, rowsBad: s.Bad, rowsSkipped: s.Skipped} {
 		out.counter(desc, float64(count), name)
 	}

@@ -55,7 +55,7 @@ tests:
       - {series: 'weir_leader{job="weir"}', values: 1x20}
       - {series: 'weir_pipeline_status{job="weir", pipeline="well", status="running"}', values: 1x20}
       - {series: 'weir_pipeline_status{job="weir", pipeline="well", status="failed"}', values: 0x20}
-      - {series: 'weir_pipeline_status{job="weir", pipeline="well", status="recovering"}', values: 0x17 1 1 1}
+      - {series: 'weir_pipeline_waiting{job="weir", pipeline="well"}', values: 0x17 1 1 1}
       - {series: 'weir_pipeline_status{job="weir", pipeline="ill", status="failed"}', values: 1x20}
       - {series: 'weir_pipeline_restarts_total{job="weir", pipeline="well"}', values: 7x10 8x9}
       - {series: 'weir_pipeline_restarts_total{job="weir", pipeline="ill"}', values: 0+1x20}
@@ -91,8 +91,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'weir_leader{job="weir"}', values: 1x6}
-      - {series: 'weir_pipeline_status{job="weir", instance="a", pipeline="p", status="paused"}', values: 1 1 1 stale}
-      - {series: 'weir_pipeline_status{job="weir", instance="b", pipeline="p", status="recovering"}', values: _ _ _ 1 1 1 1}
+      - {series: 'weir_pipeline_waiting{job="weir", instance="a", pipeline="p"}', values: 1 1 1 stale}
+      - {series: 'weir_pipeline_waiting{job="weir", instance="b", pipeline="p"}', values: _ _ _ 1 1 1 1}
       - {series: 'weir_pipeline_restarts_total{job="weir", instance="a", pipeline="p"}', values: 90 90 90 stale}
       - {series: 'weir_pipeline_restarts_total{job="weir", instance="b", pipeline="p"}', values: _ _ _ 91 91 91 91}
     promql_expr_test:

@@ -62,11 +62,11 @@ groups:
           description: SHOW STREAMING TABLES has the error. Mend the cause, and ALTER it to start it again.
 
       - alert: WeirPipelineStuck
-        expr: max by (job, pipeline) (weir_pipeline_status{job="weir", status=~"recovering|paused"}) == 1
+        expr: max by (job, pipeline) (weir_pipeline_waiting{job="weir"}) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.pipeline }} has been recovering or paused for five minutes."
+          summary: "{{ $labels.pipeline }} has been recovering or waiting for memory for five minutes."
           description: SHOW STREAMING TABLES says what it waits for.
 
       - alert: WeirPipelineRestarting
