@@ -24,7 +24,7 @@ type dataDir string
 
 // lock keeps other processes out. The system lets go of it when the process dies.
 func (d dataDir) lock() (*flock.Flock, error) {
-	if err := disk.MakeDir(string(d)); err != nil {
+	if err := disk.MakePrivateDir(string(d)); err != nil {
 		return nil, fmt.Errorf("cannot use %s as the data directory: %w", d, err)
 	} else if _, err := d.cluster(); errors.Is(err, checkpoint.ErrNewer) {
 		return nil, err

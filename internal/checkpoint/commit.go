@@ -117,7 +117,7 @@ func (f CommitFile) Commit(next Commit) error {
 	if last.Sequence+1 != next.Sequence {
 		return ErrFenced
 	}
-	if err := disk.MakeDir(filepath.Dir(string(f))); err != nil {
+	if err := disk.MakePrivateDir(filepath.Dir(string(f))); err != nil {
 		return err
 	}
 	return disk.Replace(string(f), next.Encode())

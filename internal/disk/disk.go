@@ -23,15 +23,20 @@ func SyncDir(dir string) error {
 }
 
 // MakeDir creates a directory and its parents, durably.
-func MakeDir(dir string) error {
+func MakeDir(dir string) error { return makeDir(dir, 0o777) }
+
+// MakePrivateDir is MakeDir for one that only its owner and group may enter.
+func MakePrivateDir(dir string) error { return makeDir(dir, 0o770) }
+
+func makeDir(dir string, mode fs.FileMode) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return os.MkdirAll(dir, 0o777)
+		return os.MkdirAll(dir, mode)
 	}
 	parent := filepath.Dir(filepath.Clean(dir))
 	if err := MakeDir(parent); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(dir, mode); err != nil {
 		return err
 	}
 	return SyncDir(parent)

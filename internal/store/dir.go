@@ -15,7 +15,7 @@ type Dir string
 
 // Create implements Store.
 func (d Dir) Create(name string) (io.WriteCloser, error) {
-	if err := disk.MakeDir(string(d)); err != nil {
+	if err := disk.MakePrivateDir(string(d)); err != nil {
 		return nil, err
 	}
 	f, err := os.OpenFile(d.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
