@@ -65,11 +65,12 @@ func (p *partial) Process(b *Batch) error {
 		if call.Guard != NoArg {
 			rows = p.notNull(b.Cols[call.Guard], all)
 		}
-		if call.Arg == NoArg {
+		switch {
+		case call.Arg == NoArg:
 			p.accs.all[i].update(p.groups, p.entries, nil, rows)
-		} else if call.Distinct {
+		case call.Distinct:
 			p.addDistinct(i, b.Cols[call.Arg:call.Arg+1], rows)
-		} else {
+		default:
 			p.accs.all[i].update(p.groups, p.entries, b.Cols[call.Arg], rows)
 		}
 	}

@@ -13,8 +13,10 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector"
+	"github.com/weirstream/weir/flowengine/connector/file"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/format/csv"
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
@@ -106,6 +108,9 @@ func limitList() string {
 		tableRow("Elements and fields in a line of JSON", humanize.Comma(jsonl.MaxParts)) +
 		tableRow("Arrays and structs, one inside another", humanize.Comma(column.MaxNesting)) +
 		tableRow("The fields of one type, at all depths", humanize.Comma(column.MaxFields)) +
+		tableRow("A quoted field of CSV", fmt.Sprint(csv.MaxQuoted>>20, " MiB")) +
+		tableRow("The lines within which a CSV's header stands", humanize.Comma(csv.HeaderLines)) +
+		tableRow("The window of a zstd file", fmt.Sprint(file.MaxWindow>>20, " MiB")) +
 		tableRow("A script", "16 MiB") +
 		tableRow("Nesting of parentheses, subqueries, calls and `CASE`", humanize.Comma(syntax.MaxDepth)) +
 		tableRow("The height of a statement's tree, as in `a + b + c + …`", humanize.Comma(syntax.MaxHeight)) +

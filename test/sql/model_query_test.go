@@ -25,7 +25,7 @@ func (m *model) streamInput(depth int) relation {
 			other = m.windowedInput(m.window(), 0)
 		}
 		return m.subquery(m.union(m.narrow(m.streamInput(depth-1), false), m.narrow(other, false)))
-	case m.oneIn(3):
+	case m.oneIn(3): //nolint:gocritic // Each draws again.
 		return m.subquery(m.stream(depth - 1))
 	default:
 		return m.streamJoin(m.streamInput(depth-1), m.subquery(m.stream(depth-1)))

@@ -38,7 +38,9 @@ func (m *model) rank(r relation, function string, limit int64) relation {
 	}
 	var rows []row
 	// A window that an outer join has made NULL is still a window of its own.
-	for _, same := range groupBy(r.rows, func(row row) string { return fmt.Sprint(evaluate(keys, row), map[bool]int64{true: row.time}[r.window != nil]) }) {
+	for _, same := range groupBy(r.rows, func(row row) string {
+		return fmt.Sprint(evaluate(keys, row), map[bool]int64{true: row.time}[r.window != nil])
+	}) {
 		slices.SortFunc(same, func(a, b row) int { return compareBy(order, a, b) })
 		number := int64(0)
 		for i, row := range same {

@@ -66,9 +66,10 @@ func (d *Debezium) Encode(dst []byte, b *column.Batch) []byte {
 		if d.Updating {
 			change = operator.Change(b.Cols[2*d.Columns].Ints[row])
 		}
-		if change == operator.Created {
+		switch change {
+		case operator.Created:
 			before = null
-		} else if change == operator.Deleted {
+		case operator.Deleted:
 			after = null
 		}
 		dst = append(append(dst, `{"before":`...), before...)

@@ -218,9 +218,10 @@ func (a *aggregating) bindValue(value syntax.Expr) (*expr.Expr, error) {
 }
 
 func (a *aggregating) bindConstant(e syntax.Expr) error {
-	if a.second == oneHalf {
+	switch a.second {
+	case oneHalf:
 		a.Fraction = 0.5
-	} else if a.second == aSeparator {
+	case aSeparator:
 		a.Separator = ","
 	}
 	if e == nil {

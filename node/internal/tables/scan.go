@@ -68,7 +68,7 @@ func (h *Host) scan(ctx context.Context, s scanning, task stored.Task, recipe []
 	}
 	if s.whole {
 		r.writing.Lock()
-		r.writing.Unlock() //nolint:staticcheck,gocritic // What held it has been applied.
+		r.writing.Unlock() //nolint:staticcheck // What held it has been applied.
 	}
 	rows := s.spans
 	if s.index != "" {
