@@ -50,6 +50,32 @@ def generated(rows: int, seed: int) -> Path:
     return folder
 
 
+def as_csv(data: Path, extension: str) -> Path:
+    """Returns a copy of some tables as CSV, compressed as the extension says."""
+    folder = data.with_name(f"{data.name}-{extension}")
+    for name in TABLES:
+        if not (folder / name).exists():
+            partial = folder / f"{name}.partial"
+            partial.mkdir(parents=True, exist_ok=True)
+            for file in (data / name).iterdir():
+                copy = f"COPY (FROM read_json('{file}', columns = {columns_of(name)})) TO '{partial / file.stem}.{extension}'"
+                subprocess.run([duckdb(), "-c", copy], check=True)
+            partial.rename(folder / name)
+    return folder
+
+
+def is_csv(data: Path) -> bool:
+    return any(data.glob("*/*.csv*"))
+
+
+def duckdb() -> Path:
+    return installed("duckdb", "duckdb-cli=1.5") / "bin/duckdb"
+
+
+def columns_of(table: str) -> dict[str, str]:
+    return dict(column.split() for column in TABLES[table][0].split(", "))
+
+
 def query_files(names: Sequence[str]) -> list[Path]:
     """Each name is that of a query under queries/, or a path. No names stand for all the queries."""
     named = [Path(name) if name.endswith(".sql") else HERE / f"queries/{name}.sql" for name in names]
@@ -94,7 +120,8 @@ def tables_in(query: str) -> dict[str, tuple[str, str]]:
 
 
 def files(connector: str, data: Path, out: Path) -> Connector:
-    return lambda name: f"'connector' = '{connector}', 'path' = '{out if name == 'result' else data / name}'"
+    read = ", 'format' = 'csv'" if is_csv(data) else ""
+    return lambda name: f"'connector' = '{connector}', 'path' = " + (f"'{out}'" if name == "result" else f"'{data / name}'{read}")
 
 
 def updates(query: str) -> bool:
