@@ -92,10 +92,15 @@ func bindFormat(parse formatParser) rule {
 		pieces, err := parse.all(nil, args[1].value.Text(0))
 		if err != nil {
 			return b.fail(err.Error(), "write a format such as '%Y-%m-%d %H:%M:%S', with %% for a percent sign")
+		} else if isJavaFormat(args[1].value.Text(0)) {
+			return b.fail("this format is in the language of Java", "write to_char(t, 'YYYY-MM-DD HH24:MI:SS')")
 		}
 		return eachText(func(dst []byte, r row) []byte { return appendPieces(dst, pieces, r.int(0)) }).apply(textType, args[0])
 	}
 }
+
+// isJavaFormat tells by the minutes, which SQL would take for the month.
+func isJavaFormat(format []byte) bool { return bytes.Contains(format, []byte("HH:mm")) }
 
 func number(width int, f func(time.Time) int) piece  { return piece{number: f, width: width} }
 func word(width int, f func(time.Time) string) piece { return piece{word: f, width: width} }

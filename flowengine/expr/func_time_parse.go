@@ -61,7 +61,7 @@ func (d timeDialect) bind(b *binder, args []*Expr) *Expr {
 		var err error
 		if known, err = d.pieces(nil, args[1].value.Text(0)); err != nil {
 			return b.fail(err.Error(), d.hint)
-		} else if format := args[1].value.Text(0); d.loose && (bytes.HasPrefix(format, []byte("%")) || bytes.Contains(format, []byte("HH:mm"))) {
+		} else if format := args[1].value.Text(0); d.loose && (bytes.HasPrefix(format, []byte("%")) || isJavaFormat(format)) {
 			return b.fail("this format is in the language of strptime or of Java", d.hint)
 		}
 	}
