@@ -69,21 +69,26 @@ func TestStoredTablesGainColumnsAndHaveViews(t *testing.T) {
 		INSERT INTO wide (a, f) VALUES (1, 'old'), (2, 'older');
 		CREATE VIEW narrow AS SELECT * FROM wide WHERE a > 1;
 		CREATE TABLE t (k INT) WITH ('connector' = 'grpc', 'partitions' = '1');
-		CREATE STREAMING TABLE totals WITH ('checkpoint.interval' = '20 ms') AS SELECT COUNT(*) AS n FROM t GROUP BY k`)
+		CREATE STREAMING TABLE totals WITH ('checkpoint.interval' = '20 ms') AS SELECT k AS n FROM t;
+		CREATE STREAMING TABLE counts WITH ('checkpoint.interval' = '20 ms') AS SELECT COUNT(*) AS n FROM t GROUP BY k`)
 	conn.Submit("t", `{"k":1}`, `{"k":2}`)
 	conn.Await("totals", hasRead(2))
+	conn.Await("counts", hasRead(2))
+	if _, err := conn.Try("CREATE OR REPLACE STREAMING TABLE counts AS SELECT -COUNT(*) AS n FROM t GROUP BY k"); !strings.Contains(fmt.Sprint(err), "the results in the sink") {
+		t.Errorf("a change that the keys at rest would miss gives %v", err)
+	}
 	conn.SQL(`ALTER TABLE wide ADD COLUMN g INT NOT NULL DEFAULT 7; ALTER TABLE wide ADD h VARCHAR;
-		CREATE OR REPLACE STREAMING TABLE totals WITH ('checkpoint.interval' = '20 ms') AS SELECT COUNT(*) AS n, -COUNT(*) AS m FROM t GROUP BY k;
+		CREATE OR REPLACE STREAMING TABLE totals WITH ('checkpoint.interval' = '20 ms') AS SELECT k AS n, -k AS m FROM t;
 		INSERT INTO wide (a, g, h) VALUES (3, 8, 'new');
 		UPDATE wide SET h = f || g WHERE a = 2;
 		CREATE INDEX ON wide (g)`)
-	conn.Submit("t", `{"k":2}`)
+	conn.Submit("t", `{"k":3}`)
 	for range 2 {
 		wantEqual(t, "rows", conn.SQL("SELECT a, g, h FROM wide ORDER BY a"), `[{"a":1,"g":7,"h":null} {"a":2,"g":7,"h":"older7"} {"a":3,"g":8,"h":"new"}]`)
 		wantEqual(t, "by an index", conn.SQL("SELECT COUNT(*) AS n FROM wide WHERE g = 7; SELECT h FROM wide WHERE a = 3"), `[{"n":2} {"h":"new"}]`)
 		wantEqual(t, "the view", conn.SQL("SELECT * FROM narrow ORDER BY a LIMIT 1"), `[{"a":2,"b":null,"c":null,"d":null,"e":null,"f":"older"}]`)
 		cluster.Eventually(t, func() error {
-			if got := fmt.Sprint(conn.SQL("SELECT * FROM totals ORDER BY n")); got != `[{"n":1,"m":null} {"n":2,"m":-2}]` {
+			if got := fmt.Sprint(conn.SQL("SELECT * FROM totals ORDER BY n")); got != `[{"n":1,"m":null} {"n":2,"m":null} {"n":3,"m":-3}]` {
 				return fmt.Errorf("totals has %s", got)
 			}
 			return nil

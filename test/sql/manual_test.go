@@ -81,7 +81,7 @@ func optionList(options []catalog.OptionDoc) string {
 func aggregateList() string {
 	lines := []string{tableHead("Call", "Result")}
 	for _, doc := range plan.Aggregates() {
-		if doc.Aliases != nil {
+		if len(doc.Aliases) > 0 {
 			doc.Summary += " Also `" + strings.ToUpper(strings.Join(doc.Aliases, "`, `")) + "`."
 		}
 		lines = append(lines, tableRow("`"+doc.Usage+"`", doc.Summary))

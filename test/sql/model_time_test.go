@@ -93,19 +93,14 @@ func (m *model) timedInput(depth int) timed {
 		return timed{m.timedTable(depth), []int{tableFields - 1}}
 	}
 	left, right := m.timedInput(depth-1), m.onTime(m.timedTable(depth-1))
-	if len(left.times) == 0 || len(left.rows)*len(right.rows) > maxPairs {
+	if len(left.rows)*len(right.rows) > maxPairs {
 		return left
 	}
 	left.relation = m.onTime(left.relation)
 	how := pick(m, "INNER", "INNER", "LEFT", "RIGHT", "FULL")
 	within := m.within(left.field(pick(m, left.times...)), shifted(right.field(tableFields-1), left.relation))
 	out := timed{relation: join(left.relation, how, right, and(m.keyCondition(left.relation, right), within), nil)}
-	if how == "INNER" || how == "LEFT" {
-		out.times = slices.Clone(left.times)
-	}
-	if how == "INNER" || how == "RIGHT" {
-		out.times = append(out.times, len(out.fields)-1)
-	}
+	out.times = append(slices.Clone(left.times), len(out.fields)-1)
 	return out
 }
 
@@ -123,6 +118,9 @@ func (m *model) within(a, b expression) expression {
 		open = 1
 	}
 	return expression{fmt.Sprintf(form, a.sql, b.sql, low, high), boolean, func(r row) value {
+		if a.of(r).kind == null {
+			return value{}
+		}
 		later := b.of(r).n - a.of(r).n
 		return truth(low*second+open <= later && later <= high*second-open)
 	}}

@@ -186,6 +186,13 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 	case isWindow(call):
 		return nil, n.script.Errorf(call, "a window goes in the select list or in GROUP BY", "%s cannot stand in %s", name, n.clause)
 	}
+	// The name goes first, since the arguments of an aggregate that there is not would be blamed for not being grouped.
+	if _, registered := n.library.Functions[call.Name.Text]; !registered && !expr.IsBuiltIn(call.Name.Text) {
+		_, err := n.function(call.Name, nil)
+		if e, ok := errors.AsType[*expr.Error](err); ok && e.Unknown {
+			return nil, n.script.Errorf(call.Name, n.unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message).Coded(sqlstate.UndefinedFunction)
+		}
+	}
 	args := make([]*expr.Expr, len(call.Args))
 	for i, arg := range call.Args {
 		var err error
@@ -194,9 +201,6 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 		}
 	}
 	bound, err := n.function(call.Name, args)
-	if e, ok := errors.AsType[*expr.Error](err); ok && e.Unknown {
-		return nil, n.script.Errorf(call.Name, n.unknownFunctionHint(call.Name.Text, e.Hint), "%s", e.Message).Coded(sqlstate.UndefinedFunction)
-	}
 	if call.Star || call.Distinct || call.Filter != nil {
 		return nil, n.script.Errorf(call, listing("aggregates", aggregateNames), "%s is not an aggregate, so it takes no *, DISTINCT or FILTER", name)
 	}
@@ -206,6 +210,8 @@ func (n *names) call(call *syntax.Call) (*expr.Expr, error) {
 func (b *binder) unknownFunctionHint(name, otherwise string) string {
 	if kind, part, _ := strings.Cut(name, "_"); windowKinds[kind] != "" {
 		return "name the window, as in " + strings.ToUpper(kind) + "(…) AS w, and write w." + part
+	} else if name == "proctime" {
+		return "a lookup join needs no such column, and windows and de-duplication go by the WATERMARK's; for the clock, write now()"
 	}
 	return suggest.Hint(name, slices.Concat(slices.Sorted(maps.Keys(b.library.Functions)), []string{"tumble", "hop", "session"}, aggregateNames), otherwise)
 }

@@ -225,7 +225,7 @@ func (b *binder) distinct(q *syntax.Query, r relation) (relation, error) {
 		g.input(exprs[i], c.name)
 	}
 	if g.keys = len(exprs); !g.whole && !slices.ContainsFunc(exprs, r.identifies) {
-		return r, b.script.Errorf(q, "select a window too, such as TUMBLE(INTERVAL '1' HOUR)", "SELECT DISTINCT needs a window among its columns, or it would keep every row for ever")
+		return r, b.script.Errorf(q, "select a window too, such as TUMBLE(INTERVAL '1' HOUR); or keep each key's first row, with QUALIFY ROW_NUMBER() OVER (PARTITION BY key ORDER BY the event time) = 1", "SELECT DISTINCT needs a window among its columns, or it would keep every row for ever")
 	}
 	out := g.relation(r, nil, nil)
 	if b.kept {

@@ -106,9 +106,14 @@ func (j *joining) within(b *bounds, outer [2]bool) relation {
 	var inputs [2]*step
 	for side, r := range j.sides {
 		time := b.columns[side] - side*len(left.columns)
-		inputs[side], spec.Interval.Behind[side] = r.step.onTime(r.time, 1).extended(keyName, j.keys[side]...), r.columns[time].behind
+		spec.Interval.Behind[side] = r.columns[time].behind
+		width, more := len(r.step.types), j.keys[side]
+		if r.columns[time].optional {
+			more, time = r.orNoMatch(time, more), width+len(more)
+		}
+		inputs[side] = r.step.onTime(r.time, 1).extended(keyName, more...)
 		spec.Sides[side] = operator.JoinSide{
-			Keys: all(len(inputs[side].types))[len(r.step.types):], Columns: append(all(len(r.columns)), r.time), Time: time, Outer: outer[side],
+			Keys: all(width + len(j.keys[side]))[width:], Columns: append(all(len(r.columns)), r.time), Time: time, Outer: outer[side],
 		}
 	}
 	out := relation{columns: slices.Clone(j.both.columns), time: len(j.both.columns), horizon: left.horizon.and(right.horizon)}
@@ -124,8 +129,19 @@ func (j *joining) within(b *bounds, outer [2]bool) relation {
 	for i := range out.columns {
 		side := min(i/len(left.columns), 1)
 		c := &out.columns[i]
-		c.timed, c.behind = c.timed && !outer[1-side], c.behind+max([2]int64{b.high, -b.low}[side]+behind[1-side], 0)
+		c.optional, c.behind = c.optional || outer[1-side], c.behind+max([2]int64{b.high, -b.low}[side]+behind[1-side], 0)
 	}
 	out.step = withJoinedTime(newJoin(spec, inputs[0], inputs[1]), len(left.columns), 0).filtered(rest, "ON")
 	return out
+}
+
+// orNoMatch returns a side's keys and then its time, given a column of times that may be NULL.
+// No bound holds for such a row, so it gets a NULL key, and is kept under its event time.
+func (r relation) orNoMatch(time int, keys []*expr.Expr) []*expr.Expr {
+	// None of these can fail, whatever the key's type.
+	missing, _ := expr.Call("is null", r.step.column(time))
+	present, _ := expr.Call("not", missing)
+	key, _ := expr.Call("case", present, keys[0])
+	at, _ := expr.Call("coalesce", r.step.column(time), r.step.column(r.time))
+	return slices.Concat([]*expr.Expr{key}, keys[1:], []*expr.Expr{at})
 }

@@ -26,7 +26,7 @@ func (b *binder) side(t *syntax.Join, table syntax.Table, scope *cte) (relation,
 	if err == nil {
 		r, err = r.limited(nil)
 	}
-	if err == nil {
+	if _, unnests := t.Right.(*syntax.Unnest); err == nil && !unnests {
 		err = b.appending(r, t, "a join")
 	}
 	return r, err

@@ -136,10 +136,13 @@ func (r relation) limited(terms []*expr.Expr) (relation, error) {
 		return r, nil
 	}
 	out, err := r.numbering.limited(limitIn(terms, r.numbering.columns))
+	if err != nil {
+		return r, err
+	}
 	for i := range out.columns {
 		out.columns[i].table, out.columns[i].name = r.columns[i].table, r.columns[i].name
 	}
-	return out, err
+	return out, nil
 }
 
 // limitIn returns the greatest number that some terms let through in any of some columns, or 0 if they do not say.
@@ -248,6 +251,8 @@ func (b *binder) checkUpdatingRank(s selection, spec operator.Ranking) error {
 	hint := "for each key's first row, write ROW_NUMBER() OVER (PARTITION BY key ORDER BY the event time) = 1; for a window's top rows, select a window and add it to PARTITION BY"
 	if s.from.window != nil {
 		hint = useWindowKey
+	} else if c := s.from.timeOf(s.order[0]); c.timed && !s.from.isEventTime(s.order[0]) {
+		hint = "a joined row's event time is the later of its two, so for each key's first row, de-duplicate before the join"
 	}
 	name := strings.ToUpper(string(spec.Func))
 	switch {

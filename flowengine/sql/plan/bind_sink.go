@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
@@ -48,6 +49,11 @@ func (b *binder) inserted(r relation, in *syntax.Insert, into *catalog.Table, wr
 		}
 		if exprs[place], err = b.assigned(value, into.Fields[field], at); err != nil {
 			return r, err
+		}
+		_, constant := value.AsConstant()
+		if from, to := value.Type(), exprs[place].Type(); r.updating != nil && slices.Contains(r.key, i) && !constant && !keepsApart(from, to) {
+			return r, b.script.Errorf(at, "group by the value cast to "+to.String()+", or declare "+names[place]+" as "+from.String(),
+				"results are updated by this %s, and as %s two of them could become one", from, to)
 		} else if r.updating != nil && exprs[place].CanFail() && !slices.Contains(r.key, i) {
 			exprs[place], _ = expr.Call("case", r.step.column(len(r.step.types)-1), expr.Null(), exprs[place]) // NULL combines with any type.
 		}
@@ -63,6 +69,19 @@ func (b *binder) inserted(r relation, in *syntax.Insert, into *catalog.Table, wr
 		r.time = places[r.time]
 	}
 	return r, nil
+}
+
+// keepsApart reports whether a cast never gives the same for two values.
+func keepsApart(from, to column.Type) bool {
+	exact := func(t column.Type) bool { return t.IsInteger() || t.Kind == column.Decimal }
+	switch {
+	case from == to, to.Kind == column.Text:
+		return true
+	case to.Kind == column.Timestamp:
+		return from.Kind == column.Date || from.Kind == column.Timestamp && from.Precision <= to.Precision
+	default:
+		return exact(from) && exact(to) && from.Scale <= to.Scale
+	}
 }
 
 // withRequired returns the root with a check of the sink's NOT NULL columns, if it has any.

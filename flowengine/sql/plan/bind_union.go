@@ -79,6 +79,7 @@ func (r *relation) meet(other relation) {
 	}
 	for i, theirs := range other.columns {
 		c := &r.columns[i]
+		c.optional = c.optional || theirs.optional
 		if c.timed, c.behind = c.timed && theirs.timed, max(c.behind, theirs.behind); r.window == nil || c.part != theirs.part {
 			c.part = notWindow
 		}

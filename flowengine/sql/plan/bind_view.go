@@ -12,7 +12,8 @@ import (
 )
 
 // NewView checks a view, and returns it with its columns. find is nil unless it reads only stored tables.
-func NewView(v catalog.View, tables Tables, find StoredTables, library catalog.Library) (*catalog.View, error) {
+func NewView(v catalog.View, tables Tables, find StoredTables, library catalog.Library) (_ *catalog.View, err error) {
+	defer containFault(&err)
 	v.Fields, v.Functions, library.Widths = nil, map[string]*extension.Function{}, v.Widths
 	b := &binder{script: v.Script, tables: tables, library: library, functions: v.Functions, widths: map[*catalog.Table]int{}, kept: true, updates: true}
 	if find != nil {

@@ -36,6 +36,10 @@ func (p *Plan) Outline() dataflow.Outline {
 		}
 	}
 	add(p.root)
+	// A key that gets no further row keeps the result that it has, so that is state too.
+	if p.Updating && o.Steps[p.root.id] == "" {
+		o.Steps[p.root.id] = p.root.explained() + "; state: the results in the sink, each until its key changes"
+	}
 	return o
 }
 

@@ -63,6 +63,7 @@ const minDrift = column.Minute
 
 // New plans a streaming table.
 func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
+	defer containFault(&err)
 	p = &Plan{Streaming: s, Functions: map[string]*extension.Function{}, time: operator.NoTime, drift: minDrift}
 	p.wanted, p.timed = map[*catalog.Table][]bool{}, map[*catalog.Table]bool{}
 	if s.Query != nil {

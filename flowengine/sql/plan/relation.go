@@ -38,15 +38,16 @@ type relationColumn struct {
 	// part says if the column is the relation's window, or one of its ends.
 	part windowPart
 	// timed says that it is the event time, or a time that is at most so far behind that.
-	timed  bool
-	behind int64
-	at     syntax.Span
+	// If it is optional, an outer join may have left it NULL.
+	timed, optional bool
+	behind          int64
+	at              syntax.Span
 }
 
 // timeOf returns the column of event time that an expression is, if it is one.
 func (r *relation) timeOf(e *expr.Expr) (c relationColumn) {
 	if i, ok := e.AsColumn(); ok && i < len(r.columns) {
-		c.timed, c.behind = r.columns[i].timed, r.columns[i].behind
+		c.timed, c.optional, c.behind = r.columns[i].timed, r.columns[i].optional, r.columns[i].behind
 	}
 	return c
 }

@@ -63,7 +63,8 @@ func (b *binder) findStored(name syntax.Name, others []string) (*stored.Table, [
 
 // NewStatement plans a SELECT, INSERT, UPDATE, DELETE or COPY. hints has the types of any
 // parameters; those that are missing or zero are found from their surroundings, or else are text.
-func NewStatement(script *syntax.Script, s syntax.Statement, find StoredTables, library catalog.Library, hints []column.Type) (*Statement, error) {
+func NewStatement(script *syntax.Script, s syntax.Statement, find StoredTables, library catalog.Library, hints []column.Type) (_ *Statement, err error) {
+	defer containFault(&err)
 	scope := &statementScope{find: find, params: slices.Clone(hints), shape: map[string]bool{}}
 	b := &binder{script: script, stored: scope, library: library, functions: map[string]*extension.Function{}}
 	bound, err := b.statement(s)
