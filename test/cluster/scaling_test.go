@@ -231,7 +231,10 @@ func TestFailuresDoNotCascade(t *testing.T) {
 	c.kill(first)
 	c.Settle()
 	s.flow()
-	for id, owner := range layoutOf(conn, "pairs_warm")["pairs_warm"] {
+	// A join may have had no result due, so the flow does not show that it has been placed again.
+	owners := func() []string { return layoutOf(conn, "pairs_warm")["pairs_warm"] }
+	awaitEqual(t, "the dead node's partitions", func() int { return shares(owners())[first.Name] }, 0)
+	for id, owner := range owners() {
 		want := before[id].Text("node")
 		if follower := before[id].Text("followers"); follower == want {
 			t.Errorf("%s follows its own partition %d", want, id)
