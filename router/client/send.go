@@ -51,9 +51,7 @@ func (s *sender) send(ctx context.Context, lines []byte) (response *weirv1.Submi
 
 // note takes the outcome of a call that carried rows.
 func (s *sender) note(err error) {
-	switch status.Code(err) {
-	case codes.NotFound, codes.InvalidArgument, codes.Unauthenticated, codes.PermissionDenied:
-	default:
+	if code := status.Code(err); code != codes.NotFound && code != codes.InvalidArgument && !rpc.Refused(err) {
 		s.touched.Store(true)
 	}
 }

@@ -21,15 +21,12 @@ type joining struct {
 }
 
 // side binds one of a join's.
-func (b *binder) side(t *syntax.Join, table syntax.Table, scope *cte) (relation, error) {
+func (b *binder) side(table syntax.Table, scope *cte) (relation, error) {
 	r, err := b.from(table, nil, scope)
-	if err == nil {
-		r, err = r.limited(nil)
+	if err != nil {
+		return r, err
 	}
-	if _, unnests := t.Right.(*syntax.Unnest); err == nil && !unnests {
-		err = b.appending(r, t, "a join")
-	}
-	return r, err
+	return r.limited(nil)
 }
 
 func (b *binder) join(t *syntax.Join, where syntax.Expr, scope *cte) (_ relation, err error) {
@@ -38,7 +35,10 @@ func (b *binder) join(t *syntax.Join, where syntax.Expr, scope *cte) (_ relation
 	}
 	j := new(joining)
 	for side, table := range []syntax.Table{t.Left, t.Right} {
-		if j.sides[side], err = b.side(t, table, scope); err != nil {
+		if j.sides[side], err = b.side(table, scope); err != nil {
+			return relation{}, err
+		}
+		if err := b.appending(j.sides[side], t, "a join"); err != nil {
 			return relation{}, err
 		}
 	}
@@ -52,23 +52,24 @@ func (b *binder) join(t *syntax.Join, where syntax.Expr, scope *cte) (_ relation
 	if err != nil {
 		return relation{}, err
 	}
+	terms := conjuncts(on)
 	switch {
 	case left.stored != nil && right.stored != nil:
 		return relation{}, b.streaming(left, t.Left)
 	case left.stored != nil:
-		return b.lookup(t, j, 0, conjuncts(on))
+		return b.lookup(t, j, 0, terms)
 	case right.stored != nil:
-		return b.lookup(t, j, 1, conjuncts(on))
+		return b.lookup(t, j, 1, terms)
 	}
 	outer := [2]bool{t.KeepLeft, t.KeepRight}
-	bounds := j.interval(conjuncts(on))
+	bounds := j.interval(terms)
 	if bounds == nil && outer == [2]bool{} {
-		bounds = j.interval(append(conjuncts(on), b.termsOver(&j.both, where)...))
+		bounds = j.interval(slices.Concat(terms, b.termsOver(&j.both, where)))
 	}
 	if err := b.checkJoin(t, left, right, bounds); err != nil {
 		return relation{}, err
 	}
-	for _, term := range conjuncts(on) {
+	for _, term := range terms {
 		if !j.addKey(term) {
 			j.rest = append(j.rest, term)
 		}

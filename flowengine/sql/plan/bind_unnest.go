@@ -31,7 +31,7 @@ func (b *binder) unnested(r relation, of syntax.Expr, outer bool) (relation, err
 
 // unnest binds a join with UNNEST. Its names are for the element or, if there are as many, for a struct's fields.
 func (b *binder) unnest(t *syntax.Join, u *syntax.Unnest, scope *cte) (relation, error) {
-	left, err := b.side(t, t.Left, scope)
+	left, err := b.side(t.Left, scope)
 	if err != nil {
 		return left, err
 	}

@@ -11,9 +11,7 @@ import (
 func (p *Plan) Outline() dataflow.Outline {
 	o := dataflow.Outline{Tables: map[string]string{}, Steps: map[uint64]string{}, Fixed: map[string]string{"the sink": p.sinkOutline()}}
 	for t := range p.wanted {
-		if o.Tables[catalog.Fold(t.Name)] = fmt.Sprintf("%s as %s", t.Place(), t.Format); t.Log != nil {
-			o.Tables[catalog.Fold(t.Name)] = "the log of " + catalog.Fold(t.Name)
-		}
+		o.Tables[catalog.Fold(t.Name)] = tablePlace(t)
 	}
 	for name, f := range p.Functions {
 		o.Fixed["the function "+name] = f.String()
@@ -63,7 +61,14 @@ func (p *Plan) sinkOutline() string {
 
 func (p *Plan) sinkPlace() string {
 	if p.Into != nil && p.Into.Log != nil {
-		return "the log of " + catalog.Fold(p.Into.Name)
+		return tablePlace(p.Into)
 	}
 	return fmt.Sprintf("%s as %s", p.Place(), p.Format)
+}
+
+func tablePlace(t *catalog.Table) string {
+	if t.Log != nil {
+		return "the log of " + catalog.Fold(t.Name)
+	}
+	return fmt.Sprintf("%s as %s", t.Place(), t.Format)
 }
