@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
+	"github.com/weirstream/weir/node/internal/worker"
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -15,11 +16,13 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 
 // A node tells of itself and its workers, and the leader also of each node, and of each pipeline as a whole.
 var (
-	leading     = describe("leader", "1 if this node is the leader.")
-	stateUsed   = describe("node_state_bytes", "The memory that state takes on this node.")
-	stateBudget = describe("node_state_budget_bytes", "The most that state may take on this node.")
-	bytesRead   = describe("pipeline_read_bytes_total", "Input that this node has read.", "pipeline")
-	blocked     = describe("pipeline_backpressure_seconds_total", "The time for which this node's threads have waited to pass rows on.", "pipeline")
+	leading      = describe("leader", "1 if this node is the leader.")
+	stateUsed    = describe("node_state_bytes", "The memory that state takes on this node.")
+	stateBudget  = describe("node_state_budget_bytes", "The most that state may take on this node.")
+	bytesRead    = describe("pipeline_read_bytes_total", "Input that this node has read.", "pipeline")
+	blocked      = describe("pipeline_backpressure_seconds_total", "The time for which this node's threads have waited to pass rows on.", "pipeline")
+	peerMessages = describe("peer_messages_total", "Messages that pipelines have sent from this node to others.", "kind")
+	peerBytes    = describe("peer_bytes_total", "Their size.", "kind")
 
 	nodeStatus  = describe("node_status", "1 for the status that SHOW NODES gives a node.", "node", "status")
 	phase       = describe("pipeline_status", "1 for the status that the pipeline has.", "pipeline", "status")
@@ -49,6 +52,10 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 	out.flag(leading, leader != nil)
 	out.gauge(stateUsed, float64(used))
 	out.gauge(stateBudget, float64(limit))
+	for kind, sent := range map[string]*worker.Sent{"control": &c.workers.Traffic.Control, "exchange": &c.workers.Traffic.Exchange} {
+		out.counter(peerMessages, float64(sent.Messages.Load()), kind)
+		out.counter(peerBytes, float64(sent.Bytes.Load()), kind)
+	}
 	v := c.site.Mirror.View()
 	if leader != nil {
 		for _, n := range leader.Nodes(v) {

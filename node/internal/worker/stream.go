@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
 
@@ -23,7 +24,25 @@ type stream struct {
 	send    func([]byte) error
 	receive func() ([]byte, error)
 	end     context.CancelFunc
+	sent    *Sent
 	unread  []byte
+}
+
+// Traffic counts what a node sends to others' coordinators and workers.
+type Traffic struct {
+	// Control is orders and notices, and Exchange rows, watermarks and barriers.
+	Control, Exchange Sent
+}
+
+// Sent is some messages and their size.
+type Sent struct{ Messages, Bytes atomic.Int64 }
+
+// of returns the counts for a stream that was opened with some request.
+func (t *Traffic) of(purpose *peerv1.ConnectRequest) *Sent {
+	if purpose.GetWork() != nil {
+		return &t.Control
+	}
+	return &t.Exchange
 }
 
 // errLost is the error of a stream that has ended. gRPC's own says only how, as in "context canceled".
@@ -47,6 +66,8 @@ func (s *stream) Write(p []byte) (n int, err error) {
 		if err := s.send(p[n:next]); err != nil {
 			return n, errLost
 		}
+		s.sent.Messages.Add(1)
+		s.sent.Bytes.Add(int64(next - n))
 		n = next
 	}
 	return n, nil
@@ -74,7 +95,7 @@ func (w *Workers) dial(ctx context.Context, address string, purpose *peerv1.Conn
 		return nil, rpc.Plain(err)
 	}
 	return &stream{
-		end: end,
+		end: end, sent: w.Traffic.of(purpose),
 		send: func(data []byte) error {
 			return call.Send(&peerv1.ConnectRequest{Part: &peerv1.ConnectRequest_Data{Data: data}})
 		},
@@ -87,12 +108,12 @@ func (w *Workers) dial(ctx context.Context, address string, purpose *peerv1.Conn
 
 // answer offers a call's stream to take. If that accepts it, answer waits until the
 // stream is closed at either end, since a server can end a call only by returning.
-func answer(call Call, take func(io.ReadWriteCloser) error) error {
+func answer(call Call, sent *Sent, take func(io.ReadWriteCloser) error) error {
 	ctx, end := context.WithCancel(call.Context())
 	defer end()
 	accepted := make(chan struct{})
 	s := &stream{
-		end: end,
+		end: end, sent: sent,
 		send: func(data []byte) error {
 			<-accepted
 			return call.Send(&peerv1.ConnectResponse{Data: data})

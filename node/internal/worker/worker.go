@@ -29,6 +29,8 @@ var errReplaced = status.Error(codes.Unavailable, "a later attempt or leader has
 
 // Workers runs the work that leaders give a node.
 type Workers struct {
+	Traffic Traffic
+
 	site  *site.Site
 	hosts site.Held[*host]
 	rate  *rate.Limiter
@@ -71,7 +73,7 @@ func (w *Workers) Connect(call Call) error {
 	if err != nil {
 		return err
 	}
-	return answer(call, func(stream io.ReadWriteCloser) error {
+	return answer(call, w.Traffic.of(first), func(stream io.ReadWriteCloser) error {
 		if work := first.GetWork(); work != nil {
 			return w.start(call.Context(), work, stream)
 		}

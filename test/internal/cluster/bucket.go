@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -23,9 +24,13 @@ var BucketEnv = []string{"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
 
 // Bucket is as much of S3, in memory, as a store of small objects needs. The zero Bucket is empty.
 type Bucket struct {
-	mu      sync.Mutex
-	objects map[string][]byte
+	mu       sync.Mutex
+	objects  map[string][]byte
+	requests map[Request]int
 }
+
+// Request is a kind of one: GET, PUT, DELETE or LIST, in the folder with a name.
+type Request struct{ Verb, Folder string }
 
 // Health is how a Door answers.
 type Health int32
@@ -84,6 +89,13 @@ func (b *Bucket) Size() (objects, size int) {
 	return len(b.objects), size
 }
 
+// Requests returns how many of each kind it has answered.
+func (b *Bucket) Requests() map[Request]int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.requests)
+}
+
 func (b *Bucket) serve(w http.ResponseWriter, r *http.Request, body []byte) {
 	// The answer is sent with no lock held, since its reader may be paused.
 	answer := httptest.NewRecorder()
@@ -97,9 +109,14 @@ func (b *Bucket) answer(w http.ResponseWriter, r *http.Request, body []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.objects == nil {
-		b.objects = map[string][]byte{}
+		b.objects, b.requests = map[string][]byte{}, map[Request]int{}
 	}
 	key, query := strings.TrimPrefix(r.URL.Path, "/weir/"), r.URL.Query()
+	if query.Has("prefix") {
+		b.requests[Request{"LIST", path.Base(query.Get("prefix"))}]++
+	} else {
+		b.requests[Request{r.Method, path.Base(path.Dir(key))}]++
+	}
 	object, there := b.objects[key]
 	w.Header().Set("ETag", `"0"`)
 	switch {

@@ -177,6 +177,12 @@ func (s *Server) Metrics(t testing.TB) map[string]float64 {
 	if code != http.StatusOK {
 		t.Fatalf("/metrics of %s: %d %s", s.Name, code, body)
 	}
+	return ParseMetrics(t, body)
+}
+
+// ParseMetrics returns the values in Prometheus's text, by their series.
+func ParseMetrics(t testing.TB, body string) map[string]float64 {
+	t.Helper()
 	metrics := map[string]float64{}
 	for line := range strings.Lines(body) {
 		if i := strings.LastIndexByte(line, ' '); line[0] != '#' {
