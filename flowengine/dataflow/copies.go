@@ -134,7 +134,7 @@ func (c *Copies) round(ctx context.Context, pace func(context.Context, int)) (mo
 	if commit.Sequence == 0 {
 		return false, nil
 	}
-	h := newHistory(c.store, c.keyed, commit.Epoch, commit.Manifest)
+	h := newHistory(c.store, c.keyed, commit.Epoch, checkpoint.Holding(commit.Manifest, wanted))
 	defer h.close()
 	c.yield()
 	var missing []partition.ID

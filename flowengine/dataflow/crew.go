@@ -34,7 +34,8 @@ type member struct {
 	link link[order, notice]
 	// answers has room for the one that a worker can owe.
 	answers chan notice
-	posted  wait.Signal
+	// posted is raised for any order, and urgent for a duty.
+	posted, urgent wait.Signal
 
 	// The crew's lock guards the rest.
 	standing standing
@@ -46,7 +47,7 @@ type member struct {
 func newCrew(links []link[order, notice], c clock, ready func(), troubled func(string)) *crew {
 	w := &crew{due: wait.NewSignal(), ready: ready, troubled: troubled, clock: c, all: unheard, unheard: len(links)}
 	for _, l := range links {
-		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: wait.NewSignal(), standing: unheard})
+		w.members = append(w.members, &member{link: l, answers: make(chan notice, 1), posted: wait.NewSignal(), urgent: wait.NewSignal(), standing: unheard})
 	}
 	return w
 }
@@ -58,7 +59,9 @@ func (c *crew) post(m *member, o order) {
 		m.queue = m.queue[:last]
 	}
 	m.queue = append(m.queue, o)
-	m.posted.Raise()
+	if m.posted.Raise(); o.isDuty() {
+		m.urgent.Raise()
+	}
 }
 
 func (c *crew) postAll(o order) {
@@ -67,7 +70,7 @@ func (c *crew) postAll(o order) {
 	}
 }
 
-// speak sends a worker its orders.
+// speak sends a worker its orders: duties at once, and plain ones at a pace.
 func (c *crew) speak(ctx context.Context, m *member) error {
 	for {
 		if _, err := receive(ctx, m.posted); err != nil {
@@ -80,6 +83,13 @@ func (c *crew) speak(ctx context.Context, m *member) error {
 		for _, o := range queue {
 			if err := m.link.send(o); err != nil {
 				return err
+			}
+		}
+		if pace := orderPace(len(c.members)); pace > 0 {
+			select {
+			case <-time.After(pace):
+			case <-m.urgent:
+			case <-ctx.Done():
 			}
 		}
 	}

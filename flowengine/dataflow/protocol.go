@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
 	"github.com/weirstream/weir/flowengine/operator"
@@ -22,6 +23,13 @@ import (
 //
 // An attempt that is interrupted ends with order.Leave → notice.Done.
 // Fields are exported for gob, which passes over those that a peer does not know.
+
+// A watermark costs an order to every worker, and then a frame between each two. So standings and
+// plain orders are spaced by about a millisecond for each worker, and no process handles more than
+// a thousand of either in a second. Longer would let splits run further ahead, and the windows
+// that they open then crowd the caches. Up to three workers, the standings alone set the pace.
+func standingPace(workers int) time.Duration { return time.Duration(workers+1) * time.Millisecond }
+func orderPace(workers int) time.Duration    { return time.Duration(max(workers-3, 0)) * time.Millisecond }
 
 // assignment is a worker's share of an attempt.
 type assignment struct {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/fault"
@@ -11,6 +12,10 @@ import (
 
 // streamBuffer is how many bytes gather, at most, before they go to another worker.
 const streamBuffer = 256 << 10
+
+// streamBuffers are lent only while there is something to send, since a node has a stream for each
+// operator of each pipeline on each other node.
+var streamBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, streamBuffer) }}
 
 // relay stands in for all of another worker's threads of one operator. It merges this
 // worker's senders into one stream, so that streams and watermarks grow with the
@@ -21,7 +26,7 @@ func (x *execution) relay(in *inbox, worker int, id uint64) error {
 		return peerError(err)
 	}
 	context.AfterFunc(x.attached, func() { _ = stream.Close() }) // The attempt is over.
-	out := frameWriter{w: bufio.NewWriterSize(stream, streamBuffer)}
+	var out frameWriter
 	for {
 		m, err := receive(x.ctx, in.queue)
 		if err != nil {
@@ -29,11 +34,18 @@ func (x *execution) relay(in *inbox, worker int, id uint64) error {
 		}
 		advanced, aligned := in.note(m)
 		if m.Batch != nil || advanced || aligned {
+			if out.w == nil {
+				out.w, _ = streamBuffers.Get().(*bufio.Writer)
+				out.w.Reset(stream)
+			}
 			err = out.write(m.Batch, in.watermark, aligned)
 			recycle(m.Batch)
 		}
-		if err == nil && len(in.queue) == 0 {
+		if err == nil && out.w != nil && len(in.queue) == 0 {
 			err = out.w.Flush()
+			out.w.Reset(nil)
+			streamBuffers.Put(out.w)
+			out.w = nil
 		}
 		if err != nil || aligned && m.Barrier.Last {
 			return peerError(err)

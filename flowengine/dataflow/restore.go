@@ -9,13 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/flowengine/state"
+	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
 )
 
 // restore rebuilds the worker's share as of the last commit, whichever threads and
 // workers saved it. What the process has in memory already, it need not read.
 func (w *worker) restore(ctx context.Context) error {
-	w.dealPartitions()
+	own := w.dealPartitions()
 	if err := w.openSplits(); err != nil {
 		return err
 	}
@@ -27,7 +28,7 @@ func (w *worker) restore(ctx context.Context) error {
 		}
 		w.stages = append(w.stages, stage)
 	}
-	h := newHistory(w.config.Store, w.graph.keyed, w.share.Epoch-1, w.share.Manifest)
+	h := newHistory(w.config.Store, w.graph.keyed, w.share.Epoch-1, checkpoint.Holding(w.share.Manifest, own))
 	defer h.close()
 	if w.config.Copies != nil {
 		defer w.config.Copies.dropLeft()
@@ -39,15 +40,14 @@ func (w *worker) restore(ctx context.Context) error {
 	return group.Wait()
 }
 
-// dealPartitions shares this worker's partitions evenly among its threads.
-func (w *worker) dealPartitions() {
+// dealPartitions shares this worker's partitions evenly among its threads, and returns them.
+func (w *worker) dealPartitions() (own []partition.ID) {
 	self, threads := w.share.Run.Worker, w.config.Threads
 	receivers := slices.Clone(w.share.Owners)
-	var own []int
 	for id, owner := range w.share.Owners {
 		switch {
 		case owner == self:
-			own = append(own, id)
+			own = append(own, partition.ID(id))
 		case owner > self:
 			receivers[id] = threads + owner - 1
 		default:
@@ -58,6 +58,7 @@ func (w *worker) dealPartitions() {
 		receivers[id] = i * threads / len(own)
 	}
 	w.routes = partition.Of(receivers)
+	return own
 }
 
 func (w *worker) openSplits() error {
@@ -73,7 +74,7 @@ func (w *worker) openSplits() error {
 		})
 	}
 	start := splits{watermark: w.share.Watermark, latest: w.share.Latest, drift: w.plan.Drift, alone: w.others() == 0}
-	start.lead = int(w.standingPace() / chunkTime)
+	start.lead = int((standingPace(w.share.Workers) + orderPace(w.share.Workers)) / chunkTime)
 	w.scheduler = newScheduler(start, w.splits, w.config.ChunkBytes)
 	return nil
 }

@@ -207,13 +207,6 @@ func (x *execution) newThreads() (runs []func() error) {
 	return runs
 }
 
-// standingPace is the least time between two standings, for a worker that has others. Each
-// may cost a message to every worker, and then between all of them. But the longer it is, the
-// further splits run ahead, and the windows that they open then crowd the caches.
-func (w *worker) standingPace() time.Duration {
-	return time.Duration(min(w.share.Workers+1, 32)) * time.Millisecond
-}
-
 // chunkTime is about how long a worker takes over a chunk, at a gigabyte a second.
 const chunkTime = 250 * time.Microsecond
 
@@ -225,7 +218,7 @@ func (x *execution) tell() error {
 			return err
 		}
 		if x.others() > 0 {
-			if _, err := receive(x.ctx, time.After(x.standingPace())); err != nil {
+			if _, err := receive(x.ctx, time.After(standingPace(x.share.Workers))); err != nil {
 				return err
 			}
 		}

@@ -14,6 +14,8 @@ const (
 	maxObjects = 24
 	// slackBytes is the garbage that is not worth a compaction, however small the state.
 	slackBytes = 64 << 10
+	// mergeBytes is how much a merge may preload, which spares it a request for each partition of each object.
+	mergeBytes = 64 << 20
 )
 
 // planCompaction decides whether to merge objects[from:], given an upper bound on

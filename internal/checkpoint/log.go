@@ -218,7 +218,7 @@ func (l *Log) startCompaction(objects []Object, from int, merge func(context.Con
 		defer close(c.done)
 		defer cancel()
 		var snapshot *Snapshot
-		if snapshot, c.err = OpenSnapshot(l.store, objects[from:]); c.err == nil {
+		if snapshot, c.err = openSnapshot(l.store, objects[from:], mergeBytes/int64(max(len(objects)-from, 1))); c.err == nil {
 			c.object, c.err = merge(ctx, snapshot)
 			c.err = errors.Join(c.err, snapshot.Close())
 		}
@@ -266,12 +266,7 @@ func (l *Log) finishDeleting() error {
 }
 
 func (l *Log) delete(names []string) error {
-	for _, name := range names {
-		if err := l.store.Delete(name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return atOnce(len(names), func(i int) error { return l.store.Delete(names[i]) })
 }
 
 func (l *Log) commit(next Commit) error {

@@ -69,6 +69,8 @@ type Object struct {
 	// end of a merged object cannot go on from where it is.
 	First uint64 `json:"first,omitempty"`
 	Last  uint64 `json:"last,omitempty"`
+	// Holds is set for an object that one node has uploaded.
+	Holds Partitions `json:"holds,omitzero"`
 }
 
 // Size returns that of all the objects.

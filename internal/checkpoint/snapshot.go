@@ -2,42 +2,75 @@ package checkpoint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/internal/store"
 )
 
 // Snapshot reads the records of some objects, address by address.
 type Snapshot struct {
-	objects  []*openObject
+	objects  []openObject
 	sections map[Address][]storedSection // oldest first
 }
 
+const (
+	// requestsAtOnce hides the delay of a remote store, where a request takes tens of milliseconds.
+	requestsAtOnce = 32
+	// wholeBytes is the size up to which an object is worth fetching whole, for any part of it.
+	wholeBytes = 128 << 10
+)
+
 // OpenSnapshot reads the indexes of some objects, oldest first. Any goroutine may use it.
 func OpenSnapshot(s store.Store, objects []Object) (*Snapshot, error) {
-	snapshot := &Snapshot{sections: map[Address][]storedSection{}}
-	for _, object := range objects {
-		if err := snapshot.add(s, object); err != nil {
-			return nil, errors.Join(err, snapshot.Close())
+	return openSnapshot(s, objects, wholeBytes)
+}
+
+// openSnapshot preloads the objects of up to a size.
+func openSnapshot(s store.Store, objects []Object, whole int64) (*Snapshot, error) {
+	snapshot := &Snapshot{objects: make([]openObject, len(objects)), sections: map[Address][]storedSection{}}
+	indexes := make([][]storedSection, len(objects))
+	if err := atOnce(len(objects), func(i int) (err error) {
+		indexes[i], err = snapshot.objects[i].open(s, objects[i], whole)
+		return err
+	}); err != nil {
+		return nil, errors.Join(err, snapshot.Close())
+	}
+	for _, index := range indexes {
+		for _, section := range index {
+			snapshot.sections[section.Address] = append(snapshot.sections[section.Address], section)
 		}
 	}
 	return snapshot, nil
 }
 
-func (s *Snapshot) add(from store.Store, object Object) error {
+func (o *openObject) open(from store.Store, object Object, whole int64) ([]storedSection, error) {
 	file, err := from.Open(object.Name)
+	if err == nil && object.Size <= whole {
+		file, err = store.Preload(file, object.Size)
+	}
 	if err != nil {
-		return object.unreadable(err)
+		return nil, object.unreadable(err)
 	}
-	open := &openObject{object, file}
-	s.objects = append(s.objects, open)
-	sections, err := open.index()
-	for _, section := range sections {
-		s.sections[section.Address] = append(s.sections[section.Address], section)
+	o.Object, o.file = object, file
+	return o.index()
+}
+
+// atOnce makes n requests side by side, and begins none after one has failed.
+func atOnce(n int, request func(i int) error) error {
+	if n == 1 {
+		return request(0)
 	}
-	return err
+	group, ctx := errgroup.WithContext(context.Background())
+	group.SetLimit(requestsAtOnce)
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error { return request(i) })
+	}
+	return group.Wait()
 }
 
 // Replay hands apply every record at an address, oldest first. Records stay valid.
@@ -51,14 +84,13 @@ func (s *Snapshot) Replay(at Address, apply func(Record) error) error {
 }
 
 // Sections returns the bytes of an address's, oldest first.
-func (s *Snapshot) Sections(at Address) (runs [][]byte, err error) {
-	runs = make([][]byte, len(s.sections[at]))
-	for i, section := range s.sections[at] {
-		if runs[i], err = section.object.read(section.offset, int64(section.Size), section.Sum); err != nil {
-			return nil, err
-		}
-	}
-	return runs, nil
+func (s *Snapshot) Sections(at Address) ([][]byte, error) {
+	sections := s.sections[at]
+	runs := make([][]byte, len(sections))
+	return runs, atOnce(len(sections), func(i int) (err error) {
+		runs[i], err = sections[i].object.read(sections[i].offset, int64(sections[i].Size), sections[i].Sum)
+		return err
+	})
 }
 
 // load reads an address's sections, and returns a function that replays them.
@@ -116,7 +148,9 @@ func Read(s store.Store, last func() (Commit, error), read func(Commit, *Snapsho
 func (s *Snapshot) Close() error {
 	var err error
 	for _, object := range s.objects {
-		err = errors.Join(err, object.file.Close())
+		if object.file != nil {
+			err = errors.Join(err, object.file.Close())
+		}
 	}
 	return err
 }

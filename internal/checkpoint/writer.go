@@ -35,7 +35,13 @@ func NewWriter(s store.Store, incarnation string, attempt uint64) *Writer {
 
 // Write stores the sections as one object.
 func (w *Writer) Write(sections []Section) (Object, error) {
-	return writeObject(w.store, w.newName(), addAll(sections))
+	object, err := writeObject(w.store, w.newName(), addAll(sections))
+	for _, section := range sections {
+		if len(section.Records) > 0 {
+			object.Holds.add(section.Partition)
+		}
+	}
+	return object, err
 }
 
 // smallSuffix ends the name of an object that a store may keep with its commit.

@@ -125,6 +125,9 @@ func (r *Reader) find(c checkpoint.Commit, id partition.ID, offset uint64) (runs
 	}
 	// A reader is mostly near the end, so look from there.
 	for i := len(c.Manifest) - 1; i >= 0 && (len(runs) == 0 || runs[0].offset > offset); i-- {
+		if !c.Manifest[i].MayHold(id) {
+			continue
+		}
 		object, err := r.shelf.object(c.Manifest[i])
 		if err != nil {
 			return nil, err

@@ -67,21 +67,16 @@ func (w *writer) Close() error {
 
 // Open implements store.Store.
 func (m *Memory) Open(name string) (store.Object, error) {
-	var o object
+	var o store.Object
 	err := m.call("open", func() error {
 		data, ok := m.objects[name]
-		if o.Reader = bytes.NewReader(data); !ok {
+		if o = store.InMemory(data); !ok {
 			return fs.ErrNotExist
 		}
 		return nil
 	})
 	return o, err
 }
-
-type object struct{ *bytes.Reader }
-
-func (o object) Size() (int64, error) { return o.Reader.Size(), nil }
-func (object) Close() error           { return nil }
 
 // List implements store.Store.
 func (m *Memory) List() (names []string, err error) {

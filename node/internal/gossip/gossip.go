@@ -19,6 +19,10 @@ import (
 // interval is how often a node looks for news to tell and peers to meet.
 const interval = time.Second
 
+// loadPace, times the members, is the least time between a node's reports of its load. Each
+// is sent a dozen times by every member, and gossip has room for about ten a second in all.
+const loadPace = 200 * time.Millisecond
+
 // News is what a node tells of itself.
 type News struct {
 	StateBytes  int64 `json:"state"`
@@ -37,6 +41,7 @@ type Gossip struct {
 
 	mu   sync.Mutex
 	own  News
+	told time.Time       // when own was set
 	news map[string]News // by boot id
 }
 
@@ -116,12 +121,15 @@ func (g *Gossip) Run(ctx context.Context, mirror *registry.Mirror, own func() Ne
 	}
 }
 
-// review returns whether the node's news has changed, the addresses of the members
+// review returns whether the node has news to tell, the addresses of the members
 // that it does not hear from, in any order, and the latest revision that one has told of.
 func (g *Gossip) review(v *registry.View, own News) (changed bool, strangers []string, latest int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	changed, g.own = own != g.own, own
+	urgent := own.StoreFails != g.own.StoreFails
+	if changed = urgent || own != g.own && time.Since(g.told) >= time.Duration(len(v.Nodes))*loadPace-interval/2; changed {
+		g.own, g.told = own, time.Now()
+	}
 	members := map[string]bool{}
 	for _, n := range v.Nodes {
 		news, known := g.news[n.Boot]

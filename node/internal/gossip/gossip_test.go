@@ -1,9 +1,13 @@
 package gossip
 
 import (
+	"strconv"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/weirstream/weir/internal/secure"
+	"github.com/weirstream/weir/partition/registry"
 )
 
 func TestOnlyThoseWithATokenAreHeard(t *testing.T) {
@@ -20,5 +24,25 @@ func TestOnlyThoseWithATokenAreHeard(t *testing.T) {
 		if _, err := other.list.Join([]string{member.Address()}); (err == nil) != heard {
 			t.Errorf("%s joined with the error %v", other.list.LocalNode().Name, err)
 		}
+	}
+}
+
+func TestALargeClusterTellsOfLoadSeldomAndOfTheStoreAtOnce(t *testing.T) {
+	for nodes, want := range map[int]int{5: 60, 100: 3} {
+		synctest.Test(t, func(t *testing.T) {
+			g, v, told := &Gossip{}, &registry.View{Nodes: map[string]registry.Node{}}, 0
+			for i := range nodes {
+				v.Nodes[strconv.Itoa(i)] = registry.Node{}
+			}
+			for second := range int64(60) {
+				<-time.After(interval)
+				if changed, _, _ := g.review(v, News{StateBytes: second + 1}); changed {
+					told++
+				}
+			}
+			if changed, _, _ := g.review(v, News{StoreFails: true}); told != want || !changed {
+				t.Errorf("one of %d nodes told of its load %d times in a minute, and of its store: %t", nodes, told, changed)
+			}
+		})
 	}
 }

@@ -81,13 +81,8 @@ func (s *TableStore) Open(name string) (_ store.Object, err error) {
 	if err == nil && data == nil {
 		err = fs.ErrNotExist
 	}
-	return smallObject{bytes.NewReader(data)}, err
+	return store.InMemory(data), err
 }
-
-type smallObject struct{ *bytes.Reader }
-
-func (o smallObject) Size() (int64, error) { return o.Reader.Size(), nil }
-func (smallObject) Close() error           { return nil }
 
 // List implements store.Store.
 func (s *TableStore) List() ([]string, error) {
