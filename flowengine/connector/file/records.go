@@ -16,13 +16,14 @@ func (s *split) readHead() (blanks []byte, err error) {
 	var end bool
 	for s.layout == nil {
 		if end {
-			s.at.Held, s.stopped = true, true
+			s.hold(buf)
+			s.consume(nil, 0, end)
 			return nil, nil
 		}
 		if buf, end, err = s.fill(buf, max(len(buf), minRead)); err != nil {
 			return nil, err
 		}
-		final := end && (!s.at.Growing || s.at.Offset > 0) || len(buf) >= connector.MaxLine
+		final := end && (!s.awaitsWriter() || s.at.Offset > 0) || len(buf) >= connector.MaxLine
 		if s.layout, size, err = s.Framing.Head(buf, final); err != nil {
 			return nil, fmt.Errorf("%s:%w", s.name, err)
 		}
@@ -44,9 +45,9 @@ func (s *split) records(buf []byte, limit int) (_ connector.Chunk, err error) {
 			}
 		}
 		whole := end && len(buf) <= limit
-		switch cut := s.layout.Cut(buf[:min(limit, len(buf))], whole && !s.at.Growing); {
+		switch cut := s.layout.Cut(buf[:min(limit, len(buf))], whole && !s.awaitsWriter()); {
 		case whole && cut < len(buf):
-			s.at.Held = true
+			s.hold(buf[cut:])
 			s.consume(buf[:cut], cut, end)
 			return connector.Chunk{Data: buf[:cut], Layout: s.layout}, nil
 		case cut > 0 || whole:

@@ -26,8 +26,10 @@ type Source struct {
 	// Framing is nil if each line is a record.
 	Framing connector.Framing
 	// Watch, unless it is 0, is how often to look for new files. One that has not
-	// changed for Settle is taken to be whole.
+	// changed for Settle is no longer waited for.
 	Watch, Settle time.Duration
+	// ReadUnended then takes its last line for whole, even with no newline.
+	ReadUnended bool
 
 	bucket func() (store.Bucket, error)
 }
@@ -62,6 +64,8 @@ type position struct {
 	Held    bool `json:"held,omitempty"`
 	// Unended says that the last line that was read had no newline.
 	Unended bool `json:"unended,omitempty"`
+	// Left says that the file has ended before such a line.
+	Left bool `json:"left,omitempty"`
 }
 
 const unchecked = -1
@@ -170,11 +174,11 @@ func (s Source) resume(name string, info fs.FileInfo, at position) (_ *split, er
 	sp := &split{Source: s, name: name, info: info, at: at}
 	now := &sp.at
 	now.Growing, now.Held = s.isGrowing(info), false
-	if at.isOf(info) && (at.End || at.Encoding == s.Encoding) {
+	if at.isOf(info) && (at.End || at.Encoding == s.Encoding) && (!at.Left || s.Watch > 0 && !s.ReadUnended) {
 		return sp, nil
 	}
 	now.Size, now.Modified, now.Tag, now.Encoding = info.Size(), info.ModTime().UnixNano(), tagOf(info), s.Encoding
-	if now.End, now.Packed = false, 0; at.Offset == 0 {
+	if now.End, now.Left, now.Packed = false, false, 0; at.Offset == 0 {
 		return sp, nil
 	}
 	if err := sp.open(0); err != nil {
@@ -194,7 +198,7 @@ func (s Source) resume(name string, info fs.FileInfo, at position) (_ *split, er
 		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, advice)
 	case sum != at.Sum:
 		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, advice)
-	case at.Unended && s.Watch > 0:
+	case at.Unended && s.Framing != nil && at.Offset > at.Head: // The rest of a line of JSON is a bad row.
 		return sp, sp.checkLastLine()
 	}
 	return sp, nil

@@ -35,6 +35,8 @@ type split struct {
 	reads   int
 	// stopped says that all but what is held has been read.
 	stopped bool
+	// unended is the last record of a file that is not growing, if that is left unread.
+	unended []byte
 
 	failure error
 }
@@ -74,6 +76,9 @@ func (s *split) Read(buf []byte, limit int, wake func()) (chunk connector.Chunk,
 		s.at, err = vanished, nil
 	case errors.Is(err, errDamaged) && s.at.Growing:
 		s.at.Held, s.stopped, err = true, true, nil
+	}
+	if s.at.End && s.unended != nil {
+		chunk.Lost = s.leaveUnended()
 	}
 	if chunk.Data == nil {
 		chunk.Data = buf[:0]
@@ -185,9 +190,8 @@ func (s *split) fill(buf []byte, n int) (_ []byte, end bool, err error) {
 		// This may not be the end that the file had, nor the file that was begun.
 		end, err = true, s.checkUnchanged()
 	}
-	if end && s.at.Growing {
-		whole := bytes.LastIndexByte(buf, '\n') + 1
-		buf, s.at.Held = buf[:whole], s.at.Held || whole < len(buf)
+	if end {
+		buf = s.withoutUnended(buf)
 	}
 	return buf, end, err
 }

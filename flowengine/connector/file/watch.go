@@ -2,9 +2,6 @@ package file
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"time"
@@ -103,28 +100,6 @@ func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey c
 
 // Close implements connector.Tended.
 func (*watched) Close() {}
-
-// isGrowing reports whether a file's writer may not have finished. An object appears whole.
-func (s Source) isGrowing(info fs.FileInfo) bool {
-	return s.Watch > 0 && time.Since(info.ModTime()).Abs() < s.Settle
-}
-
-// checkLastLine refuses a file that has been added to in the middle of a line that was read.
-func (s *split) checkLastLine() error {
-	text, _, err := s.textFrom(s.at.Offset)
-	var next [1]byte
-	if err == nil {
-		_, err = io.ReadFull(text, next[:])
-	}
-	if errors.Is(err, io.EOF) || next[0] == '\n' || next[0] == '\r' {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return fmt.Errorf("%s has grown in the middle of its last line, which had been read as whole after %s with no change. "+
-		"Put a line break after its first %d bytes. Then raise 'watch.settle', or write files under a name that begins with . or _ and rename them",
-		s.name, s.Settle, s.at.Offset)
-}
 
 // vacancy is the split named connector.Vacancy.
 type vacancy struct{}

@@ -2,6 +2,7 @@ package file
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,8 @@ type watcher struct {
 	*testing.T
 	*watched
 	saved, committed map[string][]byte
+	// lost has what the splits have set aside.
+	lost []string
 }
 
 func newWatcher(t *testing.T, framing connector.Framing) *watcher {
@@ -39,7 +42,9 @@ func (w *watcher) attempt() (text string) {
 		must(w.T, err)
 		for chunk := (connector.Chunk{}); !chunk.End && !chunk.Unsure; text += string(chunk.Data) {
 			chunk, err = s.Read(nil, 8, nil)
-			must(w.T, err)
+			if must(w.T, err); chunk.Lost != "" {
+				w.lost = append(w.lost, chunk.Lost)
+			}
 		}
 		w.saved[s.Name()], w.committed[s.Name()] = s.Position(), s.Position()
 	}
@@ -74,7 +79,7 @@ func TestAFileThatIsBeingWrittenGivesOnlyWholeRecords(t *testing.T) {
 		w.put("in/a", text[:step.size])
 		w.want(step.want)
 	}
-	w.Settle = 0
+	w.Settle, w.ReadUnended = 0, true
 	w.want("3,last")
 
 	w.put("in/a", text+"\n4,d\n5,cut")
@@ -120,4 +125,57 @@ func TestFinishedFilesMayGoButNotComeBackRenamed(t *testing.T) {
 	must(t, os.Rename("a", "in/d"))
 	_, err := w.Open(w.saved)
 	wantError(t, err, "in/d looks like in/a under a new name")
+}
+
+func TestAWriterMayStallAnywhereForAnyTime(t *testing.T) {
+	for _, c := range []struct {
+		framing    connector.Framing
+		head, rows string
+	}{{notes, "id,note\n", "1,a\n2,\"b\nc\"\n30,last\n"}, {nil, "", `{"a":{"b":1}}` + "\n" + `{"a":23}` + "\n"}} {
+		w, text := newWatcher(t, c.framing), c.head+c.rows
+		w.Settle = 0
+		var read string
+		for size := 1; size <= len(text); size++ {
+			if strings.HasSuffix(text[:size], "\"b\n") {
+				continue // A file that ends in a newline is read to its end, so this is a bad row.
+			}
+			w.put("in/a", text[:size])
+			w.wantChanged(true)
+			before := len(w.lost)
+			read += w.attempt()
+			isWhole := text[size-1] == '\n' || c.framing == nil && text[size] == '\n'
+			if noted := len(w.lost) > before; noted == isWhole || !isWhole && read != "" && !strings.HasSuffix(read, "\n") {
+				t.Fatalf("of %q, it has read %q and set aside %q", text[:size], read, w.lost[before:])
+			}
+			w.wantChanged(false)
+		}
+		if strings.TrimPrefix(read, "\n") != c.rows {
+			t.Errorf("it has read %q", read)
+		}
+	}
+}
+
+func TestALastLineThatWasLeftIsReadOnRequest(t *testing.T) {
+	w := newWatcher(t, notes)
+	w.Settle = 0
+	w.put("in/a", "id,note\n1,a\n2,b")
+	if w.want("\n1,a\n"); len(w.lost) != 1 || !strings.HasSuffix(w.lost[0], `"2,b"`) {
+		t.Fatalf("it has set aside %q", w.lost)
+	}
+	w.ReadUnended = true
+	if got := w.attempt(); got != "2,b" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheRestOfARowIsNotTakenForANewOneByALaterRun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	source := Source{Path: "a", Framing: notes}
+	write(t, "a", "id,note\n1,a")
+	splits, err := source.Open(nil)
+	must(t, err)
+	readAll(t, splits[0])
+	write(t, "a", "id,note\n1,a2,b\n")
+	_, err = source.Open(map[string][]byte{"a": splits[0].Position()})
+	wantError(t, err, "has grown in the middle of its last line")
 }

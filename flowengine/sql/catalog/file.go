@@ -28,22 +28,28 @@ var fileOptions = map[string]option{
 		func(s *Settings, v string) error { return duration(&s.Watch, v, 10*time.Millisecond) },
 	},
 	"watch.settle": {
-		reading, "How long a watched file must stay unchanged before a last line with no newline is read. 10 seconds by default.",
+		reading, "How long an unfinished line or archive holds the watermark, after its file's last change. 10 seconds by default.",
 		func(s *Settings, v string) error { return duration(&s.Settle, v, 0) },
+	},
+	"watch.unended": {
+		reading, "What then becomes of a last line with no newline that may not be whole: `'wait'`, the default, or `'read'`.",
+		func(s *Settings, v string) error {
+			return choose(&s.ReadUnended, v, map[string]bool{"wait": false, "read": true})
+		},
 	},
 }
 
 func checkFile(list optionList, s Settings) error {
 	if i := indexOption(list.list, "compression"); i >= 0 && s.Compression != "none" && file.Compressions[s.Compression] == nil {
 		return list.script.Errorf(list.list[i].Value, "it must be 'none', 'gzip' or 'zstd'", "files cannot be compressed with %s", s.Compression)
-	} else if err := list.needs("watch.settle", s.Watch > 0, "'watch.interval' = '…'"); err != nil {
+	} else if err := list.needs("watch.", s.Watch > 0, "'watch.interval' = '…'"); err != nil {
 		return err
 	}
 	return list.needs("connector", s.Path != "", "'path' = '…'")
 }
 
 func fileSource(t *Table, _ []bool, h Host) connector.Source {
-	s := file.Source{Files: h.Files, Path: t.Path, Encoding: t.Encoding, Watch: t.Watch, Settle: t.Settle}
+	s := file.Source{Files: h.Files, Path: t.Path, Encoding: t.Encoding, Watch: t.Watch, Settle: t.Settle, ReadUnended: t.ReadUnended}
 	if framing := formats[t.Format].framing; framing != nil {
 		s.Framing = framing(t.Settings, t.valueFields())
 	}

@@ -31,6 +31,7 @@ type Settings struct {
 	// Files only.
 	Encoding, Compression string
 	Watch, Settle         time.Duration
+	ReadUnended           bool
 
 	// Stored tables only.
 	Strategy   stored.Strategy
