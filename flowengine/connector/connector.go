@@ -15,7 +15,8 @@ const MaxLine = 64 << 20
 // Source is the input of one table for one run of a pipeline.
 type Source interface {
 	// Open returns the splits, each at the position saved under its name, if any.
-	// It fails if going on from those positions would lose or repeat rows.
+	// It fails if going on from those positions would lose or repeat rows. A split whose
+	// Position is empty is not to be read, and what is saved under its name is to be forgotten.
 	Open(saved map[string][]byte) ([]Split, error)
 	// Resume returns one of those splits at its Position, in any process.
 	Resume(name string, position []byte) (Split, error)

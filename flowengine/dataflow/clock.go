@@ -51,13 +51,16 @@ type clock struct {
 	// restingSince is when all splits had become idle, at the watermark restingAt.
 	restingSince time.Time
 	restingAt    int64
+	// doubts says that idle splits may have rows after all, and delayed that it last stood still for that.
+	doubts, delayed bool
 }
 
 func (c *clock) resting() bool { return !c.restingSince.IsZero() }
 
 // advance moves the watermark as far as the standing of all the splits allows.
 func (c *clock) advance(s standing, now time.Time) {
-	switch {
+	switch c.delayed = c.doubts && s.Idle; {
+	case c.delayed:
 	case s.Least != nothingHolds:
 		c.watermark, c.front, c.restingSince = max(c.watermark, c.afterGrace(s, now)), max(c.front, s.Least), time.Time{}
 	case s.Idle:

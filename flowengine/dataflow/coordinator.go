@@ -95,6 +95,10 @@ func (c *Coordinator) listSplits() error {
 			return fmt.Errorf("table %s: %w", n.Source.Table, err)
 		}
 		for _, reader := range readers {
+			if len(reader.Position()) == 0 {
+				c.ledger.delete(positionTable, positionPrefix(n.Source.Table)+reader.Name())
+				continue
+			}
 			at, ok := positions[reader.Name()]
 			if !ok {
 				at = position{Name: reader.Name(), Watermark: operator.NoWatermark}
@@ -203,7 +207,7 @@ func (c *Coordinator) lead(ctx context.Context, interrupt <-chan struct{}, p Pla
 		c.begun, c.continues = make(chan struct{}), true
 		saved := c.ledger.progress.Watermark
 		crew := newCrew(links, clock{watermark: saved, front: saved, closing: c.plan.Closing}, c.ready, c.troubled)
-		tasks.Go(func() { c.keepTending(ctx, crew.due) })
+		tasks.Go(func() { c.keepTending(ctx, crew) })
 		for i, m := range crew.members {
 			first := order{Assignment: c.assignment(p, attempt, i, len(links))}
 			tasks.Go(func() { stop(crew.listen(ctx, m)) })

@@ -76,16 +76,20 @@ func (c *Coordinator) noteCommitted() {
 	}
 }
 
-// keepTending raises due when the attempt should end for a source's new splits.
-func (c *Coordinator) keepTending(ctx context.Context, due wait.Signal) {
+// keepTending asks for a barrier when the attempt should end for a source's new splits.
+func (c *Coordinator) keepTending(ctx context.Context, crew *crew) {
 	pace := tendPace
 	for _, n := range c.graph.sources {
 		pace = min(pace, cmp.Or(n.Source.Watch, pace))
 	}
 	for c.tends() {
-		if c.tend(ctx) {
+		changed, unseen := c.tend(ctx, func() { crew.doubt(true) })
+		if changed {
 			c.outgrown.Store(true)
-			due.Raise()
+			crew.due.Raise()
+		}
+		if !unseen && !c.outgrown.Load() {
+			crew.doubt(false)
 		}
 		if !wait.Sleep(ctx, pace) {
 			return
@@ -93,8 +97,9 @@ func (c *Coordinator) keepTending(ctx context.Context, due wait.Signal) {
 	}
 }
 
-// tend reports whether a source has other splits now.
-func (c *Coordinator) tend(ctx context.Context) (changed bool) {
+// tend reports whether a source has other splits now, and whether one that is watched for the
+// watermark could not be seen. It calls looking before it asks such a source, which may take long.
+func (c *Coordinator) tend(ctx context.Context, looking func()) (changed, unseen bool) {
 	c.mu.Lock()
 	committed := c.committed
 	c.mu.Unlock()
@@ -107,15 +112,19 @@ func (c *Coordinator) tend(ctx context.Context) (changed bool) {
 				positions[at.Name] = at.Reader
 			}
 		}
+		table := c.graph.sources[number].Source
+		if table.hasTimedVacancy() {
+			looking()
+		}
 		survey, err := source.Tend(ctx, positions)
 		if lag, changed = lag+survey.Lag, changed || survey.Changed; err != nil {
-			warning = cmp.Or(warning, fmt.Sprintf("table %s: %v", c.graph.sources[number].Source.Table, err))
+			warning, unseen = cmp.Or(warning, fmt.Sprintf("table %s: %v", table.Table, err)), unseen || table.hasTimedVacancy()
 		}
 	}
 	if ctx.Err() == nil {
 		c.setStatus(func(s *Status) { s.LagRows, c.warning = lag, warning })
 	}
-	return changed
+	return changed, unseen
 }
 
 // stopTending gives the sources their last positions, if they take them promptly.
@@ -123,7 +132,7 @@ func (c *Coordinator) stopTending() {
 	ctx, cancel := context.WithTimeout(context.Background(), tendPace)
 	defer cancel()
 	if c.committed != nil {
-		c.tend(ctx)
+		c.tend(ctx, func() {})
 	}
 	for _, source := range c.tended {
 		source.Close()

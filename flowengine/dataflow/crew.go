@@ -131,13 +131,19 @@ func (c *crew) hear(from *member, n notice) {
 	for _, m := range c.members {
 		c.all = c.all.and(m.standing)
 	}
-	before := c.clock
-	if c.clock.advance(c.all, time.Now()); c.clock.watermark > before.watermark || c.clock.front > before.front {
-		c.postAll(order{})
-	}
-	if n.Hurry || c.all.Drained {
+	if c.advance(); n.Hurry || c.all.Drained {
 		c.due.Raise()
 	}
+}
+
+// advance moves the clock, with the lock held, and tells the workers if it has moved.
+func (c *crew) advance() (moved bool) {
+	before := c.clock
+	c.clock.advance(c.all, time.Now())
+	if moved = c.clock.watermark > before.watermark || c.clock.front > before.front; moved {
+		c.postAll(order{})
+	}
+	return moved
 }
 
 func (c *crew) trouble() (first string) {

@@ -171,11 +171,11 @@ func noReceipts() checkpoint.Section {
 
 // takeReceipts returns those that were saved, and forgets them.
 func (l *ledger) takeReceipts() [][]byte {
-	receipts := l.values(receiptTable)
+	receipts, pending := l.values(receiptTable), l.changes
 	for key := range l.tables[receiptTable] {
 		l.delete(receiptTable, key)
 	}
-	l.takeChanges()
+	l.changes = pending
 	return receipts
 }
 

@@ -188,3 +188,51 @@ func TestEndlessSplitsTakeTurnsAndEachKeepsItsOrder(t *testing.T) {
 		t.Error("the first split's rows are out of order")
 	}
 }
+
+func TestAWatchedSourceThatCannotBeListedDoesNotIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, perMinute, "'idle_advance' = 'true'")
+		r.a.name = connector.Vacancy
+		folder := r.useTopic(2)
+		r.adjust = func(_ *dataflow.Plan, source *dataflow.Source) { source.Connector, source.Watch = folder, time.Second }
+		r.b.send(10, 1)
+		r.b.end()
+		r.start()
+		pass(20 * time.Second)
+		folder.change(func() { folder.failure = errors.New("it is away") })
+		pass(5 * time.Minute)
+		r.expect()
+		folder.change(func() { folder.failure = nil })
+		pass(3 * time.Second)
+		r.expect(`{"m":0,"n":1}`)
+	})
+}
+
+// forgotten is a split that its source wants no position kept for.
+type forgotten struct{ connector.Split }
+
+func (forgotten) Position() []byte { return nil }
+
+type forgetful struct{ streams }
+
+func (f forgetful) Open(saved map[string][]byte) ([]connector.Split, error) {
+	splits, err := f.streams.Open(saved)
+	return []connector.Split{splits[0], forgotten{splits[1]}}, err
+}
+
+func TestASourceMayForgetASplit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "SELECT k FROM t")
+		r.a.send(0, 1)
+		r.b.send(0, 2)
+		r.start()
+		r.finish()
+		r.adjust = func(_ *dataflow.Plan, source *dataflow.Source) { source.Connector = forgetful{streams{r.a, r.b}} }
+		r.start()
+		r.finish()
+		saved, err := dataflow.ReadSaved(r.config.Store, r.config.Committer)
+		if must(t, err); !slices.Equal(slices.Collect(maps.Keys(saved.Positions("t"))), []string{"a"}) {
+			t.Errorf("the positions are %q", saved.Positions("t"))
+		}
+	})
+}

@@ -12,6 +12,19 @@ import (
 // greatest of the source's, so it holds nothing back while a file is being read, and keeps the
 // watermark where the rows left it when none is. It is silent from the source's last row.
 
+// hasTimedVacancy reports whether the source has one that counts for the watermark.
+func (s *Source) hasTimedVacancy() bool { return s.Watch > 0 && s.Time != operator.NoTime }
+
+// doubt says whether a watched source may have splits that have not been seen. While it may, its
+// vacancy's silence proves nothing, so the watermark passes no idle split.
+func (c *crew) doubt(unseen bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.clock.doubts = unseen; !unseen && c.clock.delayed && c.advance() {
+		c.still = false
+	}
+}
+
 // withVacancies returns a placement in which the splits that move a vacancy's watermark are on its worker.
 func (c *Coordinator) withVacancies(placed []int) []int {
 	placed, first := slices.Clone(placed), 0
@@ -19,7 +32,7 @@ func (c *Coordinator) withVacancies(placed []int) []int {
 		if at.Source != c.splits[first].Source {
 			first = i
 		}
-		if source := c.graph.sources[at.Source].Source; source.Watch > 0 && source.Time != operator.NoTime {
+		if c.graph.sources[at.Source].Source.hasTimedVacancy() {
 			placed[i] = placed[first]
 		}
 	}

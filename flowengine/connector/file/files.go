@@ -95,6 +95,13 @@ func (f Files) stat(path string) (fs.FileInfo, error) {
 	return f.root.Stat(f.inRoot(path))
 }
 
+func (f Files) lstat(path string) (fs.FileInfo, error) {
+	if f.root == nil {
+		return os.Lstat(path)
+	}
+	return f.root.Lstat(f.inRoot(path))
+}
+
 func (f Files) open(path string, flag int) (*os.File, error) {
 	if f.none {
 		return nil, cmp.Or(f.Check(path), fs.ErrNotExist)

@@ -17,35 +17,34 @@ import (
 // isData reports whether a name in a directory is that of data.
 func isData(name string) bool { return !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") }
 
-// list returns the files that the path stands for, by name.
-func (s Source) list() (map[string]fs.FileInfo, error) {
+// list returns the files that the path stands for, by name. known tells the names that have a position.
+func (s Source) list(known func(name string) bool) (map[string]fs.FileInfo, error) {
 	f, path := s.Files, s.Path
 	if err := f.Check(path); err != nil {
 		return nil, err
 	} else if store.IsS3(path) {
 		return s.listS3()
 	}
-	files := map[string]fs.FileInfo{}
-	if _, err := f.stat(path); err == nil {
-		return files, s.walk(path, files)
-	} else if !strings.ContainsAny(path, "*?[{") {
-		return nil, f.missing(path, err)
+	matches, isPattern := []string{path}, false
+	if _, err := f.stat(path); err != nil {
+		if isPattern = strings.ContainsAny(path, "*?[{"); !isPattern {
+			return nil, f.missing(path, err)
+		} else if matches, err = f.glob(path); err != nil {
+			return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, f.explain(err))
+		}
 	}
-	matches, err := f.glob(path)
-	if err != nil {
-		return nil, fmt.Errorf("the pattern %q cannot be matched: %w", path, f.explain(err))
-	}
+	found := listing{map[string]fs.FileInfo{}, map[string]bool{}}
 	for _, match := range matches {
-		if globSees(path, match) {
-			if err := s.walk(match, files); err != nil {
+		if !isPattern || globSees(path, match) {
+			if err := s.walk(match, found); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if len(files) == 0 && s.Watch == 0 {
+	if isPattern && len(found.files) == 0 && s.Watch == 0 {
 		return nil, fmt.Errorf("the pattern %q matches no file%s", path, f.lookedIn(path))
 	}
-	return files, nil
+	return found.distinct(f, known), nil
 }
 
 // globSees reports whether a match is data. Only a pattern that itself has a name
@@ -66,15 +65,19 @@ func allData(path string) bool {
 }
 
 // walk adds a file, or the data files anywhere below a directory.
-func (s Source) walk(path string, files map[string]fs.FileInfo) error {
-	info, err := s.Files.stat(path)
+func (s Source) walk(path string, found listing) error {
+	info, err := s.Files.lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		found.links[filepath.Clean(path)] = true
+		info, err = s.Files.stat(path)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && s.Watch > 0:
 		return nil // It has gone since its directory was read.
 	case err != nil:
 		return s.Files.explain(err)
 	case info.Mode().IsRegular():
-		files[filepath.Clean(path)] = info
+		found.files[filepath.Clean(path)] = info
 		return nil
 	case !info.IsDir():
 		return fmt.Errorf("%s is a pipe or a device, which cannot be read again after a crash: save it to a file first", path)
@@ -85,7 +88,7 @@ func (s Source) walk(path string, files map[string]fs.FileInfo) error {
 	}
 	for _, name := range names {
 		if isData(name) {
-			if err := s.walk(filepath.Join(path, name), files); err != nil {
+			if err := s.walk(filepath.Join(path, name), found); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@
 package file
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,46 +42,6 @@ func (s Source) Connector() connector.Source {
 	return s
 }
 
-// position is how far a file has been read. It is a stored format.
-type position struct {
-	// Offset counts the bytes read, as UTF-8, and Sum is their CRC-32.
-	Offset int64  `json:"offset"`
-	Sum    uint32 `json:"sum"`
-	End    bool   `json:"end"`
-	// While these four stay the same, Sum need not be checked.
-	Size     int64  `json:"size"`
-	Modified int64  `json:"modified"`
-	Tag      string `json:"tag,omitempty"`
-	Encoding string `json:"encoding,omitempty"`
-
-	// Head is how many of the bytes come before the first record.
-	Head int64 `json:"head,omitempty"`
-	// Packed is about how many of an archive's own bytes have been read, or unchecked.
-	Packed int64 `json:"packed,omitempty"`
-	// Growing says that the last record may not be whole, and Held that reading has stopped before it.
-	Growing bool `json:"-"`
-	Held    bool `json:"held,omitempty"`
-	// Unended says that the last line that was read had no newline.
-	Unended bool `json:"unended,omitempty"`
-	// Left says that the file has ended before such a line.
-	Left bool `json:"left,omitempty"`
-}
-
-const unchecked = -1
-
-// vanished is the position of a watched file that went before any of it was read. It fits no file.
-var vanished = position{End: true, Size: -1}
-
-func tagOf(info fs.FileInfo) string {
-	object, _ := info.(objectInfo)
-	return object.entry.Tag
-}
-
-// isOf reports whether a file is as it was when the position was taken.
-func (at position) isOf(info fs.FileInfo) bool {
-	return at.Size == info.Size() && at.Modified == info.ModTime().UnixNano() && at.Tag == tagOf(info)
-}
-
 func (f Files) startAfresh() string {
 	if f.onCluster() {
 		return "Put the file back as it was, or drop the streaming table and create it again with an empty sink"
@@ -92,26 +51,26 @@ func (f Files) startAfresh() string {
 
 // Open implements connector.Source.
 func (s Source) Open(saved map[string][]byte) (splits []connector.Split, _ error) {
-	files, err := s.list()
+	positions, err := decodePositions(saved)
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.open(files, saved)
+	files, err := s.list(positions.has)
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.open(files, positions)
 	for _, split := range all {
 		splits = append(splits, split)
 	}
 	return splits, err
 }
 
-func (s Source) open(files map[string]fs.FileInfo, saved map[string][]byte) ([]*split, error) {
-	positions := map[string]position{}
+func (s Source) open(files map[string]fs.FileInfo, saved positions) ([]*split, error) {
 	var gone []goneFile
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
-		at, err := decodePosition(name, saved[name])
-		if err != nil {
-			return nil, err
-		}
-		if positions[name] = at; files[name] != nil || name == connector.Vacancy || s.mayVanish(at) {
+		at := saved[name]
+		if files[name] != nil || s.mayVanish(at) {
 			continue
 		}
 		if !at.End {
@@ -122,7 +81,7 @@ func (s Source) open(files map[string]fs.FileInfo, saved map[string][]byte) ([]*
 	var splits []*split
 	suspects := s.suspects(gone)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		split, err := s.resume(name, files[name], positions[name])
+		split, err := s.resume(name, files[name], saved[name])
 		if err == nil && split.at.Offset == 0 && !split.at.End {
 			err = split.checkNotRenamed(suspects(split.at))
 		}
@@ -144,7 +103,7 @@ func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
 		return nil, err
 	}
 	if name == connector.Vacancy {
-		return vacancy{}, nil
+		return vacancy, nil
 	} else if store.IsS3(name) {
 		_, key := splitS3(name)
 		return s.resume(name, objectInfo{store.Entry{Key: key, Tag: at.Tag, Size: at.Size}}, at)
@@ -159,13 +118,6 @@ func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
 	default:
 		return s.resume(name, info, at)
 	}
-}
-
-func decodePosition(name string, saved []byte) (at position, err error) {
-	if err := json.Unmarshal(saved, &at); err != nil {
-		return at, fmt.Errorf("the saved position of %s cannot be read: %w", name, err)
-	}
-	return at, nil
 }
 
 // resume returns a file's split, if the part that was read is still as it was.

@@ -1,9 +1,11 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
@@ -14,39 +16,66 @@ import (
 type watched struct {
 	Source
 	// done has the files that Open left out, since they had been read and had not changed.
-	done   map[string]position
+	done   positions
 	looked time.Time
 }
 
 // Open implements connector.Source. It gives only the files that have something to read, so
-// that workers have no cost for the others.
+// that workers have no cost for the others, and those whose going or return is news.
 func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
-	files, err := w.listInOrder(saved)
+	known, err := decodePositions(saved)
 	if err != nil {
 		return nil, err
 	}
-	all, err := w.open(files, saved)
-	splits := []connector.Split{vacancy{}}
-	w.done, w.looked = map[string]position{}, time.Now()
+	files, err := w.listInOrder(known)
+	if err != nil {
+		return nil, err
+	}
+	all, err := w.open(files, known)
+	splits := []connector.Split{vacancy}
+	w.done, w.looked = positions{}, time.Now()
 	for _, s := range all {
-		if s.at.End {
+		if s.at.End && s.at.Gone == 0 {
 			w.done[s.name] = s.at
 		} else {
-			splits = append(splits, s)
+			s.at.Gone, splits = 0, append(splits, s)
 		}
 	}
-	return splits, err
+	return append(splits, w.departures(files, known)...), err
+}
+
+// remembered is for how long a file that has gone can come back and not be read again.
+const remembered = 24 * time.Hour
+
+// departures returns the splits that note when files went, or that forget them. A volume that
+// is not mounted has no files at all, so that is no time to do either.
+func (w *watched) departures(files map[string]fs.FileInfo, known positions) (splits []connector.Split) {
+	if len(files) == 0 {
+		return nil
+	}
+	for name, at := range known {
+		switch {
+		case files[name] != nil:
+		case w.mayVanish(at), at.Gone != 0 && w.looked.Sub(time.Unix(at.Gone, 0)) > remembered:
+			splits = append(splits, placeholder{name: name})
+		case at.Gone == 0:
+			at.Gone = w.looked.Unix()
+			splits = append(splits, &split{name: name, at: at})
+		}
+	}
+	slices.SortFunc(splits, func(a, b connector.Split) int { return cmp.Compare(a.Name(), b.Name()) })
+	return splits
 }
 
 // listInOrder lists no new file without those that came before it, whose rows it would make
 // late. A listing may see one file that comes while it runs and miss an earlier one, so a
 // second finds when those began, and the new files from then on wait for the next look.
-func (w *watched) listInOrder(saved map[string][]byte) (map[string]fs.FileInfo, error) {
-	first, err := w.list()
+func (w *watched) listInOrder(known positions) (map[string]fs.FileInfo, error) {
+	first, err := w.list(known.has)
 	if err != nil || store.IsS3(w.Path) {
 		return first, err
 	}
-	files, err := w.list()
+	files, err := w.list(known.has)
 	now := time.Now()
 	cutoff := now
 	for name, info := range files {
@@ -56,7 +85,7 @@ func (w *watched) listInOrder(saved map[string][]byte) (map[string]fs.FileInfo, 
 		}
 	}
 	maps.DeleteFunc(files, func(name string, info fs.FileInfo) bool {
-		return saved[name] == nil && (first[name] == nil || !info.ModTime().Before(cutoff) && info.ModTime().Before(now))
+		return !known.has(name) && (first[name] == nil || !info.ModTime().Before(cutoff) && info.ModTime().Before(now))
 	})
 	return files, err
 }
@@ -69,11 +98,12 @@ func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey c
 	if time.Since(w.looked) < w.Watch {
 		return survey, nil
 	}
-	w.looked = time.Now()
-	files, err := w.list()
+	start := time.Now()
+	files, err := w.list(func(name string) bool { return committed[name] != nil || w.done.has(name) })
 	if err != nil {
-		return survey, err
+		return survey, err // The next call tries again, and so fails too until the path is back.
 	}
+	w.looked = start
 	mayWait := false
 	for name, saved := range committed {
 		at, err := decodePosition(name, saved)
@@ -101,11 +131,13 @@ func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey c
 // Close implements connector.Tended.
 func (*watched) Close() {}
 
-// vacancy is the split named connector.Vacancy.
-type vacancy struct{}
+// placeholder is a split with no file.
+type placeholder struct{ name, position string }
 
-func (vacancy) Name() string                                      { return connector.Vacancy }
-func (vacancy) Read([]byte, int, func()) (connector.Chunk, error) { return connector.Chunk{}, nil }
-func (vacancy) Position() []byte                                  { return []byte("{}") }
-func (vacancy) Remaining() int64                                  { return 0 }
-func (vacancy) Close() error                                      { return nil }
+var vacancy = placeholder{connector.Vacancy, "{}"}
+
+func (p placeholder) Name() string                                    { return p.name }
+func (placeholder) Read([]byte, int, func()) (connector.Chunk, error) { return connector.Chunk{}, nil }
+func (p placeholder) Position() []byte                                { return []byte(p.position) }
+func (placeholder) Remaining() int64                                  { return 0 }
+func (placeholder) Close() error                                      { return nil }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
@@ -38,6 +39,10 @@ func (w *watcher) attempt() (text string) {
 	must(w.T, err)
 	w.committed = map[string][]byte{}
 	for _, listed := range splits[1:] {
+		if len(listed.Position()) == 0 {
+			delete(w.saved, listed.Name())
+			continue
+		}
 		s, err := w.Resume(listed.Name(), listed.Position())
 		must(w.T, err)
 		for chunk := (connector.Chunk{}); !chunk.End && !chunk.Unsure; text += string(chunk.Data) {
@@ -178,4 +183,42 @@ func TestTheRestOfARowIsNotTakenForANewOneByALaterRun(t *testing.T) {
 	write(t, "a", "id,note\n1,a2,b\n")
 	_, err = source.Open(map[string][]byte{"a": splits[0].Position()})
 	wantError(t, err, "has grown in the middle of its last line")
+}
+
+func TestAFileThatHasGoneIsForgottenAfterADay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWatcher(t, nil)
+		w.put("in/a", "1\n")
+		w.put("in/b", "2\n")
+		w.want("1\n2\n")
+		must(t, os.Rename("in", "away"))
+		must(t, os.Mkdir("in", 0o777))
+		for range 3 {
+			w.attempt()
+			time.Sleep(2 * remembered)
+		}
+		w.put("in/c", "3\n")
+		w.want("3\n")
+
+		time.Sleep(remembered / 2)
+		must(t, os.Rename("away/b", "in/b"))
+		if again := w.attempt(); again != "" {
+			t.Errorf("it has read %q again", again)
+		}
+		time.Sleep(remembered)
+		must(t, os.Remove("in/b"))
+		if w.attempt(); w.saved["in/a"] != nil || w.saved["in/b"] == nil {
+			t.Errorf("it remembers %q", w.saved)
+		}
+	})
+}
+
+func TestAFailedLookIsNotCountedAsOne(t *testing.T) {
+	w := newWatcher(t, nil)
+	w.Watch, w.looked = time.Hour, time.Time{}
+	must(t, os.Remove("in"))
+	for range 2 {
+		_, err := w.Tend(t.Context(), nil)
+		wantError(t, err, "does not exist")
+	}
 }
