@@ -40,7 +40,7 @@ func newLog(t *testing.T) (grpclog.Submit, grpclog.Source) {
 		part := rowlog.Part{ID: 1, Lines: lines, Rows: uint64(bytes.Count(lines, []byte("\n")))}
 		_, err := owner.Append(t.Context(), rowlog.Write{Producer: producer, Sequence: sequence, Parts: []rowlog.Part{part}})
 		return err
-	}, grpclog.Source{Table: "a/b", Reader: rowlog.NewReader(log)}
+	}, grpclog.Source{Table: "a/b", ID: "first", Reader: rowlog.NewReader(log)}
 }
 
 func join(submit grpclog.Submit, attempt uint64, worker int) *grpclog.Sink {
@@ -142,6 +142,26 @@ func TestASplitGoesOnFromItsPosition(t *testing.T) {
 	for _, s := range []connector.Split{reopened[1], resumed} {
 		if got := fmt.Sprintf("%s %d %d %q", s.Name(), s.(connector.Numbered).LinesBefore(), s.Remaining(), read(t, s, 99)); got != `a/b/1 1 4 "b\nc\n"` {
 			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestAPositionIsOnlyForItsOwnLog(t *testing.T) {
+	submit, source := newLog(t)
+	must(t, submit("p", 1, []byte("1\n2\n")))
+	splits, err := source.Open(nil)
+	must(t, err)
+	read(t, splits[1], 1)
+	for _, c := range []struct{ id, position, want string }{
+		{"first", string(splits[1].Position()), "2\n"},
+		{"second", string(splits[1].Position()), "1\n2\n"},
+		{"second", "\x01", "2\n"},
+	} {
+		source.ID = c.id
+		resumed, err := source.Open(map[string][]byte{splits[1].Name(): []byte(c.position)})
+		must(t, err)
+		if got := read(t, resumed[1], 100); got != c.want {
+			t.Errorf("%q: got %q", c, got)
 		}
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/store"
 )
 
@@ -28,8 +27,8 @@ type Host struct {
 	Files file.Files
 	// Stdout is the process's one sink that prints.
 	Stdout connector.Sink
-	// Reader and Submit reach the log of a grpc table, by its name.
-	Reader func(table string) *rowlog.Reader
+	// Log and Submit reach the log of a grpc table, by its name.
+	Log    func(table string) grpclog.Source
 	Submit func(table string) grpclog.Submit
 	// Rows are the cluster's stored tables.
 	Rows stored.Rows
@@ -67,9 +66,7 @@ var connectors = map[string]connectorKind{
 	},
 	"grpc": {
 		options: []string{"key", "retention"},
-		source: func(t *Table, _ []bool, h Host) connector.Source {
-			return grpclog.Source{Table: t.Name, Reader: h.Reader(t.Name)}
-		},
+		source:  func(t *Table, _ []bool, h Host) connector.Source { return h.Log(t.Name) },
 		sink: func(name string, _ Settings, _ []column.Field, h Host) connector.Sink {
 			return grpclog.NewSink(h.Submit(name))
 		},

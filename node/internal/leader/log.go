@@ -148,7 +148,7 @@ func (g *log) needed(ctx context.Context, keeper *rowlog.Keeper) ([]uint64, erro
 		if err != nil {
 			return nil, err
 		}
-		for id, offset := range grpclog.Offsets(g.name, starts, saved.Positions(g.name)) {
+		for id, offset := range (grpclog.Source{Table: g.name, ID: g.shape.ID}).Offsets(starts, saved.Positions(g.name)) {
 			least[id] = min(least[id], offset)
 		}
 	}

@@ -31,7 +31,7 @@ const (
 type inquiry struct {
 	*pipeline
 	// inbox had the rows from starts to ends when the call began.
-	inbox        string
+	inbox        grpclog.Source
 	starts, ends []checkpoint.End
 }
 
@@ -98,7 +98,7 @@ func (l *Leader) openInquiry(ctx context.Context, flow string) (inquiry, error) 
 		return inquiry{}, status.Error(codes.Unavailable, err.Error())
 	}
 	starts, _ := keeper.Extent()
-	return inquiry{p, inbox.Name, starts, last.Ends}, nil
+	return inquiry{p, grpclog.Source{Table: inbox.Name, ID: inbox.Log.ID}, starts, last.Ends}, nil
 }
 
 func (in inquiry) ask(ctx context.Context, q runs.Question, hurry bool) (dataflow.Reply, error) {
@@ -112,7 +112,7 @@ func (in inquiry) ask(ctx context.Context, q runs.Question, hurry bool) (dataflo
 }
 
 func (in inquiry) caughtUp(reply dataflow.Reply) bool {
-	read := grpclog.Offsets(in.inbox, in.starts, reply.Read)
+	read := in.inbox.Offsets(in.starts, reply.Read)
 	for id, end := range in.ends {
 		if read[id] < end.Rows() {
 			return false

@@ -131,9 +131,9 @@ func (s *Site) Host(ctx context.Context, v *registry.View) catalog.Host {
 			t.ID = d.Rows
 			return table.NewFinder(ctx, s.Rows, &t).Find
 		},
-		Reader: func(table string) *rowlog.Reader {
+		Log: func(table string) grpclog.Source {
 			d, _ := v.Find(table)
-			return s.Reader(d.Log)
+			return grpclog.Source{Table: table, ID: d.Log.ID, Reader: s.Reader(d.Log)}
 		},
 		Submit: func(table string) grpclog.Submit {
 			return func(producer string, sequence uint64, lines []byte) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
-	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/node/internal/statement"
 )
 
@@ -65,7 +64,7 @@ func TestAFlowIsLoweredAndLoadedAgain(t *testing.T) {
 	o := onCluster(t, "CREATE FLOW orders"+ranges+fed+"; SHOW CREATE FLOW orders")
 	p := o.Pipeline("orders")
 	lowered := p.Dataflow(catalog.Host{
-		Reader: func(string) *rowlog.Reader { return nil },
+		Log:    func(string) grpclog.Source { return grpclog.Source{} },
 		Submit: func(string) grpclog.Submit { return nil },
 	})
 	root := lowered.Root.Inputs[0]
