@@ -113,3 +113,20 @@ func TestAFlowTakesTheWindowsThatCloseWithTheInput(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestACallsIDIsTheSameOnlyForTheSameRow(t *testing.T) {
+	dir := t.TempDir()
+	flow := flowengine.Must(flowengine.From[reading]().
+		Try(func(ctx context.Context, _ reading) (string, error) { return flowengine.CallOf(ctx).ID, nil }).Close("ids"))
+	ids := func(row string) []string {
+		if err := errors.Join(os.RemoveAll(filepath.Join(dir, "state")), os.WriteFile(filepath.Join(dir, "in.json"), []byte(row), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		const half = "SELECT sensor_id, n, at FROM readings, UNNEST(ARRAY[1, 1]) AS copy"
+		return slices.Sorted(slices.Values(runFlow(t.Context(), t, dir, "CREATE FLOW ids WITH ('run.key' = 'sensor_id') AS "+half+" UNION ALL "+half, flow)))
+	}
+	first, again, other := ids(`{"sensor_id":"s","n":1}`), ids(`{"sensor_id":"s","n":1}`), ids(`{"sensor_id":"s","n":2}`)
+	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(first, other)))); len(all) != 8 || !slices.Equal(first, again) {
+		t.Errorf("a row gave %s and then %s, and another in its place %s", first, again, other)
+	}
+}

@@ -230,11 +230,14 @@ func (c *chunk) Watermarks() []int64 {
 func (c *chunk) Describe(row int32) (place, text string) { return c.describe(c.Places[row]) }
 
 func (c *chunk) Identify(row int32) uint64 {
-	line := c.Places[row].Line
+	at := c.Places[row]
+	// After a restore from a backup, or in a file with an old name, a place can have another row.
+	text, _, _ := bytes.Cut(c.data[at.Offset:], []byte("\n"))
+	said := xxhash.Sum64(bytes.TrimSuffix(text, []byte("\r")))
 	if c.messages != nil {
-		return xxhash.Sum64String(c.messages.Place(int(line)))
+		return said ^ xxhash.Sum64String(c.messages.Place(int(at.Line)))
 	}
-	return xxhash.Sum64String(c.split.reader.Name()) + uint64(c.line+int64(line))
+	return said ^ (xxhash.Sum64String(c.split.reader.Name()) + uint64(c.line+int64(at.Line)))
 }
 
 func (c *chunk) describe(at format.Place) (place, text string) {

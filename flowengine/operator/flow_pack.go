@@ -42,12 +42,8 @@ func (f Flow) newPacker(env Env) packer {
 	return packer{Operator: env.Next, env: env, route: f.router(), out: NewKeyedBatch(), keys: column.NewVector(column.Of(column.Text))}
 }
 
-// add packs the command that a row stands for.
-func (p *packer) add(b *Batch, row int, c runs.Command) {
-	// A row that a window or a join has made has no place, and is known by what it says.
-	if c.Origin = xxhash.Sum64String(c.Payload); b.Origin != nil {
-		c.Origin = b.Origin.Identify(b.Rows[row])
-	}
+// add packs a command.
+func (p *packer) add(c runs.Command) {
 	k := p.out.Keyed()
 	start := len(k.Keys.Bytes)
 	k.Keys.Bytes = partition.AppendText(k.Keys.Bytes, []byte(c.Key))
@@ -75,19 +71,19 @@ func (p *commandPacker) Process(b *Batch) error {
 		// Anyone may submit to an inbox, past the router's checks.
 		if err := c.Check(); err != nil {
 			p.env.SetAside(b.Rejection(int32(row), "", err.Error()))
-		} else if c.Action == runs.Offer && c.Run == "" {
-			c.Run = fmt.Sprintf("%016x", b.Origin.Identify(b.Rows[row]))
-			p.add(b, row, c)
-		} else {
-			p.add(b, row, c)
+			continue
 		}
+		if c.Origin = b.Origin.Identify(b.Rows[row]); c.Action == runs.Offer && c.Run == "" {
+			c.Run = fmt.Sprintf("%016x", c.Origin)
+		}
+		p.add(c)
 	}
 	return p.emit()
 }
 
-// PackRows turns the rows of the query into Keyed ones.
-func (f Flow) PackRows(env Env) Operator {
-	return &rowPacker{packer: f.newPacker(env), key: f.Key, name: f.Fields[f.Key].Name, encoder: f.NewEncoder()}
+// PackRows turns the rows of the query into Keyed ones. branch tells the queries of a UNION ALL apart.
+func (f Flow) PackRows(branch int, env Env) Operator {
+	return &rowPacker{packer: f.newPacker(env), branch: uint64(branch), key: f.Key, name: f.Fields[f.Key].Name, encoder: f.NewEncoder()}
 }
 
 type rowPacker struct {
@@ -96,6 +92,23 @@ type rowPacker struct {
 	name    string
 	encoder format.Encoder
 	lines   []byte
+	branch  uint64
+	// last identifies the source's row from which the last row came, and repeats counts the rows
+	// that it gave before that one, as it does under UNNEST.
+	last, repeats uint64
+}
+
+// origin returns that of the command for a row, which is spelled as a line.
+func (p *rowPacker) origin(b *Batch, row int, line []byte) uint64 {
+	// A row that a window or a join has made has no place, and is known by what it says.
+	id := xxhash.Sum64(line)
+	if b.Origin != nil {
+		if id, p.repeats = b.Origin.Identify(b.Rows[row]), p.repeats+1; id != p.last {
+			p.last, p.repeats = id, 0
+		}
+	}
+	var all [24]byte
+	return xxhash.Sum64(le.AppendUint64(le.AppendUint64(le.AppendUint64(all[:0], id), p.repeats), p.branch))
 }
 
 func (p *rowPacker) Process(b *Batch) error {
@@ -109,7 +122,7 @@ func (p *rowPacker) Process(b *Batch) error {
 		if len(key) == 0 || len(key) > runs.MaxName {
 			p.env.SetAside(b.Rejection(int32(row), p.name, fmt.Sprintf("the 'run.key' is NULL, empty or over %d bytes, so the row has no run", runs.MaxName)))
 		} else {
-			p.add(b, row, runs.Command{Key: string(key), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1])})
+			p.add(runs.Command{Key: string(key), Run: runs.FedRun, Action: runs.Feed, Payload: string(line[:len(line)-1]), Origin: p.origin(b, row, line)})
 		}
 		row++
 	}

@@ -104,7 +104,7 @@ type Origin interface {
 	Watermarks() []int64
 	// Describe returns where a row is, such as file:line, and its text.
 	Describe(row int32) (place, text string)
-	// Identify returns a hash of where a row is, which is the same each time that it is read.
+	// Identify returns a hash of where a row is and what it says, which is the same each time that it is read.
 	Identify(row int32) uint64
 }
 

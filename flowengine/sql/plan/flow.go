@@ -53,7 +53,10 @@ func (p *Plan) lowerFlow(query []*dataflow.Node, host catalog.Host) *dataflow.No
 		source.Inbox, source.RejectBad = true, true
 		feedTo(n, 0, []*dataflow.Node{{Step: inboxID, Source: source}}, op.PackCommands)
 	}
-	feedTo(n, len(n.Inputs), query, op.PackRows)
+	side := len(n.Inputs)
+	for branch := range query {
+		feedTo(n, side, query[branch:branch+1], func(env operator.Env) operator.Operator { return op.PackRows(branch, env) })
+	}
 	return n
 }
 
