@@ -101,7 +101,9 @@ type graph struct {
 	keyed   []*Node
 	// flow says that one of keyed is a flow, and inbox that it has an inbox.
 	flow, inbox bool
-	readers     map[*Node][]edge
+	// forks says that some node has several readers.
+	forks   bool
+	readers map[*Node][]edge
 }
 
 // edge is a node's input.
@@ -120,6 +122,8 @@ func (g *graph) add(n *Node) {
 	for i, input := range n.Inputs {
 		if g.readers[input] == nil {
 			g.add(input)
+		} else {
+			g.forks = true
 		}
 		g.readers[input] = append(g.readers[input], edge{n, i})
 	}

@@ -15,6 +15,30 @@ const (
 	maxRejectedText = 2 << 10
 )
 
+// rejecter returns reject for a node. A source's row that takes several paths, as into a self-join, counts on only one.
+func (t *thread) rejecter(n *Node) func(operator.Rejection) error {
+	if !t.graph.forks {
+		return t.reject
+	} else if t.leftOut == nil {
+		t.leftOut = map[string]*Node{}
+	}
+	return func(r operator.Rejection) error {
+		switch first := t.leftOut[r.Place]; {
+		case t.reading == nil || !r.Late && !t.reading.RejectBad:
+		case first == nil:
+			t.leftOut[r.Place] = n
+		case !n.follows(first) && !first.follows(n):
+			return nil
+		}
+		return t.reject(r)
+	}
+}
+
+// follows reports whether a node that is before any exchange is another, or takes its rows.
+func (n *Node) follows(other *Node) bool {
+	return n == other || len(n.Inputs) > 0 && n.Inputs[0].follows(other)
+}
+
 // reject counts and keeps a row that was left out, or else stops the pipeline.
 func (t *thread) reject(r operator.Rejection) error {
 	r.Row, r.Reason = shorten(r.Row, maxRejectedText), shorten(r.Reason, maxRejectedText)

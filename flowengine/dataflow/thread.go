@@ -22,6 +22,8 @@ type thread struct {
 	report   threadReport
 	// reading is the source whose rows are in hand; nil after an exchange.
 	reading *Source
+	// leftOut has the node that first rejected each of those rows, by its place, if rows take several paths.
+	leftOut map[string]*Node
 }
 
 // threadReport is what a thread hands over at a barrier.
@@ -63,7 +65,7 @@ func (t *thread) readersOf(n *Node) operator.Operator {
 			continue
 		}
 		if e.to.Keyed == nil {
-			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.reject, SetAside: t.setAside, Sampler: t.samplerFor(e.to)}))
+			readers = append(readers, e.to.Operator(operator.Env{Next: t.after(e.to), Reject: t.rejecter(e.to), SetAside: t.setAside, Sampler: t.samplerFor(e.to)}))
 			continue
 		}
 		threads := t.config.Threads

@@ -75,6 +75,7 @@ func (s *sourceThread) run() error {
 
 func (s *sourceThread) read(sp *split, limit int) error {
 	s.reading = sp.source
+	clear(s.leftOut)
 	c := &s.chunk
 	read, turn, consumed, err := sp.read(c.data, limit)
 	if err != nil {
