@@ -212,3 +212,13 @@ func TestTheDocumentedPermissionsAreEnoughAndAMissingOneIsNamed(t *testing.T) {
 		t.Errorf("a topic that the user may not see gives %v", err)
 	}
 }
+
+func TestACopyOfACheckpointDoesNotTakeAnothersEpochForItsOwn(t *testing.T) {
+	_, config := start(t)
+	original, copied := join(t, config), join(t, config)
+	published, other := stage(t, original.NewWriter(), 0), stage(t, copied.NewWriter(), 1)
+	must(t, original.Publish(t.Context(), published))
+	if err := copied.Publish(t.Context(), other); !fault.IsLasting(err) || !strings.Contains(err.Error(), "with other rows") {
+		t.Errorf("the copy's first epoch ended with %v", err)
+	}
+}

@@ -116,19 +116,19 @@ func (c *client) offsets(ctx context.Context, t topic, list listing) ([]int64, e
 }
 
 // groupOffsets returns those that a group has in the topic, once no transaction may change them.
-func (c *client) groupOffsets(ctx context.Context, group string) (map[int32]int64, error) {
+func (c *client) groupOffsets(ctx context.Context, group string) (map[int32]kadm.Offset, error) {
 	fetched, err := c.admin.FetchOffsets(kadm.RequireStable(ctx), group)
 	if errors.Is(err, kerr.GroupIDNotFound) {
-		return map[int32]int64{}, nil
+		return map[int32]kadm.Offset{}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	offsets := map[int32]int64{}
+	offsets := map[int32]kadm.Offset{}
 	for p, at := range fetched[c.topic] {
 		if at.Err != nil {
 			return nil, at.Err
 		} else if at.At >= 0 {
-			offsets[p] = at.At
+			offsets[p] = at.Offset
 		}
 	}
 	return offsets, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -128,10 +129,13 @@ func (p *publisher) published(ctx context.Context, r receipt, progress func()) (
 		return false, err
 	case !found:
 		return p.search(ctx, r, progress)
-	case uint64(marker) > r.Epoch && !p.inherited:
-		return false, overtaken(uint64(marker), r.Epoch)
+	case uint64(marker.At) > r.Epoch && !p.inherited:
+		return false, overtaken(uint64(marker.At), r.Epoch)
+	case uint64(marker.At) == r.Epoch && strings.HasPrefix(marker.Metadata, sumPrefix) && marker.Metadata != r.sum():
+		return false, fault.Lasting(fmt.Errorf("epoch %d has been published with other rows, by a copy of this checkpoint\n"+
+			"  To go on, use that copy alone, or start afresh", r.Epoch))
 	default:
-		return uint64(marker) >= r.Epoch, nil
+		return uint64(marker.At) >= r.Epoch, nil
 	}
 }
 
@@ -154,14 +158,14 @@ func (p *publisher) transact(ctx context.Context, r receipt, progress func()) er
 		}
 		clear(p.piece)
 	}
-	if err := p.mark(ctx, r.Epoch); err != nil {
+	if err := p.mark(ctx, r); err != nil {
 		return fmt.Errorf("cannot note the epoch in the group %s: %w", p.id, err)
 	}
 	return p.client.EndTransaction(ctx, kgo.TryCommit)
 }
 
 // mark sets the marker, within the transaction.
-func (p *publisher) mark(ctx context.Context, epoch uint64) error {
+func (p *publisher) mark(ctx context.Context, r receipt) error {
 	producer, producerEpoch, err := p.client.ProducerID(ctx)
 	if err != nil {
 		return err
@@ -176,7 +180,7 @@ func (p *publisher) mark(ctx context.Context, epoch uint64) error {
 		}
 	}
 	offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-	offset.Partition, offset.Offset = markerPartition, int64(epoch)
+	offset.Partition, offset.Offset, offset.Metadata = markerPartition, int64(r.Epoch), new(r.sum())
 	commit := kmsg.NewPtrTxnOffsetCommitRequest() // Its generation, -1, needs no member of the group.
 	commit.TransactionalID, commit.ProducerID, commit.ProducerEpoch, commit.Group = p.id, producer, producerEpoch, p.id
 	commit.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: p.sink.Topic, TopicID: p.topic.id, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}}}

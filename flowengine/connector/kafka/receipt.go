@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 
 	"github.com/weirstream/weir/internal/checkpoint"
 )
@@ -25,6 +26,11 @@ type receipt struct {
 
 	records []byte
 }
+
+const sumPrefix = "crc32="
+
+// sum goes with the marker. It tells an epoch from one of the same number that a copy of the checkpoint has made.
+func (r receipt) sum() string { return fmt.Sprintf("%s%08x", sumPrefix, crc32.ChecksumIEEE(r.records)) }
 
 func appendRecord(records, key, value []byte) []byte {
 	if key == nil {

@@ -111,7 +111,7 @@ func (s *Source) starts(ctx context.Context, k *client, t topic, startup Startup
 	committed, err := k.groupOffsets(ctx, s.Group)
 	for p := range starts {
 		if offset, ok := committed[int32(p)]; ok {
-			starts[p] = offset
+			starts[p] = offset.At
 		}
 	}
 	return starts, err
