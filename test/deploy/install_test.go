@@ -52,9 +52,8 @@ func TestInstallFromACopy(t *testing.T) {
 	write(t, outside, "go.sum", read(t, filepath.Join(source, "go.sum")))
 	write(t, outside, "go.mod", header+fmt.Sprintf("require %s v0.1.0\nreplace %[1]s => %q\n", modulePath, source))
 	goIn(outside, "list", "-mod=mod", "-deps")
-	// As a dependency, Weir would be compiled again. In a workspace it is not, but there the old
-	// genproto that cockroachdb/errors asks for clashes with gRPC's.
-	write(t, outside, "go.mod", header+"exclude google.golang.org/genproto v0.0.0-20230410155749-daa745c078e1\n")
+	// As a dependency, Weir would be compiled again. In a workspace it is not.
+	write(t, outside, "go.mod", header)
 	goIn(outside, "work", "init", ".", source)
 	goIn(outside, "install", ".")
 	must(t, os.RemoveAll(source))
