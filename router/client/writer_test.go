@@ -122,7 +122,7 @@ func TestLongLinesAndManyBadOnesSpoilNoOthers(t *testing.T) {
 func TestAFailureTellsWhichLinesAreInDoubt(t *testing.T) {
 	bothWays(t, func(t *testing.T, options client.Options) {
 		options.Patience = 20 * time.Millisecond
-		for code, unknown := range map[codes.Code]uint64{codes.NotFound: 0, codes.Unavailable: 2, codes.Internal: 2} {
+		for code, unknown := range map[codes.Code]uint64{codes.NotFound: 0, codes.Unauthenticated: 0, codes.PermissionDenied: 0, codes.Unavailable: 2, codes.Internal: 2} {
 			w := serve(t, &fake{before: func(_ context.Context, r *weirv1.SubmitRequest) error {
 				if r.Sequence == 1 {
 					return nil
