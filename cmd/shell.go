@@ -20,7 +20,7 @@ const shellHelp = "A statement ends with a semicolon. Tab completes, Up and Ctrl
 
 // shell reads statements from a terminal and runs them.
 type shell struct {
-	server  *client.Client
+	session *client.Session
 	format  render.Format
 	editor  *liner.State
 	history *history
@@ -35,7 +35,7 @@ func runShell(server *client.Client, format render.Format) (err error) {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, shellHelp)
-	s := &shell{server: server, format: format, editor: liner.NewLiner(), history: &history{}}
+	s := &shell{session: server.NewSession(), format: format, editor: liner.NewLiner(), history: &history{}}
 	defer func() { err = errors.Join(err, s.editor.Close()) }()
 	s.words = &completer{listTables: func() []string { return listTables(server) }}
 	s.editor.SetCtrlCAborts(true)
@@ -94,7 +94,7 @@ func (s *shell) run(sql string) error {
 		warnOfHistory(s.history.add(line))
 	}
 	s.words.forget()
-	err := advise(runSQL(s.server, s.format, "sql", sql))
+	err := advise(runSQL(s.session.Execute, s.format, sql))
 	code, signalled := errors.AsType[exitCode](err)
 	switch {
 	case signalled && code != exitCode(signalExit+syscall.SIGINT):

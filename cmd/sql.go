@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ func newSQL() *cobra.Command {
 		case hasText && hasFile:
 			return errors.New("give either -c or -f, not both")
 		case hasText:
-			return runSQL(server, format, "sql", text)
+			return runSQL(server.Execute, format, text)
 		case !hasFile && isTerminal(os.Stdin):
 			return runShell(server, format)
 		case !hasFile:
@@ -46,17 +47,19 @@ func newSQL() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return runSQL(server, format, script.Name, script.Text)
+		return runSQL(func(ctx context.Context, sql string) iter.Seq2[client.Part, error] {
+			return server.ExecuteNamed(ctx, script.Name, sql)
+		}, format, script.Text)
 	})
 }
 
 // runSQL prints a script's answers as they come, until they end or a signal does.
-func runSQL(server *client.Client, format render.Format, name, sql string) error {
+func runSQL(execute func(context.Context, string) iter.Seq2[client.Part, error], format render.Format, sql string) error {
 	return interruptible(func(ctx context.Context) error {
 		ctx, stop := untilReaderLeaves(ctx, os.Stdout)
 		defer stop()
 		printer := &render.Printer{Out: os.Stdout, Format: format, Terminal: isTerminal(os.Stdout)}
-		for part, err := range server.ExecuteNamed(ctx, name, sql) {
+		for part, err := range execute(ctx, sql) {
 			if err == nil {
 				err = printPart(printer, part)
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -35,11 +36,16 @@ func (r *Router) run(ctx context.Context, request *weirv1.ExecuteRequest, send f
 	if r.forwarded(ctx) || len(request.Sql) > weirv1.MaxScriptBytes {
 		return r.execute(ctx, request, send)
 	}
-	s, err := r.open(session.Client{ReadOnly: secure.ReadOnly(ctx)})
-	if err != nil {
-		return err
+	client := session.Client{ReadOnly: secure.ReadOnly(ctx)}
+	if request.Settings != nil {
+		client.Resumed = map[string]string{}
+		maps.Copy(client.Resumed, request.Settings.Values)
 	}
-	out := &responses{send: send}
+	s, err := r.open(client)
+	if err != nil {
+		return failure(err, "")
+	}
+	out := &responses{send: send, session: s, settings: client.Resumed}
 	if err := s.Run(ctx, session.Script{Name: request.Name, Text: request.Sql, ID: request.Id, Relay: send}, out); err != nil {
 		return failure(err, s.Fail())
 	}
@@ -98,7 +104,10 @@ func failure(err error, remark string) error {
 
 // responses is the session.Output of a call.
 type responses struct {
-	send func(*weirv1.ExecuteResponse) error
+	send    func(*weirv1.ExecuteResponse) error
+	session session.Session
+	// settings are as the client has them, if it keeps any.
+	settings map[string]string
 	// encoder is set while a statement gives rows.
 	encoder *jsonl.Encoder
 	lines   []byte
@@ -132,7 +141,11 @@ func (r *responses) Done(command string, count int64) error {
 	} else if count != session.NoCount {
 		command = fmt.Sprint(command, " ", count)
 	}
-	return r.Notice(session.Notice, command)
+	if err := r.Notice(session.Notice, command); err != nil || r.settings == nil || maps.Equal(r.settings, r.session.Changed()) {
+		return err
+	}
+	r.settings = r.session.Changed()
+	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Settings{Settings: &weirv1.Settings{Values: r.settings}}})
 }
 
 func (r *responses) Notice(_ session.Severity, message string) error {

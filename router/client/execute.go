@@ -39,6 +39,25 @@ func (c *Client) Execute(ctx context.Context, sql string) iter.Seq2[Part, error]
 
 // ExecuteNamed is Execute for a script that errors should call by a name, such as its file's.
 func (c *Client) ExecuteNamed(ctx context.Context, name, sql string) iter.Seq2[Part, error] {
+	return c.execute(ctx, name, sql, nil)
+}
+
+// Session runs scripts one after another, and a SET in one lasts for those after it.
+type Session struct {
+	client   *Client
+	settings weirv1.Settings
+}
+
+// NewSession returns one with the default settings. It holds nothing on the server.
+func (c *Client) NewSession() *Session { return &Session{client: c} }
+
+// Execute is as the Client's.
+func (s *Session) Execute(ctx context.Context, sql string) iter.Seq2[Part, error] {
+	return s.client.execute(ctx, "sql", sql, &s.settings)
+}
+
+// execute keeps settings up to date, if there are any.
+func (c *Client) execute(ctx context.Context, name, sql string, settings *weirv1.Settings) iter.Seq2[Part, error] {
 	return func(yield func(Part, error) bool) {
 		if !utf8.ValidString(sql) {
 			yield(Part{}, rpc.Plain(status.Errorf(codes.InvalidArgument, "%s: this text is not UTF-8: save the script as UTF-8", name)))
@@ -46,11 +65,13 @@ func (c *Client) ExecuteNamed(ctx context.Context, name, sql string) iter.Seq2[P
 		}
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
-		stream, err := c.server.Execute(ctx, &weirv1.ExecuteRequest{Sql: sql, Name: strings.ToValidUTF8(name, "?")}, c.awaitServer(ctx, cancel))
+		stream, err := c.server.Execute(ctx, &weirv1.ExecuteRequest{Sql: sql, Name: strings.ToValidUTF8(name, "?"), Settings: settings}, c.awaitServer(ctx, cancel))
 		for err == nil {
 			var r *weirv1.ExecuteResponse
 			// A part of a kind that came after this version is left out.
-			if r, err = stream.Recv(); r.GetPart() != nil {
+			if r, err = stream.Recv(); r.GetSettings() != nil && settings != nil {
+				settings.Values = r.GetSettings().Values
+			} else if r.GetPart() != nil {
 				c.answered.Store(true)
 				part := Part{Done: r.GetDone(), Text: r.GetText(), Columns: r.GetColumns().GetColumns()}
 				if rows := r.GetRows(); rows != "" {

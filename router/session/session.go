@@ -22,6 +22,8 @@ type Client struct {
 	ID uint32
 	// Settings are those that it begins with, and that RESET returns to.
 	Settings map[string]string
+	// Resumed, if it is not nil, has those that an earlier session ended with.
+	Resumed map[string]string
 	// Report is told of the settings that PostgreSQL's clients follow, at once and as they change.
 	Report func(name, value string)
 	// Leader has the cluster's leader run a script.
@@ -40,6 +42,8 @@ type Session interface {
 	Fail() (remark string)
 	// Sync ends a run of statements that PostgreSQL would have made one transaction.
 	Sync() Block
+	// Changed returns the settings that a later session should resume.
+	Changed() map[string]string
 }
 
 // Script is some statements.

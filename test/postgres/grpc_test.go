@@ -28,6 +28,20 @@ func testGRPC(t *testing.T, node *cluster.Server) {
 		t.Errorf("EXPLAIN gave %s", got)
 	}
 
+	shell := node.Connect(t).NewSession()
+	for _, entry := range [][2]string{
+		{"SET default_transaction_read_only = on; SELECT * FROM nowhere", "nowhere"}, {"DELETE FROM calls", "read-only"},
+		{"RESET ALL; BEGIN READ ONLY", "BEGIN"}, {"DELETE FROM calls WHERE id = 9", "DELETE 0"},
+	} {
+		var last string
+		for part, err := range shell.Execute(t.Context(), entry[0]) {
+			last = fmt.Sprint(part.Done, err)
+		}
+		if !strings.Contains(last, entry[1]) {
+			t.Errorf("in one session, %s ended with %s", entry[0], last)
+		}
+	}
+
 	var pool rpc.Pool
 	defer func() { cluster.Must(t, pool.Close()) }()
 	conn, err := pool.Conn(node.Listen())

@@ -56,7 +56,7 @@ func (s *session) Run(ctx context.Context, given front.Script, out front.Output)
 		}
 		i = next
 	}
-	if _, set := statements[len(statements)-1].(*syntax.Set); set && given.Relay != nil {
+	if _, set := statements[len(statements)-1].(*syntax.Set); set && given.Relay != nil && s.client.Resumed == nil {
 		return out.Notice(front.Warning, "SET lasts only to the end of its script: send it together with the statements that it is for")
 	}
 	return nil

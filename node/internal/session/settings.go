@@ -36,10 +36,8 @@ type settings struct {
 
 func (s *settings) begin(client front.Client) error {
 	s.values, s.onRollback, s.onCommit = map[string]string{}, map[string]string{}, map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(client.Settings)) {
-		if err := s.set(name, client.Settings[name], forGood); err != nil {
-			return err
-		}
+	if err := s.setAll(client.Settings); err != nil {
+		return err
 	}
 	s.values["session_authorization"] = client.User
 	if s.first, s.report = maps.Clone(s.values), client.Report; s.report != nil {
@@ -49,7 +47,24 @@ func (s *settings) begin(client front.Client) error {
 			}
 		}
 	}
+	return s.setAll(client.Resumed)
+}
+
+func (s *settings) setAll(values map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := s.set(name, values[name], forGood); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// Changed implements front.Session.
+func (s *settings) Changed() map[string]string {
+	changed := maps.Clone(s.values)
+	maps.Copy(changed, s.onCommit)
+	maps.DeleteFunc(changed, func(name, value string) bool { return value == s.first[name] })
+	return changed
 }
 
 func (s *settings) get(name string) string {

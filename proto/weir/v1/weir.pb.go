@@ -10,11 +10,12 @@
 package weirv1
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -149,7 +150,9 @@ type ExecuteRequest struct {
 	// Makes a retry harmless, if it is new for each script: one whose id is among those
 	// of the last 256 to change anything is ABORTED, and changes nothing again. A script
 	// that writes stored rows is INVALID_ARGUMENT with an id, since none is remembered for it.
-	Id            string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	// Makes several calls one session. Send it empty at first, and then as the answers last had it.
+	Settings      *Settings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +208,59 @@ func (x *ExecuteRequest) GetId() string {
 	return ""
 }
 
+func (x *ExecuteRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+// Settings are what SET has changed.
+type Settings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	Values        map[string]string `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Settings) Reset() {
+	*x = Settings{}
+	mi := &file_weir_v1_weir_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Settings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Settings) ProtoMessage() {}
+
+func (x *Settings) ProtoReflect() protoreflect.Message {
+	mi := &file_weir_v1_weir_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Settings.ProtoReflect.Descriptor instead.
+func (*Settings) Descriptor() ([]byte, []int) {
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Settings) GetValues() map[string]string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // ExecuteResponse is a part of the answers, which come in the order of their statements.
 type ExecuteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -214,6 +270,7 @@ type ExecuteResponse struct {
 	//	*ExecuteResponse_Text
 	//	*ExecuteResponse_Columns
 	//	*ExecuteResponse_Rows
+	//	*ExecuteResponse_Settings
 	Part          isExecuteResponse_Part `protobuf_oneof:"part"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -221,7 +278,7 @@ type ExecuteResponse struct {
 
 func (x *ExecuteResponse) Reset() {
 	*x = ExecuteResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[1]
+	mi := &file_weir_v1_weir_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -233,7 +290,7 @@ func (x *ExecuteResponse) String() string {
 func (*ExecuteResponse) ProtoMessage() {}
 
 func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[1]
+	mi := &file_weir_v1_weir_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -246,7 +303,7 @@ func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteResponse.ProtoReflect.Descriptor instead.
 func (*ExecuteResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{1}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ExecuteResponse) GetPart() isExecuteResponse_Part {
@@ -292,6 +349,15 @@ func (x *ExecuteResponse) GetRows() string {
 	return ""
 }
 
+func (x *ExecuteResponse) GetSettings() *Settings {
+	if x != nil {
+		if x, ok := x.Part.(*ExecuteResponse_Settings); ok {
+			return x.Settings
+		}
+	}
+	return nil
+}
+
 type isExecuteResponse_Part interface {
 	isExecuteResponse_Part()
 }
@@ -316,6 +382,11 @@ type ExecuteResponse_Rows struct {
 	Rows string `protobuf:"bytes,4,opt,name=rows,proto3,oneof"`
 }
 
+type ExecuteResponse_Settings struct {
+	// The settings after a statement that changed them, if the request had any.
+	Settings *Settings `protobuf:"bytes,5,opt,name=settings,proto3,oneof"`
+}
+
 func (*ExecuteResponse_Done) isExecuteResponse_Part() {}
 
 func (*ExecuteResponse_Text) isExecuteResponse_Part() {}
@@ -323,6 +394,8 @@ func (*ExecuteResponse_Text) isExecuteResponse_Part() {}
 func (*ExecuteResponse_Columns) isExecuteResponse_Part() {}
 
 func (*ExecuteResponse_Rows) isExecuteResponse_Part() {}
+
+func (*ExecuteResponse_Settings) isExecuteResponse_Part() {}
 
 // SqlError is why a statement failed, in parts.
 type SqlError struct {
@@ -347,7 +420,7 @@ type SqlError struct {
 
 func (x *SqlError) Reset() {
 	*x = SqlError{}
-	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	mi := &file_weir_v1_weir_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -359,7 +432,7 @@ func (x *SqlError) String() string {
 func (*SqlError) ProtoMessage() {}
 
 func (x *SqlError) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[2]
+	mi := &file_weir_v1_weir_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -372,7 +445,7 @@ func (x *SqlError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SqlError.ProtoReflect.Descriptor instead.
 func (*SqlError) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{2}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *SqlError) GetSqlstate() string {
@@ -435,7 +508,7 @@ type Columns struct {
 
 func (x *Columns) Reset() {
 	*x = Columns{}
-	mi := &file_weir_v1_weir_proto_msgTypes[3]
+	mi := &file_weir_v1_weir_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +520,7 @@ func (x *Columns) String() string {
 func (*Columns) ProtoMessage() {}
 
 func (x *Columns) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[3]
+	mi := &file_weir_v1_weir_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +533,7 @@ func (x *Columns) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Columns.ProtoReflect.Descriptor instead.
 func (*Columns) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{3}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Columns) GetColumns() []*Column {
@@ -485,7 +558,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_weir_v1_weir_proto_msgTypes[4]
+	mi := &file_weir_v1_weir_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +570,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[4]
+	mi := &file_weir_v1_weir_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +583,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{4}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Column) GetName() string {
@@ -564,7 +637,7 @@ type SubmitRequest struct {
 
 func (x *SubmitRequest) Reset() {
 	*x = SubmitRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[5]
+	mi := &file_weir_v1_weir_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +649,7 @@ func (x *SubmitRequest) String() string {
 func (*SubmitRequest) ProtoMessage() {}
 
 func (x *SubmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[5]
+	mi := &file_weir_v1_weir_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -589,7 +662,7 @@ func (x *SubmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitRequest.ProtoReflect.Descriptor instead.
 func (*SubmitRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{5}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SubmitRequest) GetTable() string {
@@ -679,7 +752,7 @@ type SubmitResponse struct {
 
 func (x *SubmitResponse) Reset() {
 	*x = SubmitResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[6]
+	mi := &file_weir_v1_weir_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -691,7 +764,7 @@ func (x *SubmitResponse) String() string {
 func (*SubmitResponse) ProtoMessage() {}
 
 func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[6]
+	mi := &file_weir_v1_weir_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -704,7 +777,7 @@ func (x *SubmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitResponse.ProtoReflect.Descriptor instead.
 func (*SubmitResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{6}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SubmitResponse) GetStored() uint64 {
@@ -743,7 +816,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_weir_v1_weir_proto_msgTypes[7]
+	mi := &file_weir_v1_weir_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -755,7 +828,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[7]
+	mi := &file_weir_v1_weir_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -768,7 +841,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{7}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Refusal) GetLine() uint64 {
@@ -811,7 +884,7 @@ type TailRequest struct {
 
 func (x *TailRequest) Reset() {
 	*x = TailRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[8]
+	mi := &file_weir_v1_weir_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +896,7 @@ func (x *TailRequest) String() string {
 func (*TailRequest) ProtoMessage() {}
 
 func (x *TailRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[8]
+	mi := &file_weir_v1_weir_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +909,7 @@ func (x *TailRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TailRequest.ProtoReflect.Descriptor instead.
 func (*TailRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{8}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *TailRequest) GetTable() string {
@@ -884,7 +957,7 @@ type TailResponse struct {
 
 func (x *TailResponse) Reset() {
 	*x = TailResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[9]
+	mi := &file_weir_v1_weir_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +969,7 @@ func (x *TailResponse) String() string {
 func (*TailResponse) ProtoMessage() {}
 
 func (x *TailResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[9]
+	mi := &file_weir_v1_weir_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +982,7 @@ func (x *TailResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TailResponse.ProtoReflect.Descriptor instead.
 func (*TailResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{9}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TailResponse) GetPartition() uint32 {
@@ -951,7 +1024,7 @@ type GetMapRequest struct {
 
 func (x *GetMapRequest) Reset() {
 	*x = GetMapRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[10]
+	mi := &file_weir_v1_weir_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1036,7 @@ func (x *GetMapRequest) String() string {
 func (*GetMapRequest) ProtoMessage() {}
 
 func (x *GetMapRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[10]
+	mi := &file_weir_v1_weir_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1049,7 @@ func (x *GetMapRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMapRequest.ProtoReflect.Descriptor instead.
 func (*GetMapRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{10}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetMapRequest) GetTable() string {
@@ -1010,7 +1083,7 @@ type GetMapResponse struct {
 
 func (x *GetMapResponse) Reset() {
 	*x = GetMapResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[11]
+	mi := &file_weir_v1_weir_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1095,7 @@ func (x *GetMapResponse) String() string {
 func (*GetMapResponse) ProtoMessage() {}
 
 func (x *GetMapResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[11]
+	mi := &file_weir_v1_weir_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1108,7 @@ func (x *GetMapResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMapResponse.ProtoReflect.Descriptor instead.
 func (*GetMapResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{11}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetMapResponse) GetTableId() string {
@@ -1102,7 +1175,7 @@ type Partition struct {
 
 func (x *Partition) Reset() {
 	*x = Partition{}
-	mi := &file_weir_v1_weir_proto_msgTypes[12]
+	mi := &file_weir_v1_weir_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1114,7 +1187,7 @@ func (x *Partition) String() string {
 func (*Partition) ProtoMessage() {}
 
 func (x *Partition) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[12]
+	mi := &file_weir_v1_weir_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1127,7 +1200,7 @@ func (x *Partition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partition.ProtoReflect.Descriptor instead.
 func (*Partition) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{12}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Partition) GetNode() string {
@@ -1162,7 +1235,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[13]
+	mi := &file_weir_v1_weir_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1174,7 +1247,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[13]
+	mi := &file_weir_v1_weir_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1187,7 +1260,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{13}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetStatusRequest) GetDetail() string {
@@ -1210,7 +1283,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[14]
+	mi := &file_weir_v1_weir_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1295,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[14]
+	mi := &file_weir_v1_weir_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1308,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{14}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetStatusResponse) GetNodes() []*Node {
@@ -1280,7 +1353,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_weir_v1_weir_proto_msgTypes[15]
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1292,7 +1365,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[15]
+	mi := &file_weir_v1_weir_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1305,7 +1378,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{15}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Node) GetName() string {
@@ -1419,7 +1492,7 @@ type Pipeline struct {
 
 func (x *Pipeline) Reset() {
 	*x = Pipeline{}
-	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1431,7 +1504,7 @@ func (x *Pipeline) String() string {
 func (*Pipeline) ProtoMessage() {}
 
 func (x *Pipeline) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[16]
+	mi := &file_weir_v1_weir_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1444,7 +1517,7 @@ func (x *Pipeline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pipeline.ProtoReflect.Descriptor instead.
 func (*Pipeline) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{16}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Pipeline) GetName() string {
@@ -1604,7 +1677,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1616,7 +1689,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[17]
+	mi := &file_weir_v1_weir_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1629,7 +1702,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{17}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Step) GetRole() string {
@@ -1690,7 +1763,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1702,7 +1775,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[18]
+	mi := &file_weir_v1_weir_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1715,7 +1788,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{18}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
 }
 
 // GetPlanResponse is the way from the maps as they are to even ones.
@@ -1733,7 +1806,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1818,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[19]
+	mi := &file_weir_v1_weir_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1831,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{19}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetPlanResponse) GetMode() Mode {
@@ -1809,7 +1882,7 @@ type Moves struct {
 
 func (x *Moves) Reset() {
 	*x = Moves{}
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1821,7 +1894,7 @@ func (x *Moves) String() string {
 func (*Moves) ProtoMessage() {}
 
 func (x *Moves) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[20]
+	mi := &file_weir_v1_weir_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1834,7 +1907,7 @@ func (x *Moves) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Moves.ProtoReflect.Descriptor instead.
 func (*Moves) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{20}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Moves) GetTable() string {
@@ -1911,7 +1984,7 @@ type SetModeRequest struct {
 
 func (x *SetModeRequest) Reset() {
 	*x = SetModeRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1923,7 +1996,7 @@ func (x *SetModeRequest) String() string {
 func (*SetModeRequest) ProtoMessage() {}
 
 func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[21]
+	mi := &file_weir_v1_weir_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1936,7 +2009,7 @@ func (x *SetModeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeRequest.ProtoReflect.Descriptor instead.
 func (*SetModeRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{21}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SetModeRequest) GetMode() Mode {
@@ -1955,7 +2028,7 @@ type SetModeResponse struct {
 
 func (x *SetModeResponse) Reset() {
 	*x = SetModeResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1967,7 +2040,7 @@ func (x *SetModeResponse) String() string {
 func (*SetModeResponse) ProtoMessage() {}
 
 func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[22]
+	mi := &file_weir_v1_weir_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1980,7 +2053,7 @@ func (x *SetModeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetModeResponse.ProtoReflect.Descriptor instead.
 func (*SetModeResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{22}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
 }
 
 // DrainRequest names a node.
@@ -1996,7 +2069,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2008,7 +2081,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[23]
+	mi := &file_weir_v1_weir_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2021,7 +2094,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{23}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DrainRequest) GetNode() string {
@@ -2047,7 +2120,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2132,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[24]
+	mi := &file_weir_v1_weir_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2145,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{24}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
 }
 
 // SendCommandsRequest is some commands for one flow.
@@ -2092,7 +2165,7 @@ type SendCommandsRequest struct {
 
 func (x *SendCommandsRequest) Reset() {
 	*x = SendCommandsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2104,7 +2177,7 @@ func (x *SendCommandsRequest) String() string {
 func (*SendCommandsRequest) ProtoMessage() {}
 
 func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[25]
+	mi := &file_weir_v1_weir_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2117,7 +2190,7 @@ func (x *SendCommandsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsRequest.ProtoReflect.Descriptor instead.
 func (*SendCommandsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{25}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SendCommandsRequest) GetFlow() string {
@@ -2190,7 +2263,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2202,7 +2275,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[26]
+	mi := &file_weir_v1_weir_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2215,7 +2288,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{26}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Command) GetAction() string {
@@ -2279,7 +2352,7 @@ type SendCommandsResponse struct {
 
 func (x *SendCommandsResponse) Reset() {
 	*x = SendCommandsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2291,7 +2364,7 @@ func (x *SendCommandsResponse) String() string {
 func (*SendCommandsResponse) ProtoMessage() {}
 
 func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[27]
+	mi := &file_weir_v1_weir_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2304,7 +2377,7 @@ func (x *SendCommandsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCommandsResponse.ProtoReflect.Descriptor instead.
 func (*SendCommandsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{27}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SendCommandsResponse) GetRuns() []*RunName {
@@ -2327,7 +2400,7 @@ type RunName struct {
 
 func (x *RunName) Reset() {
 	*x = RunName{}
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2339,7 +2412,7 @@ func (x *RunName) String() string {
 func (*RunName) ProtoMessage() {}
 
 func (x *RunName) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[28]
+	mi := &file_weir_v1_weir_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2352,7 +2425,7 @@ func (x *RunName) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunName.ProtoReflect.Descriptor instead.
 func (*RunName) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{28}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RunName) GetKey() string {
@@ -2389,7 +2462,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2401,7 +2474,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[29]
+	mi := &file_weir_v1_weir_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2414,7 +2487,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{29}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListRunsRequest) GetFlow() string {
@@ -2467,7 +2540,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2479,7 +2552,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[30]
+	mi := &file_weir_v1_weir_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2492,7 +2565,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{30}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2533,7 +2606,7 @@ type AwaitRunRequest struct {
 
 func (x *AwaitRunRequest) Reset() {
 	*x = AwaitRunRequest{}
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2545,7 +2618,7 @@ func (x *AwaitRunRequest) String() string {
 func (*AwaitRunRequest) ProtoMessage() {}
 
 func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[31]
+	mi := &file_weir_v1_weir_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2558,7 +2631,7 @@ func (x *AwaitRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunRequest.ProtoReflect.Descriptor instead.
 func (*AwaitRunRequest) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{31}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *AwaitRunRequest) GetFlow() string {
@@ -2600,7 +2673,7 @@ type AwaitRunResponse struct {
 
 func (x *AwaitRunResponse) Reset() {
 	*x = AwaitRunResponse{}
-	mi := &file_weir_v1_weir_proto_msgTypes[32]
+	mi := &file_weir_v1_weir_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2612,7 +2685,7 @@ func (x *AwaitRunResponse) String() string {
 func (*AwaitRunResponse) ProtoMessage() {}
 
 func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[32]
+	mi := &file_weir_v1_weir_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2625,7 +2698,7 @@ func (x *AwaitRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitRunResponse.ProtoReflect.Descriptor instead.
 func (*AwaitRunResponse) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{32}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *AwaitRunResponse) GetRun() *Run {
@@ -2664,7 +2737,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_weir_v1_weir_proto_msgTypes[33]
+	mi := &file_weir_v1_weir_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2676,7 +2749,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_weir_v1_weir_proto_msgTypes[33]
+	mi := &file_weir_v1_weir_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2689,7 +2762,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_weir_v1_weir_proto_rawDescGZIP(), []int{33}
+	return file_weir_v1_weir_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Run) GetKey() string {
@@ -2759,16 +2832,23 @@ var File_weir_v1_weir_proto protoreflect.FileDescriptor
 
 const file_weir_v1_weir_proto_rawDesc = "" +
 	"\n" +
-	"\x12weir/v1/weir.proto\x12\aweir.v1\"F\n" +
+	"\x12weir/v1/weir.proto\x12\aweir.v1\"u\n" +
 	"\x0eExecuteRequest\x12\x10\n" +
 	"\x03sql\x18\x01 \x01(\tR\x03sql\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
-	"\x02id\x18\x03 \x01(\tR\x02id\"\x89\x01\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\x12-\n" +
+	"\bsettings\x18\x04 \x01(\v2\x11.weir.v1.SettingsR\bsettings\"|\n" +
+	"\bSettings\x125\n" +
+	"\x06values\x18\x01 \x03(\v2\x1d.weir.v1.Settings.ValuesEntryR\x06values\x1a9\n" +
+	"\vValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xba\x01\n" +
 	"\x0fExecuteResponse\x12\x14\n" +
 	"\x04done\x18\x01 \x01(\tH\x00R\x04done\x12\x14\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12,\n" +
 	"\acolumns\x18\x03 \x01(\v2\x10.weir.v1.ColumnsH\x00R\acolumns\x12\x14\n" +
-	"\x04rows\x18\x04 \x01(\tH\x00R\x04rowsB\x06\n" +
+	"\x04rows\x18\x04 \x01(\tH\x00R\x04rows\x12/\n" +
+	"\bsettings\x18\x05 \x01(\v2\x11.weir.v1.SettingsH\x00R\bsettingsB\x06\n" +
 	"\x04part\"\xac\x01\n" +
 	"\bSqlError\x12\x1a\n" +
 	"\bsqlstate\x18\x01 \x01(\tR\bsqlstate\x12\x18\n" +
@@ -2992,93 +3072,98 @@ func file_weir_v1_weir_proto_rawDescGZIP() []byte {
 }
 
 var file_weir_v1_weir_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_weir_v1_weir_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_weir_v1_weir_proto_goTypes = []any{
 	(Scheme)(0),                  // 0: weir.v1.Scheme
 	(Mode)(0),                    // 1: weir.v1.Mode
 	(*ExecuteRequest)(nil),       // 2: weir.v1.ExecuteRequest
-	(*ExecuteResponse)(nil),      // 3: weir.v1.ExecuteResponse
-	(*SqlError)(nil),             // 4: weir.v1.SqlError
-	(*Columns)(nil),              // 5: weir.v1.Columns
-	(*Column)(nil),               // 6: weir.v1.Column
-	(*SubmitRequest)(nil),        // 7: weir.v1.SubmitRequest
-	(*SubmitResponse)(nil),       // 8: weir.v1.SubmitResponse
-	(*Refusal)(nil),              // 9: weir.v1.Refusal
-	(*TailRequest)(nil),          // 10: weir.v1.TailRequest
-	(*TailResponse)(nil),         // 11: weir.v1.TailResponse
-	(*GetMapRequest)(nil),        // 12: weir.v1.GetMapRequest
-	(*GetMapResponse)(nil),       // 13: weir.v1.GetMapResponse
-	(*Partition)(nil),            // 14: weir.v1.Partition
-	(*GetStatusRequest)(nil),     // 15: weir.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),    // 16: weir.v1.GetStatusResponse
-	(*Node)(nil),                 // 17: weir.v1.Node
-	(*Pipeline)(nil),             // 18: weir.v1.Pipeline
-	(*Step)(nil),                 // 19: weir.v1.Step
-	(*GetPlanRequest)(nil),       // 20: weir.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),      // 21: weir.v1.GetPlanResponse
-	(*Moves)(nil),                // 22: weir.v1.Moves
-	(*SetModeRequest)(nil),       // 23: weir.v1.SetModeRequest
-	(*SetModeResponse)(nil),      // 24: weir.v1.SetModeResponse
-	(*DrainRequest)(nil),         // 25: weir.v1.DrainRequest
-	(*DrainResponse)(nil),        // 26: weir.v1.DrainResponse
-	(*SendCommandsRequest)(nil),  // 27: weir.v1.SendCommandsRequest
-	(*Command)(nil),              // 28: weir.v1.Command
-	(*SendCommandsResponse)(nil), // 29: weir.v1.SendCommandsResponse
-	(*RunName)(nil),              // 30: weir.v1.RunName
-	(*ListRunsRequest)(nil),      // 31: weir.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),     // 32: weir.v1.ListRunsResponse
-	(*AwaitRunRequest)(nil),      // 33: weir.v1.AwaitRunRequest
-	(*AwaitRunResponse)(nil),     // 34: weir.v1.AwaitRunResponse
-	(*Run)(nil),                  // 35: weir.v1.Run
-	nil,                          // 36: weir.v1.TailRequest.OffsetsEntry
-	nil,                          // 37: weir.v1.Run.ParkedEntry
+	(*Settings)(nil),             // 3: weir.v1.Settings
+	(*ExecuteResponse)(nil),      // 4: weir.v1.ExecuteResponse
+	(*SqlError)(nil),             // 5: weir.v1.SqlError
+	(*Columns)(nil),              // 6: weir.v1.Columns
+	(*Column)(nil),               // 7: weir.v1.Column
+	(*SubmitRequest)(nil),        // 8: weir.v1.SubmitRequest
+	(*SubmitResponse)(nil),       // 9: weir.v1.SubmitResponse
+	(*Refusal)(nil),              // 10: weir.v1.Refusal
+	(*TailRequest)(nil),          // 11: weir.v1.TailRequest
+	(*TailResponse)(nil),         // 12: weir.v1.TailResponse
+	(*GetMapRequest)(nil),        // 13: weir.v1.GetMapRequest
+	(*GetMapResponse)(nil),       // 14: weir.v1.GetMapResponse
+	(*Partition)(nil),            // 15: weir.v1.Partition
+	(*GetStatusRequest)(nil),     // 16: weir.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),    // 17: weir.v1.GetStatusResponse
+	(*Node)(nil),                 // 18: weir.v1.Node
+	(*Pipeline)(nil),             // 19: weir.v1.Pipeline
+	(*Step)(nil),                 // 20: weir.v1.Step
+	(*GetPlanRequest)(nil),       // 21: weir.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),      // 22: weir.v1.GetPlanResponse
+	(*Moves)(nil),                // 23: weir.v1.Moves
+	(*SetModeRequest)(nil),       // 24: weir.v1.SetModeRequest
+	(*SetModeResponse)(nil),      // 25: weir.v1.SetModeResponse
+	(*DrainRequest)(nil),         // 26: weir.v1.DrainRequest
+	(*DrainResponse)(nil),        // 27: weir.v1.DrainResponse
+	(*SendCommandsRequest)(nil),  // 28: weir.v1.SendCommandsRequest
+	(*Command)(nil),              // 29: weir.v1.Command
+	(*SendCommandsResponse)(nil), // 30: weir.v1.SendCommandsResponse
+	(*RunName)(nil),              // 31: weir.v1.RunName
+	(*ListRunsRequest)(nil),      // 32: weir.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),     // 33: weir.v1.ListRunsResponse
+	(*AwaitRunRequest)(nil),      // 34: weir.v1.AwaitRunRequest
+	(*AwaitRunResponse)(nil),     // 35: weir.v1.AwaitRunResponse
+	(*Run)(nil),                  // 36: weir.v1.Run
+	nil,                          // 37: weir.v1.Settings.ValuesEntry
+	nil,                          // 38: weir.v1.TailRequest.OffsetsEntry
+	nil,                          // 39: weir.v1.Run.ParkedEntry
 }
 var file_weir_v1_weir_proto_depIdxs = []int32{
-	5,  // 0: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
-	6,  // 1: weir.v1.Columns.columns:type_name -> weir.v1.Column
-	9,  // 2: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
-	36, // 3: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
-	6,  // 4: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
-	0,  // 5: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
-	14, // 6: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
-	17, // 7: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
-	18, // 8: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
-	19, // 9: weir.v1.Pipeline.steps:type_name -> weir.v1.Step
-	1,  // 10: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
-	22, // 11: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
-	1,  // 12: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
-	28, // 13: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
-	30, // 14: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
-	35, // 15: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
-	35, // 16: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
-	37, // 17: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
-	2,  // 18: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
-	7,  // 19: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
-	10, // 20: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
-	12, // 21: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
-	15, // 22: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
-	20, // 23: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
-	23, // 24: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
-	25, // 25: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
-	27, // 26: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
-	31, // 27: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
-	33, // 28: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
-	3,  // 29: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
-	8,  // 30: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
-	11, // 31: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
-	13, // 32: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
-	16, // 33: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
-	21, // 34: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
-	24, // 35: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
-	26, // 36: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
-	29, // 37: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
-	32, // 38: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
-	34, // 39: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
-	29, // [29:40] is the sub-list for method output_type
-	18, // [18:29] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	3,  // 0: weir.v1.ExecuteRequest.settings:type_name -> weir.v1.Settings
+	37, // 1: weir.v1.Settings.values:type_name -> weir.v1.Settings.ValuesEntry
+	6,  // 2: weir.v1.ExecuteResponse.columns:type_name -> weir.v1.Columns
+	3,  // 3: weir.v1.ExecuteResponse.settings:type_name -> weir.v1.Settings
+	7,  // 4: weir.v1.Columns.columns:type_name -> weir.v1.Column
+	10, // 5: weir.v1.SubmitResponse.refused:type_name -> weir.v1.Refusal
+	38, // 6: weir.v1.TailRequest.offsets:type_name -> weir.v1.TailRequest.OffsetsEntry
+	7,  // 7: weir.v1.GetMapResponse.columns:type_name -> weir.v1.Column
+	0,  // 8: weir.v1.GetMapResponse.scheme:type_name -> weir.v1.Scheme
+	15, // 9: weir.v1.GetMapResponse.partitions:type_name -> weir.v1.Partition
+	18, // 10: weir.v1.GetStatusResponse.nodes:type_name -> weir.v1.Node
+	19, // 11: weir.v1.GetStatusResponse.pipelines:type_name -> weir.v1.Pipeline
+	20, // 12: weir.v1.Pipeline.steps:type_name -> weir.v1.Step
+	1,  // 13: weir.v1.GetPlanResponse.mode:type_name -> weir.v1.Mode
+	23, // 14: weir.v1.GetPlanResponse.moves:type_name -> weir.v1.Moves
+	1,  // 15: weir.v1.SetModeRequest.mode:type_name -> weir.v1.Mode
+	29, // 16: weir.v1.SendCommandsRequest.commands:type_name -> weir.v1.Command
+	31, // 17: weir.v1.SendCommandsResponse.runs:type_name -> weir.v1.RunName
+	36, // 18: weir.v1.ListRunsResponse.runs:type_name -> weir.v1.Run
+	36, // 19: weir.v1.AwaitRunResponse.run:type_name -> weir.v1.Run
+	39, // 20: weir.v1.Run.parked:type_name -> weir.v1.Run.ParkedEntry
+	2,  // 21: weir.v1.WeirService.Execute:input_type -> weir.v1.ExecuteRequest
+	8,  // 22: weir.v1.WeirService.Submit:input_type -> weir.v1.SubmitRequest
+	11, // 23: weir.v1.WeirService.Tail:input_type -> weir.v1.TailRequest
+	13, // 24: weir.v1.WeirService.GetMap:input_type -> weir.v1.GetMapRequest
+	16, // 25: weir.v1.WeirService.GetStatus:input_type -> weir.v1.GetStatusRequest
+	21, // 26: weir.v1.WeirService.GetPlan:input_type -> weir.v1.GetPlanRequest
+	24, // 27: weir.v1.WeirService.SetMode:input_type -> weir.v1.SetModeRequest
+	26, // 28: weir.v1.WeirService.Drain:input_type -> weir.v1.DrainRequest
+	28, // 29: weir.v1.WeirService.SendCommands:input_type -> weir.v1.SendCommandsRequest
+	32, // 30: weir.v1.WeirService.ListRuns:input_type -> weir.v1.ListRunsRequest
+	34, // 31: weir.v1.WeirService.AwaitRun:input_type -> weir.v1.AwaitRunRequest
+	4,  // 32: weir.v1.WeirService.Execute:output_type -> weir.v1.ExecuteResponse
+	9,  // 33: weir.v1.WeirService.Submit:output_type -> weir.v1.SubmitResponse
+	12, // 34: weir.v1.WeirService.Tail:output_type -> weir.v1.TailResponse
+	14, // 35: weir.v1.WeirService.GetMap:output_type -> weir.v1.GetMapResponse
+	17, // 36: weir.v1.WeirService.GetStatus:output_type -> weir.v1.GetStatusResponse
+	22, // 37: weir.v1.WeirService.GetPlan:output_type -> weir.v1.GetPlanResponse
+	25, // 38: weir.v1.WeirService.SetMode:output_type -> weir.v1.SetModeResponse
+	27, // 39: weir.v1.WeirService.Drain:output_type -> weir.v1.DrainResponse
+	30, // 40: weir.v1.WeirService.SendCommands:output_type -> weir.v1.SendCommandsResponse
+	33, // 41: weir.v1.WeirService.ListRuns:output_type -> weir.v1.ListRunsResponse
+	35, // 42: weir.v1.WeirService.AwaitRun:output_type -> weir.v1.AwaitRunResponse
+	32, // [32:43] is the sub-list for method output_type
+	21, // [21:32] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_weir_v1_weir_proto_init() }
@@ -3086,24 +3171,25 @@ func file_weir_v1_weir_proto_init() {
 	if File_weir_v1_weir_proto != nil {
 		return
 	}
-	file_weir_v1_weir_proto_msgTypes[1].OneofWrappers = []any{
+	file_weir_v1_weir_proto_msgTypes[2].OneofWrappers = []any{
 		(*ExecuteResponse_Done)(nil),
 		(*ExecuteResponse_Text)(nil),
 		(*ExecuteResponse_Columns)(nil),
 		(*ExecuteResponse_Rows)(nil),
+		(*ExecuteResponse_Settings)(nil),
 	}
-	file_weir_v1_weir_proto_msgTypes[5].OneofWrappers = []any{
+	file_weir_v1_weir_proto_msgTypes[6].OneofWrappers = []any{
 		(*SubmitRequest_Text)(nil),
 		(*SubmitRequest_Data)(nil),
 	}
-	file_weir_v1_weir_proto_msgTypes[16].OneofWrappers = []any{}
+	file_weir_v1_weir_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_weir_v1_weir_proto_rawDesc), len(file_weir_v1_weir_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   36,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -29,6 +29,7 @@ var echoed = []column.Field{{Name: "n", Type: column.Of(column.Int32)}}
 
 func (e echo) open(session.Client) (session.Session, error) { return e, nil }
 func (e echo) Fail() string                                 { return "" }
+func (e echo) Changed() map[string]string                   { return nil }
 func (e echo) Sync() session.Block                          { return session.Idle }
 
 func (e echo) Run(ctx context.Context, s session.Script, out session.Output) error {
