@@ -10,12 +10,6 @@ import (
 // pageKeys keeps a response to a few MiB.
 const pageKeys = 200
 
-// KeepHistory keeps the term from discarding any of etcd's, until release is called.
-func (t *Term) KeepHistory() (release func()) {
-	t.history.RLock()
-	return t.history.RUnlock
-}
-
 // EachCommit gives see every id's last commit as of a revision, or as it is now for 0.
 func (r *Registry) EachCommit(ctx context.Context, revision int64, see func(id string, data []byte) error) error {
 	return r.each(ctx, commitPrefix, revision, see)

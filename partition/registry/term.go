@@ -3,27 +3,14 @@ package registry
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/cespare/xxhash/v2"
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
 // ErrFenced refuses a write by a node that is no longer leader, or that rests on a value which has changed.
 var ErrFenced = errors.New("the leader has changed")
-
-// By default etcd takes 128 operations and 1.5 MiB in a request.
-const (
-	maxOperations   = 120
-	maxRequestBytes = 1 << 20
-)
 
 // Term is a node's time as leader. Each of its writes is conditional on that not having
 // ended, so a paused leader that wakes can change nothing.
@@ -64,65 +51,6 @@ func (t *Term) writeUnnoted(ctx context.Context, ops []clientv3.Op, conditions .
 
 func unchangedSince(key string, revision int64) clientv3.Cmp {
 	return clientv3.Compare(clientv3.ModRevision(key), "=", revision)
-}
-
-// rememberedScripts is far more than can change the catalog while one call is retried.
-const rememberedScripts = 256
-
-// digest makes a script's id short and plain.
-func digest(id string) string { return strconv.FormatUint(xxhash.Sum64String(id), 36) }
-
-// Ran reports whether the script with an id has changed the catalog of late.
-func (v *View) Ran(script string) bool { return slices.Contains(v.scripts, digest(script)) }
-
-// Define changes the catalog of a view, for the script with an id: it drops some names, which must be in an order
-// that leaves nothing in use, and then stores some definitions. That is one transaction
-// if it fits in one; otherwise a failure may leave the first part done.
-func (t *Term) Define(ctx context.Context, v *View, script string, drop []string, put []Definition) error {
-	scripts := append(slices.Clone(v.scripts[max(len(v.scripts)+1-rememberedScripts, 0):]), digest(script))
-	var ops []clientv3.Op
-	for _, name := range drop {
-		ops = append(ops, clientv3.OpDelete(tablePrefix+strings.ToLower(name)))
-	}
-	for _, d := range put {
-		// etcd would refuse it too, but only after the drops had taken effect.
-		value := encode(d)
-		if len(value) > maxRequestBytes {
-			return fmt.Errorf("the definition of %s takes %d bytes in etcd, and the limit is %d MiB: nothing was changed", d.Name, len(value), maxRequestBytes>>20)
-		}
-		ops = append(ops, clientv3.OpPut(tablePrefix+strings.ToLower(d.Name), value))
-	}
-	if v.Catalog == 0 {
-		if err := t.AbandonRestore(ctx); err != nil {
-			return err
-		}
-	}
-	for revision := v.Catalog; len(ops) > 0; {
-		some, rest := firstRequest(ops)
-		var err error
-		if revision, err = t.write(ctx, append(some, clientv3.OpPut(catalogKey, strings.Join(scripts, " "))), unchangedSince(catalogKey, revision)); err != nil {
-			return err
-		}
-		ops = rest
-	}
-	return nil
-}
-
-// firstRequest returns the operations that fit in one. A put takes the place of a
-// delete of its key, since a transaction may not name a key twice.
-func firstRequest(ops []clientv3.Op) (some, rest []clientv3.Op) {
-	size, index := 0, map[string]int{}
-	for i, op := range ops {
-		if size += len(op.KeyBytes()) + len(op.ValueBytes()); i > 0 && (size > maxRequestBytes || i == maxOperations) {
-			return some, ops[i:]
-		}
-		if earlier, ok := index[string(op.KeyBytes())]; ok {
-			some[earlier] = op
-		} else {
-			index[string(op.KeyBytes())], some = len(some), append(some, op)
-		}
-	}
-	return some, nil
 }
 
 // Commit stores the commit that follows the one at a revision, and with it any new map,
@@ -176,42 +104,4 @@ func (r *Registry) Committed(ctx context.Context) (ids []string, err error) {
 func (t *Term) Forget(ctx context.Context, id string) error {
 	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(commitPrefix + id), clientv3.OpDelete(objectsOf(id), clientv3.WithPrefix()), clientv3.OpDelete(mapPrefix + id)})
 	return err
-}
-
-// etcd keeps every old value until it is compacted, and stops at 2 GiB. History is kept
-// for a while, so that watches can catch up, but not beyond a number of revisions.
-const (
-	historyTime      = 5 * time.Minute
-	historyRevisions = 10_000
-	compactInterval  = 2 * time.Second
-)
-
-// Compact discards etcd's old history now and then, until ctx ends.
-func (t *Term) Compact(ctx context.Context) {
-	ticker := time.NewTicker(compactInterval)
-	defer ticker.Stop()
-	var compacted int64
-	mark, marked := t.latest.Load(), time.Now()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-		latest, upTo := t.latest.Load(), compacted
-		if latest-compacted > historyRevisions {
-			upTo = latest - historyRevisions/2
-		}
-		if time.Since(marked) >= historyTime {
-			upTo, mark, marked = max(upTo, mark), latest, time.Now()
-		}
-		if upTo > compacted && t.history.TryLock() {
-			_, err := call(ctx, t.registry, func(ctx context.Context) (*clientv3.CompactResponse, error) {
-				return t.registry.client.Compact(ctx, upTo)
-			})
-			if t.history.Unlock(); err == nil || errors.Is(err, rpctypes.ErrCompacted) {
-				compacted = upTo
-			}
-		}
-	}
 }

@@ -167,3 +167,56 @@ func TestHistoryIsCompactedWhenItIsOldOrLong(t *testing.T) {
 		}
 	})
 }
+
+// failing is an etcd that takes only so many more transactions.
+type failing struct {
+	clientv3.KV
+	left int
+}
+
+func (f *failing) Txn(ctx context.Context) clientv3.Txn {
+	if f.left--; f.left < 0 {
+		return lostTxn{}
+	}
+	return f.KV.Txn(ctx)
+}
+
+type lostTxn struct{}
+
+func (l lostTxn) If(...clientv3.Cmp) clientv3.Txn      { return l }
+func (l lostTxn) Then(...clientv3.Op) clientv3.Txn     { return l }
+func (l lostTxn) Else(...clientv3.Op) clientv3.Txn     { return l }
+func (lostTxn) Commit() (*clientv3.TxnResponse, error) { return nil, context.DeadlineExceeded }
+
+func TestALongScriptThatIsCutOffTakesEffectWholeOrNotAtAll(t *testing.T) {
+	r, ctx := start(t), t.Context()
+	_, term := lead(t, r, "a")
+	outcomes := map[bool]int{}
+	for left, cutOff := 0, true; cutOff; left++ {
+		before, id := view(t, r), fmt.Sprint("script ", left)
+		put := make([]Definition, 130)
+		for i := range put {
+			put[i] = Definition{Name: fmt.Sprint("t", i), ID: id}
+		}
+		dying := &Term{Number: term.Number, registry: Embedded(&clientv3.Client{KV: &failing{r.client.KV, left}})}
+		cutOff = dying.Define(ctx, before, id, slices.Sorted(maps.Keys(before.Definitions)), put) != nil
+		must(t, term.FinishDefining(ctx))
+
+		after, made := view(t, r), 0
+		for _, d := range after.Definitions {
+			if d.ID == id {
+				made++
+			}
+		}
+		if ran := after.Ran(id); ran && made != len(put) || !ran && after.Catalog != before.Catalog {
+			t.Fatalf("cut off after %d transactions, the script has made %d tables, and that it ran is %t", left, made, ran)
+		}
+		if staged, err := r.keysBelow(ctx, scriptKey); len(staged) > 0 || err != nil {
+			t.Fatalf("cut off after %d transactions, %d keys are left: %v", left, len(staged), err)
+		}
+		outcomes[after.Ran(id)]++
+	}
+	if outcomes[true] < 3 || outcomes[false] < 3 {
+		t.Errorf("the outcomes were %v", outcomes)
+	}
+}

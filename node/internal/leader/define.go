@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -59,6 +60,8 @@ func (l *Leader) store(ctx context.Context, id string, script *syntax.Script) (c
 	defer l.defining.Unlock()
 	if l.restoring.Load() {
 		return change{}, errRestoring
+	} else if err := l.term.FinishDefining(l.ctx); err != nil {
+		return change{}, status.Error(codes.Unavailable, err.Error())
 	}
 	c, err := l.consider(ctx, id, script)
 	if err != nil {
@@ -86,6 +89,15 @@ func (l *Leader) store(ctx context.Context, id string, script *syntax.Script) (c
 	return c, nil
 }
 
+// finishDefining sees to a long script that was cut off, unless the catalog is in use. The next sweep then does.
+func (l *Leader) finishDefining() error {
+	if !l.defining.TryLock() {
+		return nil
+	}
+	defer l.defining.Unlock()
+	return l.term.FinishDefining(l.ctx)
+}
+
 func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script) (c change, err error) {
 	if c.view, err = l.confirm(ctx); err != nil {
 		return c, err
@@ -97,7 +109,7 @@ func (l *Leader) consider(ctx context.Context, id string, script *syntax.Script)
 	if c.before, err = l.Catalog(c.view); err != nil {
 		return c, status.Errorf(codes.Internal, "the catalog in etcd cannot be read: %v", err)
 	}
-	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved, Library: l.Advertised(c.view)}
+	rules := statement.Rules{Cluster: true, Files: l.Files, Reserved: l.Reserved, Library: l.Advertised(c.view), Members: slices.Collect(maps.Keys(c.view.Nodes))}
 	if c.Outcome, err = c.before.Apply(script, rules); err != nil {
 		return c, session.Status(codes.InvalidArgument, err)
 	}

@@ -32,6 +32,8 @@ func (l *Leader) sweep() error {
 		return err
 	} else if err := l.term.AbandonRestore(l.ctx); err != nil {
 		return err
+	} else if err := l.finishDefining(); err != nil {
+		return err
 	}
 	committed, err := l.Etcd.Committed(l.ctx)
 	if err != nil {

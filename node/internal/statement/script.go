@@ -36,6 +36,8 @@ type Rules struct {
 	HasState func(name string) bool
 	// Library has the flows and functions that new statements may name.
 	Library catalog.Library
+	// Members has the names of a cluster's nodes.
+	Members []string
 
 	// stored is set for statements that have been checked before.
 	stored func(name string) catalog.Library
@@ -105,7 +107,7 @@ func (a *application) apply(statement syntax.Statement) error {
 	case *syntax.CreateTable:
 		return a.createTable(s)
 	case *syntax.CreateStreamingTable:
-		return a.createPipeline(s)
+		return a.warnOfStrangers(s.Name, a.createPipeline(s))
 	case *syntax.Query:
 		return a.query(s)
 	case *syntax.Insert:
@@ -129,7 +131,7 @@ func (a *application) apply(statement syntax.Statement) error {
 		return a.dropTable(s)
 	case *syntax.Alter:
 		if s.Streaming {
-			return a.alterPipeline(s)
+			return a.warnOfStrangers(s.Name, a.alterPipeline(s))
 		}
 		return a.alterTable(s)
 	default:
@@ -139,6 +141,22 @@ func (a *application) apply(statement syntax.Statement) error {
 
 func (a *application) done(what string, name syntax.Name) {
 	a.Steps = append(a.Steps, Step{Done: what + " " + name.Text})
+}
+
+// warnOfStrangers adds to the answer of a statement that has not failed, if a streaming table's
+// 'nodes' has a name that is no member's. That is no error, since the node may yet join.
+func (a *application) warnOfStrangers(name syntax.Name, failed error) error {
+	p := a.Pipeline(name.Text)
+	if failed != nil || p == nil || a.rules.Members == nil {
+		return failed
+	}
+	for _, node := range p.Nodes {
+		if !slices.Contains(a.rules.Members, node) {
+			hint := suggest.Hint(node, a.rules.Members, "SHOW NODES lists those that are")
+			a.Steps[len(a.Steps)-1].Done += fmt.Sprintf("\n  'nodes' has %s, which is not in the cluster now: %s", node, hint)
+		}
+	}
+	return nil
 }
 
 // free reports whether a name can be given to something new. That it is taken is an

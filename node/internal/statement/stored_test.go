@@ -132,3 +132,21 @@ func runningOn(c statement.Catalog) statement.Running {
 		},
 	}
 }
+
+func TestANodeThatIsNoMemberGetsAWarning(t *testing.T) {
+	script := &syntax.Script{Name: "sql", Text: `CREATE STREAMING TABLE s WITH ('connector' = 'stdout', 'nodes' = 'east, wets') AS SELECT * FROM clicks;
+ALTER STREAMING TABLE s SET ('nodes' = 'north'); ALTER STREAMING TABLE s SET ('nodes' = 'west')`}
+	o, err := onCluster(t, posts).Apply(script, statement.Rules{Cluster: true, Members: []string{"east", "west"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{
+		"CREATE STREAMING TABLE s\n  'nodes' has wets, which is not in the cluster now: did you mean west?",
+		"ALTER STREAMING TABLE s\n  'nodes' has north, which is not in the cluster now: SHOW NODES lists those that are",
+		"ALTER STREAMING TABLE s",
+	} {
+		if got := o.Steps[i].Done; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
