@@ -19,7 +19,7 @@ type folder interface {
 	// names lists what is there, which is nothing if the folder is not.
 	names() ([]string, error)
 	// claim makes the folder, and keeps other runs out where it can, until release.
-	claim() error
+	claim() (locked bool, _ error)
 	release() error
 	// discard deletes the staged files whose names are picked.
 	discard(picked func(name string) bool) error
@@ -58,16 +58,16 @@ func (d *directory) names() ([]string, error) {
 	return names, nil
 }
 
-func (d *directory) claim() error {
+func (d *directory) claim() (locked bool, _ error) {
 	// A cluster's catalog keeps its sinks apart, and a lock would let a paused leader shut its successor out.
 	if err := d.within.makeDir(d.dir); err != nil || d.within.onCluster() {
-		return err
+		return false, err
 	}
 	d.lock = flock.New(filepath.Join(d.dir, lockName))
 	if locked, err := d.lock.TryLock(); err != nil || locked {
-		return err
+		return locked, err
 	}
-	return fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", d.dir)
+	return false, fmt.Errorf("another run is writing to the sink directory %s: wait for it, or choose another 'path'", d.dir)
 }
 
 func (d *directory) release() error {

@@ -28,8 +28,8 @@ func (f s3Folder) names() (names []string, _ error) {
 	return names, err
 }
 
-func (s3Folder) claim() error   { return nil }
-func (s3Folder) release() error { return nil }
+func (s3Folder) claim() (bool, error) { return false, nil }
+func (s3Folder) release() error       { return nil }
 
 func (f s3Folder) discard(picked func(name string) bool) error {
 	return f.bucket.AbortUploads(f.prefix, func(key string) bool { return picked(strings.TrimPrefix(key, f.prefix)) })

@@ -46,6 +46,8 @@ type Sink struct {
 	// folder is nil if there is an error instead.
 	folder folder
 	err    error
+	// contested says that another run may have begun beside this one: no lock keeps it out, nor yet a file of ours.
+	contested bool
 
 	mu       sync.Mutex
 	files    int
@@ -104,11 +106,14 @@ func (s *Sink) Check(last connector.Run) error {
 func (s *Sink) Begin(run connector.Run, committed [][]byte) error {
 	if s.err != nil {
 		return s.err
-	} else if err := s.folder.claim(); err != nil {
+	}
+	locked, err := s.folder.claim()
+	if err != nil {
 		return err
 	} else if err := s.Check(run); err != nil {
 		return err
 	}
+	s.run, s.contested = run, !locked && !s.within.onCluster()
 	kept := map[string]bool{}
 	for _, receipt := range committed {
 		name, _, _ := bytes.Cut(receipt, []byte("\n"))
@@ -147,7 +152,20 @@ func partName(run connector.Run, number int, extension string) string {
 }
 
 // Publish implements connector.Sink.
-func (s *Sink) Publish(_ context.Context, receipts [][]byte) error { return s.folder.publish(receipts) }
+func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
+	if !s.contested {
+		return s.folder.publish(receipts)
+	}
+	// Of two runs, the later to publish sees the other's files before it does, or else just after.
+	if err := s.Check(s.run); err != nil {
+		return err
+	} else if err := s.folder.publish(receipts); err != nil {
+		return err
+	}
+	err := s.Check(s.run)
+	s.contested = err != nil
+	return err
+}
 
 // Close implements connector.Sink.
 func (s *Sink) Close() (err error) {

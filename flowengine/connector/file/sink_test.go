@@ -173,3 +173,32 @@ func TestCheckChangesNothing(t *testing.T) {
 	write(t, "out", "")
 	wantError(t, NewSink(Files{}, "out", Output{Suffix: "json"}).Check(connector.Run{Incarnation: incarnation}), "the sink's 'path' must be a directory")
 }
+
+// unlocked is a folder that, like S3, keeps no other run out.
+type unlocked struct {
+	folder
+	publishing func()
+}
+
+func (unlocked) claim() (bool, error) { return false, nil }
+
+func (u unlocked) publish(receipts [][]byte) error {
+	u.publishing()
+	return u.folder.publish(receipts)
+}
+
+func TestOfTwoRunsThatBeginTogetherWithNoLockOneStops(t *testing.T) {
+	dir := t.TempDir()
+	start := func(incarnation string, publishing func()) (publish func() error) {
+		s := NewSink(Files{}, dir, Output{Suffix: "json"})
+		s.folder = unlocked{s.folder, publishing}
+		must(t, s.Begin(connector.Run{Incarnation: incarnation, Attempt: 1}, nil))
+		receipt := stage(t, s.NewWriter(), incarnation+"\n")
+		return func() error { return s.Publish(t.Context(), [][]byte{receipt}) }
+	}
+	first, late := start("first", func() {}), start("late", func() {})
+	level := start("level", func() { must(t, first()) })
+	wantError(t, level(), "another run's output")
+	wantError(t, late(), "another run's output")
+	wantPublished(t, dir, "first", "level")
+}
