@@ -2,6 +2,8 @@ package flowengine
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -17,7 +19,8 @@ type Emitter[T any] interface {
 }
 
 // Subscribe runs what an emitter gives through the flow, in sessions of their own. ended, if
-// it is not nil, is told how each ends. Unsubscribing completes those that are open.
+// it is not nil, is told how each ends; with none, failures go to [slog.Default], as does its
+// own panic. Unsubscribing completes the sessions that are open.
 func (e Entry[T]) Subscribe(emitter Emitter[T], ended func(error)) (unsubscribe func()) {
 	subscribed, cancel := context.WithCancel(context.Background())
 	detach := emitter.Attach(func(ctx context.Context) *Session[T] {
@@ -27,7 +30,10 @@ func (e Entry[T]) Subscribe(emitter Emitter[T], ended func(error)) (unsubscribe 
 		unwatch := context.AfterFunc(subscribed, s.Complete)
 		s.session.onEnd = func(err error) {
 			if unwatch(); ended != nil {
-				ended(err)
+				err = guard(func() error { ended(err); return nil })
+			}
+			if err != nil && !errors.Is(err, context.Canceled) {
+				slog.Error("a subscription's session has failed", "flow", e.engine.name, "error", err)
 			}
 		}
 		return s
@@ -78,10 +84,12 @@ func (f *Feed[T]) Attach(open func(context.Context) *Session[T]) (detach func())
 	return f.subscribers.attach(open)
 }
 
-// Emit offers records to each subscriber, and waits while one has no room.
+// Emit offers records to each subscriber, and waits while one has no room. A subscriber whose
+// session has failed gets them in a new one.
 func (f *Feed[T]) Emit(ctx context.Context, records ...T) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	maps.DeleteFunc(f.outlet.sessions, func(_ *subscriber[T], s *Session[T]) bool { return s.session.stopped.Load() })
 	return f.outlet.emit(ctx, f.subscribers.now(), records)
 }
 

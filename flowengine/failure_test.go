@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -170,6 +172,29 @@ func TestAFailedSessionCancelsItsSubscribersAndNotTheReverse(t *testing.T) {
 		succeed(t, session.Offer(t.Context(), 1), session.Settle(t.Context()), session.Offer(t.Context(), 0))
 		if err := <-ended; err == nil || !errors.Is(err, session.Wait(t.Context())) {
 			t.Errorf("the subscriber ended with %v", err)
+		}
+	})
+}
+
+func TestAFeedGoesOnAfterASubscribersFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		defer slog.SetDefault(slog.Default())
+		slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+
+		var feed flowengine.Feed[int]
+		var taken atomic.Int64
+		flow := summing(flowengine.From[int]().Just(func(n int) { taken.Add(int64(6 / n)) }))
+		defer flow.Subscribe(&feed, nil)()
+		defer flow.Subscribe(&feed, func(error) { panic("in the callback") })()
+		for _, n := range []int{0, 2} {
+			succeed(t, feed.Emit(t.Context(), n))
+			synctest.Wait()
+		}
+		feed.Complete()
+		synctest.Wait()
+		if said := log.String(); taken.Load() != 6 || !strings.Contains(said, "divide by zero") || !strings.Contains(said, "in the callback") {
+			t.Errorf("the subscribers took %d, and the log has %q", taken.Load(), said)
 		}
 	})
 }

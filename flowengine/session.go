@@ -212,6 +212,7 @@ func (s *session) endIf(over bool) {
 	if !over {
 		return
 	}
+	defer close(s.done) // onEnd may end the goroutine.
 	if s.unwatch != nil {
 		s.unwatch()
 	}
@@ -227,5 +228,4 @@ func (s *session) endIf(over bool) {
 		s.onEnd(s.err)
 	}
 	s.root.held, s.outlet, s.onEnd = nil, nil, nil
-	close(s.done)
 }
