@@ -70,13 +70,11 @@ func (j *Job) temporary() bool { return j.config.DataDir == "" }
 
 func (j *Job) open() (err error) {
 	if j.temporary() {
-		dir, err := os.MkdirTemp("", "weir-run-")
-		if err != nil {
-			return err
-		}
-		j.dir = dataDir(dir)
+		j.dir, j.lock, err = temporaryDataDir()
+	} else {
+		j.lock, err = j.dir.lock()
 	}
-	if j.lock, err = j.dir.lock(); err != nil {
+	if err != nil {
 		return err
 	}
 	budget, host := dataflow.NewBudget(j.config.StateBytes), catalog.Host{Stdout: stdout.NewSink(j.config.Stdout), Variable: variable, Set: j.config.Set}
