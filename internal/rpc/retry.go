@@ -2,17 +2,15 @@ package rpc
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/weirstream/weir/internal/wait"
 )
 
-const (
-	firstPause = 5 * time.Millisecond
-	lastPause  = 200 * time.Millisecond
-)
+var backoffOfCalls = wait.Backoff{First: 5 * time.Millisecond, Last: 200 * time.Millisecond}
 
 // Passing reports whether a call failed for a reason that may pass: a node that is
 // away, slow or full, a map that is stale, or a connection closed under the call.
@@ -33,21 +31,14 @@ func Refused(err error) bool {
 // Retry calls try until it succeeds or fails for good, until ctx ends, or until
 // patience has run out. It returns the last error that says more than that ctx ended.
 func Retry(ctx context.Context, patience time.Duration, try func() error) error {
-	start, pause := time.Now(), firstPause
 	var last error
-	for {
+	for start, failures := time.Now(), 1; ; failures++ {
 		err := try()
 		if err != nil && last != nil && ctx.Err() != nil {
 			return last
 		}
-		if last = err; !Passing(err) || time.Since(start) >= patience {
+		if last = err; !Passing(err) || time.Since(start) >= patience || !wait.Sleep(ctx, backoffOfCalls.After(failures)) {
 			return err
-		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause/2)):
-			pause = min(2*pause, lastPause)
-		case <-ctx.Done():
-			return last
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/weirstream/weir/internal/wait"
 )
 
 const (
@@ -20,23 +22,24 @@ const (
 	s3TryTimeout  = 20 * time.Second
 	s3SlowestRate = 256 << 10
 	// A request that may yet succeed gets a second try, and more until s3Patience is over.
-	s3Patience   = 2 * time.Second
-	s3FirstPause = 20 * time.Millisecond
+	s3Patience = 2 * time.Second
 )
+
+var s3Backoff = wait.Backoff{First: 20 * time.Millisecond, Last: s3Patience}
 
 // request calls try, which moves about size bytes, until it succeeds or is not worth
 // repeating. minio-go's own retries share one deadline and one body, and do not cover
 // an answer that breaks off.
 func (b *s3Bucket) request(verb, key string, size int64, try func(context.Context) error) error {
-	start := time.Now()
-	for pause := s3FirstPause; ; pause *= 2 {
+	for start, failures := time.Now(), 1; ; failures++ {
 		ctx, cancel := context.WithTimeout(context.Background(), s3TryTimeout+time.Duration(size/s3SlowestRate)*time.Second)
 		err := try(ctx)
 		cancel()
 		if err == nil {
 			return nil
 		}
-		if !s3Passing(err) || (pause > s3FirstPause && time.Since(start)+pause > s3Patience) {
+		pause := s3Backoff.After(failures)
+		if !s3Passing(err) || (failures > 1 && time.Since(start)+pause > s3Patience) {
 			return fmt.Errorf("%s s3://%s/%s at %s: %w", verb, b.name, key, b.endpoint, b.explain(err))
 		}
 		time.Sleep(pause)

@@ -135,4 +135,4 @@ func (c *cluster) briefly(ctx context.Context, try func(context.Context, *client
 	return c.persist(ctx, func(func()) error { return try(ctx, k) })
 }
 
-func backoff(tries int) time.Duration { return min(10*time.Millisecond<<min(tries, 8), time.Second) }
+var backoff = wait.Backoff{First: 20 * time.Millisecond, Last: time.Second}.After

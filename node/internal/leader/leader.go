@@ -197,23 +197,3 @@ func (c *committer) Commit(next checkpoint.Commit) error {
 	}
 	return fault.Passing(err)
 }
-
-const (
-	firstPause = 50 * time.Millisecond
-	lastPause  = 5 * time.Second
-)
-
-// backoff spaces out the tries of something that keeps failing. Its zero value is ready.
-type backoff struct {
-	pause time.Duration
-	tried time.Time
-}
-
-// next returns how long to wait. A try that lasted counts as a fresh start.
-func (b *backoff) next() time.Duration {
-	if b.pause = min(2*b.pause, lastPause); time.Since(b.tried) > 4*lastPause {
-		b.pause = firstPause
-	}
-	b.tried = time.Now()
-	return b.pause
-}

@@ -39,17 +39,6 @@ func (l *Leader) startLog(tasks *sync.WaitGroup, d registry.Definition) *log {
 	return g
 }
 
-// persist does a table's duty again and again until ctx ends, with a pause after each failure.
-func (l *Leader) persist(ctx context.Context, name string, duty func(context.Context) error) {
-	var pace backoff
-	for ctx.Err() == nil {
-		if err := duty(ctx); err != nil && ctx.Err() == nil {
-			l.Log.Warn("table recovering", "table", name, "error", err)
-			wait.Sleep(ctx, pace.next())
-		}
-	}
-}
-
 // Commit makes an owner's batch for a log durable.
 func (l *Leader) Commit(ctx context.Context, id string, b rowlog.Batch) error {
 	if keeper := l.keeper(id); keeper != nil {

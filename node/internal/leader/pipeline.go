@@ -13,7 +13,6 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
-	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
@@ -77,7 +76,7 @@ func (p *pipeline) run(ctx context.Context) {
 	staying, leave := context.WithCancel(ctx)
 	defer leave()
 	defer context.AfterFunc(l.staying, leave)()
-	var pace backoff
+	var failed failures
 	for staying.Err() == nil {
 		b, err := p.prepare(l.Mirror.View())
 		current, release := l.Mirror.While(staying, errChanged, b.holds)
@@ -104,7 +103,7 @@ func (p *pipeline) run(ctx context.Context) {
 		default:
 			l.Log.Warn("pipeline recovering", "pipeline", p.name, "error", err)
 			same, release := l.whileSameNodes(current, b.view)
-			wait.Sleep(same, pace.next())
+			failed.pause(same)
 			release()
 		}
 		release()
@@ -180,9 +179,9 @@ func (p *pipeline) awaitOtherNodes(ctx context.Context, v *registry.View) {
 
 // lieStill keeps the map of a pipeline that is not running, until ctx ends.
 func (p *pipeline) lieStill(ctx context.Context) {
-	var pace backoff
+	var failed failures
 	for count := p.status().Partitions; count > 0; {
-		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !wait.Sleep(ctx, pace.next()) {
+		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !failed.pause(ctx) {
 			break
 		}
 	}

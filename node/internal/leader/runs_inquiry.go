@@ -22,10 +22,10 @@ const (
 	// stallLimit is how long a call waits for a pipeline that has a reason not to run. A failover takes less.
 	stallLimit = 10 * time.Second
 	stallPoll  = 500 * time.Millisecond
-	// These space out the asks of a call whose pipeline is behind, or between coordinators.
-	firstAskPause = time.Millisecond
-	lastAskPause  = 200 * time.Millisecond
 )
+
+// askBackoff spaces out the asks of a call whose pipeline is behind, or between coordinators.
+var askBackoff = wait.Backoff{First: 2 * time.Millisecond, Last: 200 * time.Millisecond}
 
 // inquiry is one call's questions to a flow's pipeline.
 type inquiry struct {
@@ -47,21 +47,21 @@ func (l *Leader) inquire(ctx context.Context, flow string, q runs.Question, enou
 	defer cancel(nil)
 	watching.Go(func() { cancel(in.watch(ctx)) })
 
-	for hurry, pause := true, firstAskPause; ; {
+	for hurry, failures := true, 0; ; {
 		reply, err := in.ask(ctx, q, hurry)
 		switch {
 		case ctx.Err() != nil:
 		case err != nil && !fault.IsPassing(err):
 			return runs.Answer{}, status.Errorf(codes.Aborted, "cannot read the runs of %s: %v", in.name, err)
 		case err != nil || !in.caughtUp(reply):
-			hurry, pause = true, min(2*pause, lastAskPause)
+			hurry, failures = true, failures+1
 		case enough(reply.Answer):
 			return reply.Answer, nil
 		default:
-			hurry, pause = false, firstAskPause
+			hurry, failures = false, 0
 			continue
 		}
-		if !wait.Sleep(ctx, pause) {
+		if !wait.Sleep(ctx, askBackoff.After(failures)) {
 			return runs.Answer{}, endOf(ctx)
 		}
 	}
