@@ -87,7 +87,7 @@ func (s source) Resume(name string, position []byte) (connector.Split, error) {
 }
 
 func (s source) split(name string, position []byte) *split {
-	return &split{world: s.world, name: name, at: len(position)}
+	return &split{world: s.world, name: name, at: max(len(position)-1, 0)}
 }
 
 type split struct {
@@ -108,7 +108,7 @@ func (s *split) Read(buf []byte, _ int, wake func()) (c connector.Chunk, _ error
 }
 
 func (s *split) Name() string     { return s.name }
-func (s *split) Position() []byte { return make([]byte, s.at) }
+func (s *split) Position() []byte { return make([]byte, 1+s.at) } // An empty one would say that it is gone.
 func (*split) Remaining() int64   { return 0 }
 func (*split) Close() error       { return nil }
 
