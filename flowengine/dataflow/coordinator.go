@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/internal/wait"
 )
@@ -52,24 +53,29 @@ type Coordinator struct {
 
 // OpenCoordinator reads a pipeline's last commit, and checks its sources and sink.
 // It writes no data, so a pipeline that it refuses has harmed none.
-func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
-	c := &Coordinator{plan: plan, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
-	c.held.Store(math.MaxUint64)
-	c.pace.At = time.Now()
-	c.inquiries.hurried, c.inquiries.closed = wait.NewSignal(), make(chan struct{})
-	if c.log, err = checkpoint.Open(s, committer); err != nil {
-		return nil, err
-	}
-	snapshot, err := c.log.Snapshot()
+func OpenCoordinator(plan *Plan, s store.Store, committer checkpoint.Committer) (*Coordinator, error) {
+	saved, err := ReadSaved(s, committer)
 	if err != nil {
 		return nil, err
 	}
-	last := c.log.Last()
-	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
-	if c.ledger, err = readLedger(snapshot); err == nil {
-		err = c.adopt(snapshot)
+	return saved.Coordinate(plan, s, committer)
+}
+
+// Coordinate is OpenCoordinator for a caller that has read the commit already, and has no more use for it.
+func (s Saved) Coordinate(plan *Plan, in store.Store, committer checkpoint.Committer) (_ *Coordinator, err error) {
+	c := &Coordinator{plan: plan, ledger: s.ledger, graph: newGraph(plan.Root), begun: make(chan struct{}), recentKeys: map[uint64]*hotkey.Recent{}}
+	c.held.Store(math.MaxUint64)
+	c.pace.At = time.Now()
+	c.inquiries.hurried, c.inquiries.closed = wait.NewSignal(), make(chan struct{})
+	if c.log, err = checkpoint.Open(in, committer); err != nil {
+		return nil, err
 	}
-	if err := errors.Join(err, snapshot.Close()); err != nil {
+	last := c.log.Last()
+	if last.Sequence != s.commit.Sequence {
+		return nil, fault.Passing(checkpoint.ErrFenced)
+	}
+	c.status = Status{Phase: Recovering, Restarts: last.Next().Restarts(), Partitions: plan.Partitions}
+	if err := c.adopt(); err != nil {
 		return nil, err
 	}
 	c.status.resume(c.ledger.progress)

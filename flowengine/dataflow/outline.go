@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,7 +90,7 @@ func firstDifference(a, b string) (lineA, lineB string) {
 }
 
 // adopt checks that the plan can go on from what has been saved, and finds the state that it has no use for.
-func (c *Coordinator) adopt(snapshot *checkpoint.Snapshot) error {
+func (c *Coordinator) adopt() error {
 	saved := c.ledger.signature()
 	if saved == "" {
 		return nil
@@ -110,7 +111,7 @@ func (c *Coordinator) adopt(snapshot *checkpoint.Snapshot) error {
 	for id := range c.ledger.progress.Watermarks {
 		if slices.ContainsFunc(c.graph.keyed, func(n *Node) bool { return n.Keyed.ID == id }) {
 			continue
-		} else if err := c.discard(snapshot, id); err != nil {
+		} else if err := c.discard(id); err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,12 @@ func (c *Coordinator) adopt(snapshot *checkpoint.Snapshot) error {
 }
 
 // discard has the next commit remove all of an operator's state.
-func (c *Coordinator) discard(snapshot *checkpoint.Snapshot, operator uint64) error {
+func (c *Coordinator) discard(operator uint64) (err error) {
+	snapshot, err := c.log.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, snapshot.Close()) }()
 	for id := range partition.ID(c.status.Partitions) {
 		at, tables := checkpoint.Address{Operator: operator, Partition: id}, map[checkpoint.Table]bool{}
 		if err := snapshot.Replay(at, func(r checkpoint.Record) error { tables[r.Table] = r.Op != checkpoint.Drop; return nil }); err != nil {

@@ -230,7 +230,7 @@ func (p *pipeline) coordinate(ctx context.Context, stop <-chan struct{}, b basis
 		return fault.Passing(err)
 	}
 	commits := &committer{Leader: l, id: p.id}
-	c, err := dataflow.OpenCoordinator(b.plan.Dataflow(l.Host(ctx, b.view)), l.Store.Sub(p.id), commits)
+	c, err := saved.Coordinate(b.plan.Dataflow(l.Host(ctx, b.view)), l.Store.Sub(p.id), commits)
 	if err != nil {
 		return err
 	}
