@@ -119,6 +119,19 @@ func (m *Mirror) Refresh(ctx context.Context) (*View, error) {
 	return m.View(), cmp.Or(m.Err(), err)
 }
 
+// watchDelay is well above the time that a watch takes to bring a change.
+const watchDelay = 20 * time.Millisecond
+
+// Reach returns a view that has the change to it at a revision. It reads all keys only if the watch is slow to bring that.
+func (m *Mirror) Reach(ctx context.Context, revision int64) (*View, error) {
+	brief, cancel := context.WithTimeout(ctx, watchDelay)
+	defer cancel()
+	if v, err := m.Until(brief, func(v *View) bool { return v.Revision >= revision }); err == nil {
+		return v, nil
+	}
+	return m.Refresh(ctx)
+}
+
 func (v *View) replace(all *clientv3.GetResponse) (changed bool, err error) {
 	present := map[string]bool{}
 	for _, kv := range all.Kvs {

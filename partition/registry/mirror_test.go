@@ -21,7 +21,7 @@ func TestAMirrorSurvivesACompaction(t *testing.T) {
 	defer release()
 	beforeWatch(r, func() {
 		must(t, gone.Leave(ctx))
-		must(t, term.PutMap(ctx, "missed", Map{}))
+		putMap(t, term, "missed")
 		compactAll(t, r)
 	})
 	background(t, m.Run)
@@ -46,11 +46,11 @@ func TestAWatchThatIsBehindARefreshUndoesNothing(t *testing.T) {
 	m, err := r.Mirror(ctx)
 	must(t, err)
 	beforeWatch(r, func() {
-		must(t, term.PutMap(ctx, "old", Map{}))
+		putMap(t, term, "old")
 		must(t, term.Forget(ctx, "old"))
 		_, err := m.Refresh(ctx)
 		must(t, err)
-		must(t, term.PutMap(ctx, "new", Map{}))
+		putMap(t, term, "new")
 	})
 	background(t, m.Run)
 	if v := until(t, m, func(v *View) bool { return len(v.Maps) > 0 }); len(v.Maps) != 1 || v.revisions[mapPrefix+"new"] == 0 {
@@ -107,4 +107,21 @@ func TestAClusterIsFoundedOnceAndANewerOneIsRefused(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
+}
+
+func TestAMirrorWithNoWatchStillReachesARevision(t *testing.T) {
+	r, ctx := start(t), t.Context()
+	_, term := lead(t, r, "a")
+	m, err := r.Mirror(ctx)
+	must(t, err)
+	revision, err := term.PutMap(ctx, "p", Map{Nodes: []string{"a"}})
+	must(t, err)
+	if v, err := m.Reach(ctx, revision); err != nil || v.Maps["p"].Revision != revision {
+		t.Errorf("the map is at %d, want %d: %v", v.Maps["p"].Revision, revision, err)
+	}
+}
+
+func putMap(t *testing.T, term *Term, id string) {
+	_, err := term.PutMap(t.Context(), id, Map{})
+	must(t, err)
 }

@@ -71,16 +71,15 @@ func (t *Term) Commit(ctx context.Context, id string, after int64, data []byte, 
 	return t.write(ctx, ops, unchangedSince(commitPrefix+id, after))
 }
 
-// PutMap stores a map by itself. Its owners may be new only if they hold no state.
-func (t *Term) PutMap(ctx context.Context, id string, m Map) error {
+// PutMap stores a map by itself, and returns its revision. Its owners may be new only if they hold no state.
+func (t *Term) PutMap(ctx context.Context, id string, m Map) (int64, error) {
 	// A write that has timed out may yet arrive, and must not then undo a later one.
 	key := mapPrefix + id
 	revision, err := t.registry.revision(ctx, key)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = t.write(ctx, []clientv3.Op{clientv3.OpPut(key, encode(m))}, unchangedSince(key, revision))
-	return err
+	return t.write(ctx, []clientv3.Op{clientv3.OpPut(key, encode(m))}, unchangedSince(key, revision))
 }
 
 // PutSettings stores the cluster's.

@@ -24,7 +24,8 @@ func TestAnEndedTermChangesNothing(t *testing.T) {
 	check := func() {
 		before := view(t, r)
 		_, err := old.Commit(ctx, "p", revision, []byte("2"), &Map{}, nil)
-		for _, err := range []error{err, old.PutMap(ctx, "p", Map{}), old.Forget(ctx, "p"), old.Define(ctx, before, "script", nil, []Definition{{Name: "t"}})} {
+		_, mapping := old.PutMap(ctx, "p", Map{})
+		for _, err := range []error{err, mapping, old.Forget(ctx, "p"), old.Define(ctx, before, "script", nil, []Definition{{Name: "t"}})} {
 			wantError(t, err, ErrFenced)
 		}
 		if view(t, r).Revision != before.Revision {
@@ -85,7 +86,8 @@ func TestAMapThatArrivesLateDoesNotUndoACommitsMap(t *testing.T) {
 		_, err := term.Commit(ctx, "p", 0, nil, &Map{Nodes: []string{"new"}}, nil)
 		must(t, err)
 	}}})}
-	wantError(t, slow.PutMap(ctx, "p", Map{Nodes: []string{"old"}}), ErrFenced)
+	_, err := slow.PutMap(ctx, "p", Map{Nodes: []string{"old"}})
+	wantError(t, err, ErrFenced)
 	if nodes := view(t, r).Maps["p"].Nodes; !slices.Equal(nodes, []string{"new"}) {
 		t.Errorf("the map has the nodes %v", nodes)
 	}

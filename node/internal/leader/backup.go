@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,10 +81,11 @@ func (l *Leader) copyFailure(err error) error {
 func (l *Leader) snapshot(ctx context.Context, small string) (c backup.Catalog, err error) {
 	defer l.term.KeepHistory()()
 	// A long script takes several transactions.
-	l.defining.RLock()
+	l.defining.Lock()
+	unfinished := l.term.FinishDefining(ctx)
 	v, err := l.confirm(ctx)
-	if l.defining.RUnlock(); err != nil {
-		return c, err
+	if l.defining.Unlock(); err != nil || unfinished != nil {
+		return c, cmp.Or(err, unfinished)
 	}
 	c = backup.Catalog{
 		Cluster: v.Cluster, Taken: time.Now().UTC().Truncate(time.Second), Rebalancing: v.Settings.Rebalancing,

@@ -110,9 +110,9 @@ func (l *Leader) keepPlaced(ctx context.Context, id string, count int, goal func
 
 // putMap stores a map, and waits until the mirror has it.
 func (l *Leader) putMap(ctx context.Context, id string, m rebalance.Map) error {
-	err := l.term.PutMap(ctx, id, site.Stored(m))
+	revision, err := l.term.PutMap(ctx, id, site.Stored(m))
 	if err == nil {
-		_, err = l.Mirror.Refresh(ctx)
+		_, err = l.Mirror.Reach(ctx, revision)
 	}
 	return err
 }

@@ -78,10 +78,8 @@ func (r *replica) renew(ctx context.Context) error {
 func (r *replica) awaitMap(ctx context.Context, revision int64) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
 	defer cancel()
-	if r.host.Mirror.View().Revision < revision {
-		if _, err := r.host.Mirror.Refresh(ctx); err != nil {
-			return err
-		}
+	if _, err := r.host.Mirror.Reach(ctx, revision); err != nil {
+		return err
 	}
 	for {
 		r.mu.RLock()

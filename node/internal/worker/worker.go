@@ -123,12 +123,11 @@ func (w *Workers) start(ctx context.Context, work *peerv1.Work, coordinator io.R
 	return nil
 }
 
-// plan returns the plan of some work, and a view that has its tables.
+// plan returns the plan of some work, and a view that has its tables. The plan is of the leader's
+// script, since the view may have an ALTER that is to take effect only at a later barrier.
 func (w *Workers) plan(ctx context.Context, work *peerv1.Work) (v *registry.View, _ *plan.Plan, err error) {
-	if v = w.site.Mirror.View(); v.Catalog < work.Catalog {
-		if v, err = w.site.Mirror.Refresh(ctx); err != nil {
-			return nil, nil, err
-		}
+	if v, err = w.site.Mirror.Reach(ctx, work.Catalog); err != nil {
+		return nil, nil, err
 	}
 	catalog, err := w.site.Load(v, work.Script)
 	if err != nil || len(catalog.Pipelines) == 0 {
