@@ -49,16 +49,7 @@ func writeWhole(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
-	if err = fill(f); err == nil {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	return disk.SyncDir(filepath.Dir(path))
+	return disk.Fill(f, path, fill)
 }
 
 func writeStream(f *os.File, fill func(io.Writer) error) error {

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	weirv1 "github.com/weirstream/weir/proto/weir/v1"
+
 	"github.com/spf13/cobra"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
@@ -18,9 +20,6 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/node"
 )
-
-// maxScript is the size of the largest script.
-const maxScript = 16 << 20
 
 // A shell reports a process that a signal ended as 128 plus the signal's number.
 const signalExit = 128
@@ -34,13 +33,8 @@ func newRun(set extension.Set) *cobra.Command {
 		Long: "Run a SQL script until its inputs end. With - for the file, the script is standard input.\n\n" +
 			"With --data-dir, a run that was interrupted or killed goes on from its last checkpoint,\n" +
 			"and each result is written once. Without it, each run starts afresh.",
-		Example: "  weir run examples/sales.sql\n  weir run --data-dir state job.sql",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("give one script to run: weir run [--data-dir DIR] FILE.sql")
-			}
-			return nil
-		},
+		Example:           "  weir run examples/sales.sql\n  weir run --data-dir state job.sql",
+		Args:              takes(1, 1, "give one script to run"),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"sql"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(_ *cobra.Command, args []string) error {
 			script, err := readScript(args[0])
@@ -71,12 +65,12 @@ func readScript(path string) (*syntax.Script, error) {
 		}
 		defer func() { _ = in.Close() }() // It was only read.
 	}
-	data, err := io.ReadAll(io.LimitReader(in, maxScript+1))
+	data, err := io.ReadAll(io.LimitReader(in, weirv1.MaxScriptBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the script: %w", err)
 	}
-	if len(data) > maxScript {
-		return nil, fmt.Errorf("%s is larger than a script may be, which is %d MiB", path, maxScript>>20)
+	if len(data) > weirv1.MaxScriptBytes {
+		return nil, fmt.Errorf("%s is larger than a script may be, which is %d MiB", path, weirv1.MaxScriptBytes>>20)
 	}
 	return syntax.NewScript(path, data)
 }

@@ -15,16 +15,12 @@ import (
 	"github.com/weirstream/weir/flowengine/format/jsonl"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/secure"
 	"github.com/weirstream/weir/internal/sqlstate"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/session"
 )
-
-// rowsBytes is the most rows in a response, unless one is larger.
-const rowsBytes = 1 << 20
 
 // Execute implements weirv1.WeirServiceServer.
 func (r *Router) Execute(request *weirv1.ExecuteRequest, stream grpc.ServerStreamingServer[weirv1.ExecuteResponse]) error {
@@ -104,7 +100,7 @@ func failure(err error, remark string) error {
 
 // responses is the session.Output of a call.
 type responses struct {
-	send    func(*weirv1.ExecuteResponse) error
+	send    session.Responder
 	session session.Session
 	// settings are as the client has them, if it keeps any.
 	settings map[string]string
@@ -115,21 +111,12 @@ type responses struct {
 
 func (r *responses) Columns(fields []column.Field) error {
 	r.encoder = jsonl.NewEncoder(fields)
-	columns := &weirv1.Columns{}
-	for _, f := range fields {
-		columns.Columns = append(columns.Columns, &weirv1.Column{Name: f.Name, Type: f.Type.String(), NotNull: f.NotNull})
-	}
-	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Columns{Columns: columns}})
+	return r.send.Columns(fields)
 }
 
 func (r *responses) Rows(b *column.Batch) error {
 	r.lines = r.encoder.Encode(r.lines[:0], b)
-	for rows := range rowlog.Cut(r.lines, rowsBytes) {
-		if err := r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Rows{Rows: string(rows)}}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.send.Rows(r.lines)
 }
 
 func (r *responses) Flush() error { return nil }
@@ -149,7 +136,7 @@ func (r *responses) Done(command string, count int64) error {
 }
 
 func (r *responses) Notice(_ session.Severity, message string) error {
-	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Done{Done: message}})
+	return r.send.Done(message)
 }
 
 func (r *responses) CopyIn(context.Context, *syntax.Copy, []column.Field, func(*column.Batch, int64) error) error {

@@ -3,6 +3,7 @@
 package extsort
 
 import (
+	"bytes"
 	"encoding/binary"
 	"runtime"
 	"sync"
@@ -135,6 +136,29 @@ func (s *Sorter) All(yield func(key, value []byte) bool) error {
 		}
 	}
 	return nil
+}
+
+// Latest is All for only the last record of each key. An empty value is given as nil.
+func (s *Sorter) Latest(yield func(key, value []byte) bool) error {
+	var key, value []byte
+	flush := func() bool {
+		if len(value) == 0 {
+			return yield(key, nil)
+		}
+		return yield(key, value)
+	}
+	more, begun := true, false
+	err := s.All(func(nextKey, nextValue []byte) bool {
+		if begun && !bytes.Equal(key, nextKey) {
+			more = flush()
+		}
+		key, value, begun = append(key[:0], nextKey...), append(value[:0], nextValue...), true
+		return more
+	})
+	if begun && more && err == nil {
+		flush()
+	}
+	return err
 }
 
 // Close frees the memory and the file. It may be called again.

@@ -43,6 +43,16 @@ func check(t *testing.T, records []record, memory int64) {
 		if err != nil || !slices.Equal(got, want) || s.Len() != int64(end) {
 			t.Fatalf("%d records in %d bytes come back wrong: %v", end, memory, err)
 		}
+		var latest []record
+		err = s.Latest(func(key, value []byte) bool {
+			latest = append(latest, record{string(key), string(value)})
+			return true
+		})
+		slices.Reverse(want)
+		want = slices.CompactFunc(want, func(a, b record) bool { return a.key == b.key })
+		if slices.Reverse(want); err != nil || !slices.Equal(latest, want) {
+			t.Fatalf("the latest of %d records in %d bytes are wrong: %v", end, memory, err)
+		}
 	}
 	if files, _ := os.ReadDir(dir); len(files) > 0 {
 		t.Errorf("a crash would leave %s", files[0].Name())

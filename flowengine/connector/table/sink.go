@@ -3,7 +3,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"math"
@@ -61,31 +60,7 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) (err error) {
 	if changes.Len() == 0 {
 		return nil
 	}
-	_, err = s.rows.Write(ctx, stored.Write{Table: s.table, Attempt: s.attempt.Load(), Rows: func(yield func(key, row []byte) bool) error {
-		return lastOfEach(changes, yield)
-	}})
-	return err
-}
-
-func lastOfEach(changes *extsort.Sorter, yield func(key, row []byte) bool) error {
-	var key, row []byte
-	flush := func() bool {
-		if len(row) == 0 {
-			return yield(key, nil)
-		}
-		return yield(key, row)
-	}
-	more := true
-	err := changes.All(func(nextKey, nextRow []byte) bool {
-		if key != nil && !bytes.Equal(key, nextKey) {
-			more = flush()
-		}
-		key, row = append(key[:0], nextKey...), append(row[:0], nextRow...)
-		return more
-	})
-	if more && err == nil {
-		flush()
-	}
+	_, err = s.rows.Write(ctx, stored.Write{Table: s.table, Attempt: s.attempt.Load(), Rows: changes.Latest})
 	return err
 }
 

@@ -12,14 +12,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector/stdout"
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/store"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
@@ -29,9 +27,6 @@ import (
 
 // ErrNotLeading is the answer of a node that is not, or is no longer, the leader.
 var ErrNotLeading = status.Error(codes.Unavailable, "the cluster's leader has just changed")
-
-// rowsBytes is the most rows in a response, unless one is larger.
-const rowsBytes = 1 << 20
 
 // confirm returns a view from after the call, if this is still the leader in it.
 func (l *Leader) confirm(ctx context.Context) (*registry.View, error) {
@@ -55,28 +50,28 @@ func (l *Leader) Execute(ctx context.Context, request *weirv1.ExecuteRequest, se
 		return err
 	}
 	for _, step := range outcome.Steps {
-		if err := l.show(ctx, step, &reply{send: send}); err != nil {
+		if err := l.show(ctx, step, send); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Leader) show(ctx context.Context, step statement.Step, to *reply) error {
+func (l *Leader) show(ctx context.Context, step statement.Step, send session.Responder) error {
 	switch {
 	case step.Done != "":
-		return to.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Done{Done: step.Done}})
+		return send.Done(step.Done)
 	case step.Text != "":
-		return to.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Text{Text: step.Text}})
+		return send.Text(step.Text)
 	case step.Query != nil:
-		return l.query(ctx, step.Query, to)
+		return l.query(ctx, step.Query, &reply{send: send})
 	}
 	answer, err := step.Answer(l.runningIn(l.Mirror.View()))
 	if err == nil {
-		err = to.begin(answer.Fields)
+		err = send.Columns(answer.Fields)
 	}
 	if err == nil {
-		_, err = to.Write(answer.Lines)
+		err = send.Rows(answer.Lines)
 	}
 	return err
 }
@@ -111,7 +106,7 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 	if err != nil {
 		return session.Status(codes.Aborted, err)
 	}
-	if err := to.begin(p.Fields); err != nil {
+	if err := to.send.Columns(p.Fields); err != nil {
 		return cmp.Or(err, flow.Close())
 	}
 	if err := flow.Run(ctx); ctx.Err() != nil {
@@ -122,29 +117,19 @@ func (l *Leader) query(ctx context.Context, p *plan.Plan, to *reply) (err error)
 	return to.tellOfRejected(flow.Status())
 }
 
-// reply is the answer to one statement.
+// reply is the answer to a query.
 type reply struct {
-	send func(*weirv1.ExecuteResponse) error
+	send session.Responder
 	// rest is the start of a line.
 	rest []byte
-}
-
-func (r *reply) begin(fields []column.Field) error {
-	columns := &weirv1.Columns{}
-	for _, f := range fields {
-		columns.Columns = append(columns.Columns, &weirv1.Column{Name: f.Name, Type: f.Type.String(), NotNull: f.NotNull})
-	}
-	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Columns{Columns: columns}})
 }
 
 // Write sends rows, in whole lines.
 func (r *reply) Write(p []byte) (int, error) {
 	whole := bytes.LastIndexByte(p, '\n') + 1
 	if whole > 0 {
-		for rows := range rowlog.Cut(append(r.rest, p[:whole]...), rowsBytes) {
-			if err := r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Rows{Rows: string(rows)}}); err != nil {
-				return 0, err
-			}
+		if err := r.send.Rows(append(r.rest, p[:whole]...)); err != nil {
+			return 0, err
 		}
 		r.rest = r.rest[:0]
 	}
@@ -157,6 +142,5 @@ func (r *reply) tellOfRejected(s dataflow.Status) error {
 	if s.Late+s.Bad == 0 {
 		return nil
 	}
-	note := fmt.Sprintf("SELECT set aside %d late and %d bad rows", s.Late, s.Bad)
-	return r.send(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Done{Done: note}})
+	return r.send.Done(fmt.Sprintf("SELECT set aside %d late and %d bad rows", s.Late, s.Bad))
 }

@@ -168,7 +168,7 @@ func showText(out front.Output, command, text string) error {
 // asText relays the rows of an EXPLAIN as the leader would give its answer.
 type asText struct {
 	front.Output
-	relay func(*weirv1.ExecuteResponse) error
+	relay front.Responder
 	text  []byte
 }
 
@@ -182,5 +182,5 @@ func (t *asText) Rows(b *column.Batch) error {
 }
 
 func (t *asText) Done(string, int64) error {
-	return t.relay(&weirv1.ExecuteResponse{Part: &weirv1.ExecuteResponse_Text{Text: string(t.text)}})
+	return t.relay.Text(string(t.text))
 }

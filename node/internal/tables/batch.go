@@ -36,8 +36,9 @@ type batch struct {
 	bytes   int
 	// written has the rows that it has changed, unless it has one large write.
 	written map[string][]byte
-	keyers  []*stored.Keyer
-	rows    finder
+	// keyers are those of the global indexes, and checkers those of all, once a row is wide.
+	keyers, checkers []*stored.Keyer
+	rows             finder
 
 	// The rest are buffers. olds has the Old of each of edits, and places its part.
 	edits      []stored.Edit
@@ -141,8 +142,12 @@ func (b *batch) checkWide(row []byte) error {
 	if size := len(row) * len(b.keyers); size > 2*maxBatchBytes {
 		return sqlstate.Errorf(sqlstate.ProgramLimitExceeded, "the row's copies in global indexes take %d MiB, and may take %d", size>>20, 2*maxBatchBytes>>20)
 	}
-	for _, index := range slices.Concat(b.read.locals, b.read.globals) {
-		if b.term, _ = index.Keyspace.NewKeyer().AppendKey(b.term[:0], row); len(b.term) > stored.MaxIndexEntry {
+	indexes := slices.Concat(b.read.locals, b.read.globals)
+	for _, index := range indexes[len(b.checkers):] {
+		b.checkers = append(b.checkers, index.Keyspace.NewKeyer())
+	}
+	for i, index := range indexes {
+		if b.term, _ = b.checkers[i].AppendKey(b.term[:0], row); len(b.term) > stored.MaxIndexEntry {
 			return &sqlstate.Error{
 				Code: sqlstate.ProgramLimitExceeded, Hint: "index a shorter column, such as a hash of this one",
 				Message: fmt.Sprintf("the row's entry in the index %s takes %d bytes, and may take %d", index.Name, len(b.term), stored.MaxIndexEntry),

@@ -1,10 +1,11 @@
 package tables
 
 import (
-	"bytes"
 	"context"
 	"encoding/json/v2"
-	"slices"
+	"math"
+
+	"github.com/weirstream/weir/internal/extsort"
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/tablelog"
@@ -54,21 +55,15 @@ func (c *Client) Dump(ctx context.Context, rows Rows, epoch uint64) (pieces []ta
 
 // Deliver makes changes to a global index, for an attempt of its table's keeper.
 func (c *Client) Deliver(ctx context.Context, index Rows, attempt uint64, changes tablelog.Changes) error {
-	var all []tablelog.Changes
-	for rest := changes; len(rest) > 0; _, _, rest = rest.Cut() {
-		all = append(all, rest)
+	sorted := extsort.New("", math.MaxInt64) // They are in memory already, so it never spills or fails.
+	for key, row := range changes.All() {
+		_ = sorted.Add(key, row)
 	}
-	keyOf := func(c tablelog.Changes) []byte {
-		key, _, _ := c.Cut()
-		return key
-	}
-	slices.SortStableFunc(all, func(a, b tablelog.Changes) int { return bytes.Compare(keyOf(a), keyOf(b)) })
 	var latest tablelog.Changes
-	for i, c := range all {
-		if key, row, _ := c.Cut(); i+1 == len(all) || !bytes.Equal(key, keyOf(all[i+1])) {
-			latest = latest.Add(key, row)
-		}
-	}
+	_ = sorted.Latest(func(key, row []byte) bool {
+		latest = latest.Add(key, row)
+		return true
+	})
 	return (&sending{client: c, rows: index, attempt: attempt}).send(ctx, latest)
 }
 
