@@ -6,7 +6,7 @@
 // Decoding takes three steps, each a tight loop. One pass marks the bytes at
 // which a string can stop (marks.go). The scanner then checks each line and
 // notes where its values lie, guessing each key from the one before (scan.go,
-// keys.go). Last, each wanted column converts its values (convert.go). The
+// stride.go, keys.go). Last, each wanted column converts its values (convert.go). The
 // parts of arrays and structs take the same steps (nest.go).
 package jsonl
 

@@ -171,6 +171,29 @@ func FuzzMarks(f *testing.F) {
 	})
 }
 
+// Wherever a stride may start, after any key that the lines have taught, both forms do the same.
+func FuzzStride(f *testing.F) {
+	addLines(f)
+	f.Add([]byte(`{"a":12345678901234567890123,"a key that is longer than a head":1,"b":"` + strings.Repeat("x", 200) + `","c":7}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		text = text[:min(len(text), 400)]
+		d := NewDecoder([]column.Field{{Name: "a", Type: column.Of(column.Text)}}, []bool{true}, Options{})
+		d.Decode(text)
+		data := slices.Concat(text, []byte{'\n'}, make([]byte, padding))
+		d.marks.find(data[:len(text)+1])
+		for n := range d.keys.known {
+			for i := range 2 * (len(text) + 1) {
+				got, want := make([]cell, d.stride), make([]cell, d.stride)
+				gotEnd, gotKey, gotAt := stride(data, d.marks, got, i/2, &d.keys.known[n], i%2 == 0)
+				end, key, at := stridePortable(data, d.marks, want, i/2, &d.keys.known[n], i%2 == 0)
+				if gotEnd != end || gotKey != key || gotAt != at || !slices.Equal(got, want) {
+					t.Fatalf("%q from %d: got %d, %v, %v; want %d, %v, %v", text, i/2, gotEnd, gotAt, got, end, at, want)
+				}
+			}
+		}
+	})
+}
+
 func FuzzValidUTF8(f *testing.F) {
 	f.Add([]byte(strings.Repeat("aé广😀", 9)))
 	f.Fuzz(func(t *testing.T, text []byte) {

@@ -57,6 +57,8 @@ type key struct {
 	head, mask head
 	tail       []byte
 	length     int
+	// compared has a bit for each byte of the text, or is unmatched if the head is not all of it.
+	compared uint64
 	// slot is where in a row of cells the value goes.
 	slot int
 	// next is the key that last followed this one.
@@ -64,6 +66,9 @@ type key struct {
 	// separator is the punctuation that comes before the next key.
 	separator byte
 }
+
+// unmatched is a bit beyond those of any comparison of 32 bytes.
+const unmatched = 1 << 32
 
 // is reports whether k, which may be nil, has that head and length.
 func (k *key) is(h head, length int) bool { return k != nil && h.equal(&k.head) && k.length == length }
@@ -114,7 +119,7 @@ func (t *names) init(fields []column.Field, slots []int) {
 func (t *keyTable) forget() {
 	t.known = t.known[:0]
 	clear(t.buckets[:])
-	t.stranger = key{head: head{a: 1}, next: &t.stranger, separator: ','}
+	t.stranger = key{head: head{a: 1}, compared: unmatched, next: &t.stranger, separator: ','}
 	t.lineStart = key{next: &t.stranger, separator: '{'}
 }
 
@@ -160,10 +165,17 @@ func (k *key) become(text []byte, slot int) {
 	var first [headBytes]byte
 	n := copy(first[:], text)
 	*k = key{head: loadHead(&first), mask: headMasks[n], tail: append(k.tail[:0], text[n:]...), length: len(text), slot: slot, separator: ','}
+	if k.compared = 1<<n - 1; n < len(text) {
+		k.compared = unmatched
+	}
+}
+
+func (k *key) headMatches(data []byte, i int) bool {
+	return headAt(data, i).masked(&k.mask).equal(&k.head)
 }
 
 func (k *key) matches(data []byte, i int) bool {
-	return headAt(data, i).masked(&k.mask).equal(&k.head) && k.tailMatches(data, i)
+	return k.headMatches(data, i) && k.tailMatches(data, i)
 }
 
 func (t *names) slotOf(name []byte) int {

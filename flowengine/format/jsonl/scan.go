@@ -63,56 +63,33 @@ func (s *scanner) fail(i int, expected expectation) int {
 
 // line fills row from the line at i, and returns the position of its newline.
 func (s *scanner) line(i int, row []cell) int {
-	data, marks := s.data, s.marks
-	k := &s.keys.lineStart
+	data := s.data
+	k, atValue := &s.keys.lineStart, false
 	for {
-		text := headAt(data, i)
-		if guess := k.next; text.masked(&guess.mask).equal(&guess.head) && guess.tailMatches(data, i) {
-			k, i = guess, i+guess.length
-		} else {
-			// A wrong guess costs a look-up, and only an odd or new key is parsed.
-			length := likelyKeyLength(data, marks, i)
-			text = text.masked(&headMasks[length])
-			if found := s.keys.buckets[text.hash()>>hashShift]; found.is(text, length) && data[i] == k.separator {
-				k.next, k, i = found, found, i+length
-			} else if k, i = s.nextKey(k, i); k == nil {
-				return s.lineEnd(i)
+		if i, k, atValue = stride(data, s.marks, row, i, k, atValue); atValue {
+			if i, row[k.slot] = s.part(skipSpace(data, i), s.nests[k.slot]); i < 0 {
+				return failed
 			}
+			atValue = false
+			continue
 		}
-
-		// The commonest values are scanned here, to save a call.
-		var kind kind
-		start := i
-		if first := data[i]; first == '"' {
-			if i = marks.next(i + 1); data[i] == '"' {
-				i, kind = i+1, plainString
-			} else {
-				i, kind = s.stringRest(i), escapedString
-			}
-		} else if first-'1' < 9 {
-			if i = skipDigits(data, i+1); data[i] == ',' || data[i] == '}' {
-				kind = natural
-			} else {
-				i, kind = s.numberRest(i, natural)
-			}
-		} else if start = skipSpace(data, i); s.nests[k.slot] == nil {
-			i, kind = s.value(start)
-		} else {
-			i, row[k.slot] = s.part(start, s.nests[k.slot])
-			kind = gathered
-		}
-		if i < 0 {
-			return failed
-		} else if kind != gathered {
-			row[k.slot] = cell{int32(start), int32(i), kind}
-		}
-
-		if data[i] == '}' {
+		if data[i] == '}' && k.separator == ',' {
 			if data[i+1] == '\n' {
 				return i + 1
 			}
 			return s.lineEnd(i + 1)
 		}
+		// A wrong guess costs a look-up, and only an odd or new key is parsed.
+		length := likelyKeyLength(data, s.marks, i)
+		text := headAt(data, i).masked(&headMasks[length])
+		if found := s.keys.buckets[text.hash()>>hashShift]; found.is(text, length) && data[i] == k.separator {
+			k.next, k, i = found, found, i+length
+		} else if guess := k.next; guess.matches(data, i) {
+			k, i = guess, i+guess.length
+		} else if k, i = s.nextKey(k, i); k == nil {
+			return s.lineEnd(i)
+		}
+		atValue = true
 	}
 }
 
