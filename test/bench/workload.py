@@ -50,6 +50,16 @@ def generated(rows: int, seed: int) -> Path:
     return folder
 
 
+def reshaped(data: Path, shapes: str) -> Path:
+    """Returns a copy of some tables in the shapes, with commas between them, that reshape.go has."""
+    folder = data.with_name(f"{data.name}-{shapes}")
+    if not folder.exists():
+        partial = folder.with_suffix(".partial")
+        subprocess.run(["go", "run", "reshape.go", f"-shapes={shapes}", f"-in={data}", f"-out={partial}"], cwd=HERE, check=True)
+        partial.rename(folder)
+    return folder
+
+
 def as_csv(data: Path, extension: str) -> Path:
     """Returns a copy of some tables as CSV, compressed as the extension says."""
     folder = data.with_name(f"{data.name}-{extension}")
