@@ -8,17 +8,23 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
-var nodeName = regexp.MustCompile(`^[\pL\pN_.-]{1,128}$`)
+// A count in the pattern would copy the classes for each character, at the start of every command.
+var nameLetters = regexp.MustCompile(`^[\pL\pN_.-]+$`)
+
+func isName(name string) bool {
+	return nameLetters.MatchString(name) && utf8.RuneCountInString(name) <= 128
+}
 
 func checkConfig(c Config) error {
 	switch {
-	case !nodeName.MatchString(c.Name):
+	case !isName(c.Name):
 		return fmt.Errorf("%q cannot be a node's --name: use up to 128 letters, digits, dots, dashes and underscores", c.Name)
 	case !(c.Weight >= 0.01 && c.Weight <= 1000):
 		return fmt.Errorf("%v cannot be a node's --weight: give from 0.01 to 1000", c.Weight)
-	case c.Zone != "" && !nodeName.MatchString(c.Zone):
+	case c.Zone != "" && !isName(c.Zone):
 		return fmt.Errorf("%q cannot be a --zone: use up to 128 letters, digits, dots, dashes and underscores", c.Zone)
 	case c.DataDir == "":
 		return errors.New("a node needs a --data-dir")
