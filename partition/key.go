@@ -31,9 +31,20 @@ func Hash(key []byte) uint64 { return xxhash.Sum64(key) }
 // AppendNull appends a NULL of any type, which sorts first.
 func AppendNull(key []byte) []byte { return append(key, nullTag) }
 
+// IntSize is that of an integer in a key.
+const IntSize = 9
+
+// PutInt writes an integer at the start of key.
+func PutInt(key []byte, v int64) {
+	binary.BigEndian.PutUint64(key[1:IntSize], uint64(v)^signBit)
+	key[0] = valueTag
+}
+
 // AppendInt appends an integer.
 func AppendInt(key []byte, v int64) []byte {
-	return binary.BigEndian.AppendUint64(append(key, valueTag), uint64(v)^signBit)
+	key = append(key, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+	PutInt(key[len(key)-IntSize:], v)
+	return key
 }
 
 // AppendWide appends a 128-bit integer, given as its halves.
@@ -89,7 +100,7 @@ func (r *KeyReader) Null() bool {
 // Int takes an integer.
 func (r *KeyReader) Int() int64 {
 	v := binary.BigEndian.Uint64((*r)[1:])
-	*r = (*r)[9:]
+	*r = (*r)[IntSize:]
 	return int64(v ^ signBit)
 }
 

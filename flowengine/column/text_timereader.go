@@ -58,7 +58,9 @@ func (r *TimeReader) readISO(text []byte) (int64, bool) {
 	}
 	seconds, ok := readClock(binary.LittleEndian.Uint64(text[dateEnd+1 : clockEnd]))
 	micros, zone := r.midnight+seconds*Second, text[clockEnd:]
-	if len(zone) > 1 && zone[0] == '.' && isDigit(zone[1]) {
+	if millis, plain := readMillis(zone); plain {
+		return micros + millis*Millisecond, ok
+	} else if len(zone) > 1 && zone[0] == '.' && isDigit(zone[1]) {
 		fraction, digits := readFraction(zone[1:])
 		micros, zone = micros+fraction, zone[1+digits:]
 	}
@@ -69,6 +71,15 @@ func (r *TimeReader) readISO(text []byte) (int64, bool) {
 		return 0, false
 	}
 	return micros - r.offset, ok
+}
+
+// readMillis reads the commonest ending, .123 with or without a Z.
+func readMillis(text []byte) (millis int64, ok bool) {
+	if len(text) != len(".123") && (len(text) != len(".123Z") || text[4] != 'Z') {
+		return 0, false
+	}
+	digits := binary.LittleEndian.Uint32(text) ^ 0x3030302e
+	return int64(digits>>8&0xff*100 + digits>>16&0xff*10 + digits>>24), (digits|(digits+0x7676767f))&0x80808080 == 0
 }
 
 // readClock returns the seconds in HH:MM:SS, given as one word.

@@ -106,7 +106,8 @@ func (v *Vector) AppendRows(from *Vector, rows []int32) {
 	case Texts:
 		offsets, bytes := v.Offsets, v.Bytes
 		for _, row := range rows {
-			bytes = append(bytes, from.Text(int(row))...)
+			start := from.Offsets[row]
+			bytes = AppendShort(bytes, from.Bytes[start:], from.Offsets[row+1]-start)
 			offsets = append(offsets, len(bytes))
 		}
 		v.Offsets, v.Bytes = offsets, bytes
@@ -122,4 +123,18 @@ func Gather[T any](dst, from []T, rows []int32) []T {
 		added[i] = from[row]
 	}
 	return dst
+}
+
+// ShortBytes is the most that is copied without a call.
+const ShortBytes = 32
+
+// AppendShort appends text[:n]. If that is short and both sides have room it copies
+// a fixed size, which takes no call and no branch on the length.
+func AppendShort(dst, text []byte, n int) []byte {
+	if at := len(dst); n <= ShortBytes && len(text) >= ShortBytes && cap(dst)-at >= ShortBytes {
+		short := [ShortBytes]byte(text)
+		*(*[ShortBytes]byte)(dst[at : at+ShortBytes]) = short
+		return dst[:at+n]
+	}
+	return append(dst, text[:n]...)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -92,6 +93,7 @@ func (s *sourceThread) read(sp *split, limit int) error {
 		lines: c.Newlines, rows: c.Len + len(c.Bad),
 	}
 	result.greatest, result.latest = c.scanTimes(&s.report.Future)
+	c.greatest = result.greatest
 
 	var first bool
 	if c.line, first, err = s.scheduler.awaitTurn(s.ctx, sp, turn); err != nil {
@@ -185,9 +187,9 @@ type chunk struct {
 	order int64
 	// line and before are the split's line count and watermark before the chunk.
 	line, before int64
-	// future is the event time beyond which rows do not move the watermark.
-	future     int64
-	watermarks []int64
+	// future is the event time beyond which rows do not move the watermark, and greatest the greatest that does.
+	future, greatest int64
+	watermarks       []int64
 }
 
 func (c *chunk) times() *column.Vector { return c.Cols[c.split.source.Time] }
@@ -201,6 +203,9 @@ func (c *chunk) scanTimes(future *int64) (greatest, latest int64) {
 	}
 	c.future = time.Now().UnixMicro() + c.split.source.MaxFuture
 	times := c.times()
+	if last := slices.Max(times.Ints); last <= c.future && len(times.Nulls) == 0 {
+		return last, last
+	}
 	for row, t := range times.Ints {
 		switch {
 		case times.Nulls.Has(row):
@@ -226,6 +231,13 @@ func (c *chunk) Watermarks() []int64 {
 		c.watermarks = watermarks
 	}
 	return c.watermarks
+}
+
+func (c *chunk) Highest() int64 {
+	if c.greatest == operator.NoWatermark {
+		return c.before
+	}
+	return max(c.before, c.greatest-c.split.source.Delay)
 }
 
 func (c *chunk) Describe(row int32) (place, text string) { return c.describe(c.Places[row]) }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+
+	"github.com/weirstream/weir/flowengine/column"
 )
 
 var (
@@ -83,7 +85,8 @@ func bindSplitPart(_ *binder, args []*Expr) *Expr {
 		if r.int(2) == 0 {
 			return nil, errFieldZero
 		}
-		return append(dst, field(r.text(0), r.text(1), r.int(2))...), nil
+		part := field(r.text(0), r.text(1), r.int(2))
+		return column.AppendShort(dst, part[:cap(part)], len(part)), nil
 	}).safeIf(args[2].is(nonZero)).apply(textType, args...)
 }
 
@@ -97,8 +100,8 @@ func field(s, delimiter []byte, n int64) []byte {
 	if n < 0 {
 		n += int64(bytes.Count(s, delimiter)) + 2
 	}
-	if len(delimiter) == 1 {
-		s, n = skipFields(s, delimiter[0], n)
+	if len(delimiter) == 1 && n > 0 && len(s) <= 64 && cap(s) >= 64 {
+		return shortField(s, delimiter[0], n)
 	}
 	for ; n > 0; n-- {
 		first, rest, _ := bytes.Cut(s, delimiter)
@@ -110,18 +113,22 @@ func field(s, delimiter []byte, n int64) []byte {
 	return nil
 }
 
-// skipFields drops fields before field n for as long as s has whole words, and
-// returns the rest with the field's number there. Fields are mostly too short to
-// repay a call of bytes.IndexByte for each.
-func skipFields(s []byte, delimiter byte, n int64) ([]byte, int64) {
-	start := 0
-	for at := 0; at+8 <= len(s) && n > 1; at += 8 {
-		for found := lanesEqual(binary.LittleEndian.Uint64(s[at:]), delimiter); found != 0 && n > 1; found &= found - 1 {
-			start, n = at+bits.TrailingZeros64(found)/8+1, n-1
-		}
+// shortField is field for a delimiter of one byte, in at most 64 bytes with room for whole words.
+// Fields are mostly too short to repay a call of bytes.IndexByte for each.
+func shortField(s []byte, delimiter byte, n int64) []byte {
+	var ends uint64
+	for at := 0; at < len(s); at += 8 {
+		ends |= lanesEqual(binary.LittleEndian.Uint64(s[at:at+8]), delimiter) * gatherLanes >> 56 << (at & 63)
 	}
-	return s[start:], n
+	start := 0
+	for ; n > 1 && start <= len(s); n-- {
+		start, ends = bits.TrailingZeros64(ends)+1, ends&(ends-1)
+	}
+	return s[min(start, len(s)):min(bits.TrailingZeros64(ends), len(s))]
 }
+
+// gatherLanes multiplies the high bits of a word's lanes into its top byte.
+const gatherLanes = 0x00020408_10204081
 
 func findPart(r row) int64 {
 	before, _, found := bytes.Cut(r.text(0), r.text(1))

@@ -36,7 +36,7 @@ func (f feeder) feed(rows int, key func(row int) int64) {
 
 func (f feeder) observe() {
 	keys := f.cols[0].Ints
-	f.Observe(f.cols, len(keys), func(row int) (uint64, bool) { return uint64(keys[row]), true })
+	f.Observe(f.cols, len(keys), func(row int) uint64 { return uint64(keys[row]) })
 }
 
 func wantShares(t *testing.T, got Tally, within float64, shares ...float64) {
@@ -175,7 +175,7 @@ func BenchmarkSampler(b *testing.B) {
 	for b.Loop() {
 		f.Take()
 		for range rows / batchRows {
-			f.Observe(f.cols, batchRows, func(int) (uint64, bool) { hash++; return hash, true })
+			f.Observe(f.cols, batchRows, func(int) uint64 { hash++; return hash })
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")

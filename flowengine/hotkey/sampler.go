@@ -23,8 +23,8 @@ type Sampler struct {
 func NewSampler(seed uint64) *Sampler { return &Sampler{random: rand.New(rand.NewPCG(seed, 0))} }
 
 // Observe takes a batch of n rows, given their key's columns. place returns the hash of a
-// row's key, or false if the row goes to no partition.
-func (s *Sampler) Observe(key []*column.Vector, n int, place func(row int) (hash uint64, ok bool)) {
+// row's key.
+func (s *Sampler) Observe(key []*column.Vector, n int, place func(row int) uint64) {
 	s.rows += n
 	// Each row is picked with a chance of one in stride, and then stands for that many. The
 	// gaps are geometric, so no period in the input can fall in with them, and each batch
@@ -32,9 +32,7 @@ func (s *Sampler) Observe(key []*column.Vector, n int, place func(row int) (hash
 	stride := max(float64(max(s.rows, s.before))/samples, 1)
 	spread := -1 / math.Log1p(-1/stride)
 	for row := s.gap(spread); row < n; row += 1 + s.gap(spread) {
-		if hash, ok := place(row); ok {
-			s.summary.Add(hash, key, row, stride)
-		}
+		s.summary.Add(place(row), key, row, stride)
 	}
 }
 

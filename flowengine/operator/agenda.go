@@ -40,7 +40,7 @@ func (a *agenda) enqueue(t *state.Table) {
 	}
 	t.Queue = state.Timers{}
 	for e := range t.All() {
-		if _, time := splitPane(t.Key(e)); time >= a.watermark {
+		if time := int64(le.Uint64(t.Key(e)[t.Route(e):])); time >= a.watermark {
 			t.Queue.Push(state.Timer{Time: time, Entry: e})
 		}
 	}
@@ -55,7 +55,7 @@ func (a *agenda) fire(p *state.Partition, watermark int64, visit func(route []by
 				return next + 1, nil
 			}
 			timer := t.Queue.Pop()
-			route, _ := splitPane(t.Key(timer.Entry))
+			route := t.Key(timer.Entry)[:t.Route(timer.Entry)]
 			if err := visit(route, timer.Time, t.Tail(timer.Entry)); err != nil {
 				return 0, err
 			}

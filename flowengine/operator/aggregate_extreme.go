@@ -2,7 +2,6 @@ package operator
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/rowcodec"
@@ -64,20 +63,25 @@ type intExtreme struct {
 	kept word
 }
 
-func (e intExtreme) offer(fixed []byte, v int64) {
-	if e.wins(fixed, cmp.Compare(v, e.kept.get(fixed))) {
-		e.kept.set(fixed, v)
+func (e *intExtreme) offer(fixed []byte, v int64) {
+	// Flipping every bit reverses the order, so MIN is MAX with no branch on the data.
+	flip, kept := int64(e.better>>1), fixed[e.kept:e.kept+8]
+	if fixed[e.present] != 0 {
+		v = max(v^flip, int64(le.Uint64(kept))^flip) ^ flip
 	}
+	le.PutUint64(kept, uint64(v))
+	fixed[e.present] = 1
 }
 
 func (e intExtreme) update(t *state.Table, groups []state.Entry, arg *column.Vector, rows []int32) {
-	float := e.of.IsFloat()
-	for _, row := range rows {
-		if float {
+	if e.of.IsFloat() {
+		for _, row := range rows {
 			e.offer(t.Value(groups[row]), partition.FloatRank(arg.Floats[row]))
-		} else {
-			e.offer(t.Value(groups[row]), arg.Ints[row])
 		}
+		return
+	}
+	for _, row := range rows {
+		e.offer(t.Value(groups[row]), arg.Ints[row])
 	}
 }
 

@@ -54,7 +54,7 @@ func (p *packer) add(c runs.Command) {
 
 func (p *packer) emit() error {
 	hashes := p.out.Keyed().Hashes.Ints
-	p.env.Sampler.Observe([]*column.Vector{p.keys}, p.out.Len, func(row int) (uint64, bool) { return uint64(hashes[row]), true })
+	p.env.Sampler.Observe([]*column.Vector{p.keys}, p.out.Len, func(row int) uint64 { return uint64(hashes[row]) })
 	p.keys.Reset()
 	return p.out.emit(p.env.Next)
 }

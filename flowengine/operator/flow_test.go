@@ -112,6 +112,7 @@ func (r *rig) Process(b *operator.Batch) error {
 
 func (*rig) Advance(int64) error                { return nil }
 func (*rig) Flush() error                       { return nil }
+func (*rig) Highest() int64                     { return operator.NoWatermark }
 func (*rig) Watermarks() []int64                { return nil }
 func (*rig) Describe(int32) (place, row string) { return "", "" }
 func (r *rig) Identify(int32) uint64            { return r.rows }

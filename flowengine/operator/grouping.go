@@ -35,6 +35,10 @@ const (
 	// countedSpace has one table, with keys like distinctSpace's, of the arguments
 	// that sessions have taken in. A value is the start of the session.
 	countedSpace
+	// freshSpace has a table for each closed pane of a HOP, which sums up its DISTINCT arguments.
+	// A key is a routing key and a time, and its accumulators have those of the group's
+	// arguments that were last seen in the pane before that time.
+	freshSpace
 )
 
 const (
@@ -48,7 +52,8 @@ var wordShape = state.Shape{Width: 8}
 
 // Shapes returns the shape of each space of Final's state.
 func (g Grouping) Shapes() []state.Shape {
-	return []state.Shape{groupSpace: g.accumulators().shape, distinctSpace: wordShape, countedSpace: wordShape}
+	groups := g.accumulators().shape
+	return []state.Shape{groupSpace: groups, distinctSpace: wordShape, countedSpace: wordShape, freshSpace: groups}
 }
 
 // Final returns the half that merges partial aggregates and emits closed windows.

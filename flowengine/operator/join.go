@@ -77,11 +77,11 @@ type pack struct {
 	JoinSide
 	space      state.Space
 	nullsMatch bool
-	keys, cols []*column.Vector
+	keys       []*column.Vector
 	nullKeys   column.Bitmap
-	out        Batch
+	matchable  narrower
+	kept, out  Batch
 	sampler    *hotkey.Sampler
-	key        []byte
 }
 
 // Pack returns the half that stands before the exchange on a side. Its output is Keyed.
@@ -90,50 +90,54 @@ func (j Join) Pack(side int, env Env) Operator {
 }
 
 func (p *pack) Process(b *Batch) error {
-	p.keys, p.cols, p.nullKeys = pick(p.keys, b, p.Keys), pick(p.cols, b, p.Columns), p.nullKeys[:0]
+	p.keys, p.nullKeys = pick(p.keys, b, p.Keys), p.nullKeys[:0]
 	for _, key := range p.keys {
 		if !p.nullsMatch {
 			p.nullKeys.Union(key.Nulls)
 		}
 	}
-	p.sampler.Observe(p.keys, b.Len, p.place)
-	out, at := p.out.Keyed(), time.Now().UnixMicro()
-	for row := range b.Len {
-		null := p.nullKeys.Has(row)
-		if null && !p.Outer {
-			continue
-		}
-		start := len(out.Keys.Bytes)
-		out.Keys.Bytes = rowkey.Append(out.Keys.Bytes, p.keys, row)
-		if null {
-			out.Keys.Bytes = p.unmatched(out.Keys.Bytes)
-		}
-		out.Values.Bytes = rowcodec.Append(out.Values.Bytes, p.cols, row)
-		if p.Time != NoTime {
-			at = b.Cols[p.Time].Ints[row]
-		}
-		p.out.endKeyed(partition.Hash(out.Keys.Bytes[start:]), p.space, at)
+	if !p.Outer {
+		b, p.nullKeys = p.matchable.except(b, p.nullKeys), p.nullKeys[:0]
+		p.keys = pick(p.keys, b, p.Keys)
 	}
+	out, now := p.out.Keyed(), time.Now().UnixMicro()
+	p.encodeKeys(out.Keys, b.Len)
+	p.kept.Len, p.kept.Cols = b.Len, pick(p.kept.Cols, b, p.Columns)
+	rowcodec.AppendBatch(out.Values, &p.kept.Batch)
+	p.out.Len = b.Len
+	out.Spaces.Ints = fill(out.Spaces.Ints, int64(p.space), b.Len)
+	if p.Time == NoTime {
+		out.Times.Ints = fill(out.Times.Ints, now, b.Len)
+	} else {
+		out.Times.Ints = append(out.Times.Ints, b.Cols[p.Time].Ints...)
+	}
+	hashes := fill(out.Hashes.Ints, 0, b.Len)
+	for row := range hashes {
+		hashes[row] = int64(partition.Hash(out.Keys.Text(row)))
+	}
+	out.Hashes.Ints = hashes
+	p.sampler.Observe(p.keys, b.Len, func(row int) uint64 { return uint64(hashes[row]) })
 	return p.out.emit(p.Operator)
 }
 
-// unmatched makes a key with a NULL, which matches nothing, one that the other side cannot have.
-func (p *pack) unmatched(key []byte) []byte { return partition.AppendInt(key, int64(p.space)) }
-
-// place returns the hash with which a row of the batch in hand is packed, if it is.
-func (p *pack) place(row int) (hash uint64, ok bool) {
-	null := p.nullKeys.Has(row)
-	if p.key = rowkey.Append(p.key[:0], p.keys, row); null {
-		p.key = p.unmatched(p.key)
+// encodeKeys makes a key with a NULL, which matches nothing, one that the other side cannot have.
+func (p *pack) encodeKeys(keys *column.Vector, count int) {
+	if len(p.nullKeys) == 0 {
+		rowkey.Encode(keys, p.keys, count)
+		return
 	}
-	return partition.Hash(p.key), !null || p.Outer
+	for row := range count {
+		if keys.Bytes = rowkey.Append(keys.Bytes, p.keys, row); p.nullKeys.Has(row) {
+			keys.Bytes = partition.AppendInt(keys.Bytes, int64(p.space))
+		}
+		keys.EndText()
+	}
 }
 
-// keep adds a packed row to its key's rows, in the table of a time.
-func keep(s *state.Keyed, in Keyed, row int, time int64) {
-	hash, key := uint64(in.Hashes.Ints[row]), in.Keys.Text(row)
-	t := s.Of(hash).Table(state.Space(in.Spaces.Ints[row]), time)
-	e, _ := t.Upsert(hash, key, len(key))
+// keep adds a packed row to its key's rows in a table.
+func keep(t *state.Table, in Keyed, row int) {
+	key := in.Keys.Text(row)
+	e, _ := t.Upsert(uint64(in.Hashes.Ints[row]), key, len(key))
 	t.AppendTail(e, in.Values.Text(row))
 }
 

@@ -24,13 +24,13 @@ func (j *streamJoin) Process(b *Batch) error {
 		if j.TTL > 0 {
 			generation = column.Floor(in.Times.Ints[row], j.TTL)
 		}
-		side := state.Space(in.Spaces.Ints[row])
-		for _, t := range j.State.Of(uint64(hash)).Tables(1-side, generation-j.TTL, generation+j.TTL+1) {
+		p, side := j.State.Of(uint64(hash)), state.Space(in.Spaces.Ints[row])
+		for _, t := range p.Tables(1-side, generation-j.TTL, generation+j.TTL+1) {
 			if err := j.pair(side, in.Values.Text(row), rowsOf(t, uint64(hash), in.Keys.Text(row))); err != nil {
 				return err
 			}
 		}
-		keep(j.State, in, row, generation)
+		keep(p.Table(side, generation), in, row)
 	}
 	return j.out.emit(j.Next)
 }

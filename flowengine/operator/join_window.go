@@ -41,8 +41,8 @@ func newWindowJoin(join Join, env Env) *windowJoin {
 
 func (j *windowJoin) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, time := range in.Times.Ints {
-		keep(j.State, in, row, time)
+	for row, t := range in.tables(j.State) {
+		keep(t, in, row)
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package operator
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/state"
 )
@@ -34,11 +37,40 @@ func (b *Batch) endKeyed(hash uint64, space state.Space, time int64) {
 	b.Len++
 }
 
+// tables yields each row with the table for its space and time, which it adds if there is none.
+// It finds them some rows ahead, so that their memory is on its way when they are probed.
+func (k Keyed) tables(s *state.Keyed) iter.Seq2[int, *state.Table] {
+	return func(yield func(int, *state.Table) bool) {
+		var ahead [state.WarmRows]*state.Table
+		for first := 0; first < len(k.Hashes.Ints); first += len(ahead) {
+			hashes := k.Hashes.Ints[first:min(first+len(ahead), len(k.Hashes.Ints))]
+			for i, hash := range hashes {
+				ahead[i] = s.Of(uint64(hash)).Table(state.Space(k.Spaces.Ints[first+i]), k.Times.Ints[first+i])
+			}
+			state.Warm(ahead[:len(hashes)], hashes)
+			for i, t := range ahead[:len(hashes)] {
+				if !yield(first+i, t) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // pick returns the given columns of a batch, in dst's memory.
 func pick(dst []*column.Vector, b *Batch, columns []int) []*column.Vector {
 	dst = dst[:0]
 	for _, i := range columns {
 		dst = append(dst, b.Cols[i])
+	}
+	return dst
+}
+
+// fill returns so many of one value, in dst's memory.
+func fill[T ~int | ~int64](dst []T, value T, count int) []T {
+	dst = slices.Grow(dst[:0], count)[:count]
+	for i := range dst {
+		dst[i] = value
 	}
 	return dst
 }

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/weirstream/weir/flowengine/column"
 )
 
@@ -33,7 +35,11 @@ func NewLate(l Lateness, env Env) Operator {
 }
 
 func (l *late) Process(b *Batch) error {
-	times, watermarks := b.Cols[l.Column], b.Origin.Watermarks()
+	times := b.Cols[l.Column]
+	if b.Len > 0 && len(times.Nulls) == 0 && slices.Min(times.Ints) >= b.Origin.Highest() {
+		return l.Operator.Process(b)
+	}
+	watermarks := b.Origin.Watermarks()
 	l.dropped = l.dropped[:0]
 	for row, time := range times.Ints {
 		var r Rejection

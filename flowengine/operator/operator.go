@@ -102,6 +102,8 @@ type Batch struct {
 type Origin interface {
 	// Watermarks returns the split's watermark as it stood before each row.
 	Watermarks() []int64
+	// Highest returns a time that none of those is past.
+	Highest() int64
 	// Describe returns where a row is, such as file:line, and its text.
 	Describe(row int32) (place, text string)
 	// Identify returns a hash of where a row is and what it says, which is the same each time that it is read.

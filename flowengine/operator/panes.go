@@ -39,10 +39,8 @@ func newPanes(g Grouping, env Env) panes {
 
 func (p *panes) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, hash := range in.Hashes.Ints {
-		space := state.Space(in.Spaces.Ints[row])
-		pane := p.State.Of(uint64(hash)).Table(space, in.Times.Ints[row])
-		p.add(pane, pane, uint64(hash), space, in.Keys.Text(row), in.Values.Text(row))
+	for row, pane := range in.tables(p.State) {
+		p.add(pane, pane, uint64(in.Hashes.Ints[row]), state.Space(in.Spaces.Ints[row]), in.Keys.Text(row), in.Values.Text(row))
 	}
 	return nil
 }

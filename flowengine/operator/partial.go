@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/hotkey"
 	"github.com/weirstream/weir/flowengine/rowkey"
@@ -20,36 +22,37 @@ type partial struct {
 	accs    *accumulators
 	sampler *hotkey.Sampler
 
-	// Keys in these tables end in their pane's start, which is mixed into the hash too.
+	// Keys in these tables end in their pane's start and, in distinct, the size of their routing key.
 	groups, distinct *state.Table
 	// closes is the end of the earliest pane in them.
 	closes    int64
 	watermark int64
 
-	key     []byte
-	entries []state.Entry
-	rows    []int32
-	present []int32
-	out     Batch
+	// cols are the keys and the panes of the batch in hand.
+	cols               []*column.Vector
+	keys, panes        *column.Vector
+	entries, arguments []state.Entry
+	rows               []int32
+	present            []int32
+	out                Batch
 }
 
-const paneSize = 8
-
-func mixPane(hash uint64, pane int64) uint64 {
-	mixed := uint64(pane) * 0x9e3779b97f4a7c15
-	return hash ^ mixed ^ mixed>>32
-}
+const paneSize = partition.IntSize
 
 // Partial returns the half that stands before the exchange. Its output is Keyed.
 func (g Grouping) Partial(env Env) Operator {
 	accs := g.accumulators()
 	return &partial{
 		Grouping: g, next: env.Next, accs: accs, sampler: env.Sampler, closes: never, watermark: NoWatermark,
-		groups: state.NewTable(accs.shape), distinct: state.NewTable(wordShape), out: NewKeyedBatch(),
+		groups: state.NewTable(accs.shape), distinct: state.NewTable(state.Shape{}), out: NewKeyedBatch(),
+		keys: column.NewVector(column.Of(column.Text)), panes: column.NewVector(column.Of(column.Int64)),
 	}
 }
 
 func (p *partial) Process(b *Batch) error {
+	if b.Len == 0 {
+		return nil
+	}
 	times := b.Cols[len(b.Cols)-1]
 	p.findGroups(b.Cols[:len(p.Keys)], times.Ints)
 	if p.sampler != nil {
@@ -86,30 +89,39 @@ func (p *partial) Process(b *Batch) error {
 
 // findGroups sets p.entries to each row's group.
 func (p *partial) findGroups(keys []*column.Vector, times []int64) {
-	entries, key := p.entries[:0], p.key
-	var pane, end int64
-	for row, time := range times {
-		if time < pane || time >= end {
-			pane = column.Floor(time, p.Slide)
-			end = pane + p.Slide
-			p.closes = min(p.closes, end)
-		} else if len(keys) == 0 {
-			entries = append(entries, entries[row-1])
-			continue
-		}
-		key = rowkey.Append(key[:0], keys, row)
-		route, hash := len(key), mixPane(partition.Hash(key), pane)
-		key = le.AppendUint64(key, uint64(pane))
-		group, _ := p.groups.Upsert(hash, key, route)
-		entries = append(entries, group)
+	p.cols = append(append(p.cols[:0], keys...), p.panes)
+	if one := p.findPanes(times); one && len(keys) == 0 {
+		rowkey.Encode(p.keys, p.cols, 1)
+		group := p.groups.InsertAll(p.entries[:0], p.keys, paneSize)[0]
+		p.entries = fill(p.entries, group, len(times))
+		return
 	}
-	p.entries, p.key = entries, key
+	rowkey.Encode(p.keys, p.cols, len(times))
+	p.entries = p.groups.InsertAll(p.entries[:0], p.keys, paneSize)
+}
+
+// findPanes sets p.panes to the start of each row's, and reports whether they are all one.
+func (p *partial) findPanes(times []int64) (one bool) {
+	first := column.Floor(slices.Min(times), p.Slide)
+	second, third := first+p.Slide, first+2*p.Slide
+	p.closes = min(p.closes, second)
+	panes, last := slices.Grow(p.panes.Ints[:0], len(times))[:len(times)], first
+	for row, time := range times {
+		// Most batches lie in two panes, which can be told apart with no division and no branch.
+		pane := first + p.Slide&((second-1-time)>>63)
+		if time >= third {
+			pane = column.Floor(time, p.Slide)
+		}
+		panes[row], last = pane, max(last, pane)
+	}
+	p.panes.Ints = panes
+	return last == first
 }
 
 // place returns the hash of the routing key of a row whose group has been found.
-func (p *partial) place(row int) (hash uint64, ok bool) {
-	_, pane := splitPane(p.groups.Key(p.entries[row]))
-	return mixPane(p.groups.Hash(p.entries[row]), pane), true
+func (p *partial) place(row int) uint64 {
+	route, _ := splitPane(p.groups.Key(p.entries[row]))
+	return partition.Hash(route)
 }
 
 func (p *partial) notNull(arg *column.Vector, all []int32) []int32 {
@@ -128,19 +140,22 @@ func (p *partial) notNull(arg *column.Vector, all []int32) []int32 {
 // addDistinct notes the arguments of a DISTINCT aggregate. They reach its
 // accumulator only in Final, which sees them all.
 func (p *partial) addDistinct(aggregate int, arg []*column.Vector, rows []int32) {
+	keys := p.keys
+	keys.Reset()
 	for _, row := range rows {
-		group := p.entries[row]
-		route, pane := splitPane(p.groups.Key(group))
-		p.key = le.AppendUint32(append(p.key[:0], route...), uint32(aggregate))
-		p.key = le.AppendUint64(rowkey.Append(p.key, arg, int(row)), uint64(pane))
-		e, _ := p.distinct.Upsert(partition.Hash(p.key), p.key, len(route))
-		only.set(p.distinct.Value(e), int64(mixPane(p.groups.Hash(group), pane)))
+		group := p.groups.Key(p.entries[row])
+		route := len(group) - paneSize
+		key := le.AppendUint32(append(keys.Bytes, group[:route]...), uint32(aggregate))
+		keys.Bytes = le.AppendUint32(append(rowkey.Append(key, arg, int(row)), group[route:]...), uint32(route))
+		keys.EndText()
 	}
+	p.arguments = p.distinct.InsertAll(p.arguments[:0], keys, 0)
 }
 
 func splitPane(key []byte) ([]byte, int64) {
 	at := len(key) - paneSize
-	return key[:at], int64(le.Uint64(key[at:]))
+	pane := partition.KeyReader(key[at:])
+	return key[:at], pane.Int()
 }
 
 func (p *partial) Advance(watermark int64) error {
@@ -164,14 +179,15 @@ func (p *partial) release() error {
 		key, pane := splitPane(p.groups.Key(e))
 		out.Keys.Bytes = append(out.Keys.Bytes, key...)
 		out.Values.Bytes = append(append(out.Values.Bytes, p.groups.Value(e)...), p.groups.Tail(e)...)
-		p.out.endKeyed(mixPane(p.groups.Hash(e), pane), groupSpace, pane)
+		p.out.endKeyed(partition.Hash(key), groupSpace, pane)
 	}
 	for e := range p.distinct.All() {
-		key, pane := splitPane(p.distinct.Key(e))
-		route := p.distinct.Route(e)
+		key := p.distinct.Key(e)
+		route := le.Uint32(key[len(key)-4:])
+		key, pane := splitPane(key[:len(key)-4])
 		out.Keys.Bytes = append(out.Keys.Bytes, key[:route]...)
 		out.Values.Bytes = append(out.Values.Bytes, key[route:]...)
-		p.out.endKeyed(uint64(only.get(p.distinct.Value(e))), distinctSpace, pane)
+		p.out.endKeyed(partition.Hash(key[:route]), distinctSpace, pane)
 	}
 	if p.out.Len > 0 {
 		p.groups.Reset()

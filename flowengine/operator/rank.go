@@ -132,7 +132,7 @@ func (p *rankPack) Process(b *Batch) error {
 		if p.Time != NoTime {
 			time = b.Cols[p.Time].Ints[row]
 		}
-		hash, _ := p.place(row)
+		hash := p.place(row)
 		if p.order = rowkey.AppendSorted(p.order[:0], p.Order, b.Cols, row); p.sent != nil && !p.stillCounts(hash, time) {
 			continue
 		}
@@ -148,15 +148,15 @@ func (p *rankPack) Process(b *Batch) error {
 }
 
 // place sets p.key to that of a row of the batch in hand, and returns its hash.
-func (p *rankPack) place(row int) (hash uint64, ok bool) {
+func (p *rankPack) place(row int) uint64 {
 	p.key = rowkey.Append(p.key[:0], p.keys, row)
-	return partition.Hash(p.key), true
+	return partition.Hash(p.key)
 }
 
 func (p *rankPack) stillCounts(hash uint64, time int64) bool {
-	route := len(p.key)
+	route, mixed := len(p.key), uint64(time)*0x9e3779b97f4a7c15
 	p.key = le.AppendUint64(p.key, uint64(time))
-	e, _ := p.sent.Insert(mixPane(hash, time), p.key, route)
+	e, _ := p.sent.Insert(hash^mixed^mixed>>32, p.key, route)
 	p.key, p.scratch = p.key[:route], entrant{order: p.order}.append(p.scratch[:0])
 	return p.list.offer(p.sent, e, p.scratch)
 }

@@ -10,9 +10,9 @@ type ranks struct {
 
 func (r *ranks) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, hash := range in.Hashes.Ints {
-		t, key := r.State.Of(uint64(hash)).Table(0, in.Times.Ints[row]), in.Keys.Text(row)
-		e, _ := t.Insert(uint64(hash), key, len(key))
+	for row, t := range in.tables(r.State) {
+		key := in.Keys.Text(row)
+		e, _ := t.Insert(uint64(in.Hashes.Ints[row]), key, len(key))
 		r.list.offer(t, e, in.Values.Text(row))
 	}
 	return nil

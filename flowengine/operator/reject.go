@@ -54,36 +54,3 @@ func describe(cols []*column.Vector, row int) string {
 	}
 	return "(" + strings.Join(values, ", ") + ")"
 }
-
-// narrower passes on some of the rows of a batch.
-type narrower struct {
-	Operator
-	kept []int32
-	out  Batch
-}
-
-// pass hands on the rows of b that are in kept.
-func (n *narrower) pass(b *Batch) error {
-	switch len(n.kept) {
-	case 0:
-		return nil
-	case b.Len:
-		return n.Process(b)
-	}
-	n.out.take(b, n.kept)
-	return n.Process(&n.out)
-}
-
-// passExcept hands on the rows of b that are not in dropped.
-func (n *narrower) passExcept(b *Batch, dropped column.Bitmap) error {
-	if len(dropped) == 0 {
-		return n.Process(b)
-	}
-	n.kept = n.kept[:0]
-	for row := range b.Len {
-		if !dropped.Has(row) {
-			n.kept = append(n.kept, int32(row))
-		}
-	}
-	return n.pass(b)
-}

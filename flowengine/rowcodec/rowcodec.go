@@ -35,7 +35,8 @@ func Append(dst []byte, cols []*column.Vector, row int) []byte {
 		case column.Wides:
 			dst = le.AppendUint64(binary.AppendVarint(dst, col.Wides[row].Hi), col.Wides[row].Lo)
 		case column.Texts:
-			dst = AppendSized(dst, col.Text(row))
+			start, end := col.Offsets[row], col.Offsets[row+1]
+			dst = column.AppendShort(binary.AppendUvarint(dst, uint64(end-start)), col.Bytes[start:], end-start)
 		}
 	}
 	return dst
@@ -43,10 +44,12 @@ func Append(dst []byte, cols []*column.Vector, row int) []byte {
 
 // AppendBatch adds each row of a batch to a text vector.
 func AppendBatch(rows *column.Vector, b *column.Batch) {
+	bytes, offsets := rows.Bytes, rows.Offsets
 	for row := range b.Len {
-		rows.Bytes = Append(rows.Bytes, b.Cols, row)
-		rows.EndText()
+		bytes = Append(bytes, b.Cols, row)
+		offsets = append(offsets, len(bytes))
 	}
+	rows.Bytes, rows.Offsets = bytes, offsets
 }
 
 // Decode adds the first of some well-formed rows to cols, and returns the others.

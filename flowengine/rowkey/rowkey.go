@@ -3,6 +3,8 @@
 package rowkey
 
 import (
+	"slices"
+
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/partition"
 )
@@ -30,6 +32,30 @@ func Append(key []byte, cols []*column.Vector, row int) []byte {
 		}
 	}
 	return key
+}
+
+// Encode makes keys, a text vector, those of the first count rows of some columns.
+func Encode(keys *column.Vector, cols []*column.Vector, count int) {
+	keys.Reset()
+	if slices.ContainsFunc(cols, func(col *column.Vector) bool { return col.Type.Layout() != column.Ints || len(col.Nulls) > 0 }) {
+		for row := range count {
+			keys.Bytes = Append(keys.Bytes, cols, row)
+			keys.EndText()
+		}
+		return
+	}
+	// Each value's place is known, so the keys can be filled in column by column.
+	width := len(cols) * partition.IntSize
+	bytes, offsets := slices.Grow(keys.Bytes, count*width)[:count*width], slices.Grow(keys.Offsets, count)[:count+1]
+	for i, col := range cols {
+		for row, v := range col.Ints[:count] {
+			partition.PutInt(bytes[row*width+i*partition.IntSize:], v)
+		}
+	}
+	for row := range offsets {
+		offsets[row] = row * width
+	}
+	keys.Bytes, keys.Offsets = bytes, offsets
 }
 
 // Decode adds a row to each of the columns from which a key was made.

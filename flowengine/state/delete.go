@@ -13,7 +13,7 @@ func (t *Table) Delete(e Entry) {
 	_, slot := t.probe(t.Hash(e), t.Key(e))
 	t.vacate(slot)
 	if t.shape.Tail {
-		t.garbage += t.tailRef(e).get(tailRoomAt)
+		t.tails.garbage += t.tailRef(e).get(tailRoomAt)
 	}
 	t.arena[e+dirtyAt] = deleted
 	t.count--
@@ -33,10 +33,15 @@ func (t *Table) vacate(hole int) {
 	t.slots[hole] = 0
 }
 
-// sweep frees the memory of deleted entries, once that is most of it. The table must have no changes.
+// sweep frees the memory of deleted entries and outgrown tails, once that is most of it. The table must have no changes.
 func (t *Table) sweep() {
-	if t.dead == 0 || 2*(t.dead+t.garbage) < t.Used() {
+	if 2*(t.dead+t.tails.garbage) <= t.Used() {
 		return
+	} else if t.shape.Tail {
+		t.repackTails()
+	}
+	if t.dead == 0 {
+		return // Entries keep their places.
 	}
 	arena := make([]byte, 0, len(t.arena)-t.dead)
 	for e := range t.All() {
@@ -47,7 +52,5 @@ func (t *Table) sweep() {
 	for slots < 2*t.count {
 		slots *= 2
 	}
-	if t.index(slots); t.shape.Tail {
-		t.repackTails(0)
-	}
+	t.index(slots)
 }

@@ -53,9 +53,13 @@ func (p *Partition) Bytes() int { return p.bytes }
 // Tables returns the tables of a space with times in [from, to), oldest first,
 // until the space's next change.
 func (p *Partition) Tables(s Space, from, to int64) []*Table {
+	all := p.spaces[s].tables
+	if len(all) == 0 || from <= all[0].id.Time && all[len(all)-1].id.Time < to {
+		return all
+	}
 	i, _ := p.spaces[s].search(from)
 	j, _ := p.spaces[s].search(to)
-	return p.spaces[s].tables[i:j]
+	return all[i:j]
 }
 
 // Oldest returns the first table of a space, or nil.
@@ -153,7 +157,7 @@ func (p *Partition) release(t *Table) {
 // recharge brings the partition's count of its memory up to date.
 func (t *Table) recharge() {
 	if t.owner != nil {
-		size := tableOverhead + cap(t.arena) + cap(t.tails) + 8*len(t.slots)
+		size := tableOverhead + cap(t.arena) + t.tails.held + 8*len(t.slots)
 		t.owner.bytes += size - t.charged
 		t.charged = size
 	}

@@ -53,9 +53,7 @@ type Table struct {
 	slots []uint64
 	arena []byte
 	dead  int // bytes of arena in deleted entries
-
-	tails   []byte
-	garbage int // bytes of tails that no entry uses
+	tails tailPool
 
 	owner   *Partition // nil for a scratch table
 	charged int        // bytes that owner has counted
@@ -80,7 +78,7 @@ func (t *Table) Time() int64 { return t.id.Time }
 func (t *Table) Len() int { return t.count }
 
 // Used returns the size of the keys and values.
-func (t *Table) Used() int { return len(t.arena) + len(t.tails) }
+func (t *Table) Used() int { return len(t.arena) + t.tails.used }
 
 // Find looks a key up. Any one hash function will do for a scratch table; a
 // partition's tables take partition.Hash of the key.
@@ -119,7 +117,12 @@ func (t *Table) Insert(hash uint64, key []byte, route int) (e Entry, added bool)
 	if e >= 0 {
 		return e, false
 	}
-	e = Entry(len(t.arena))
+	return t.add(slot, hash, key, route), true
+}
+
+// add makes an entry for a key, in the empty slot at which its probe ended.
+func (t *Table) add(slot int, hash uint64, key []byte, route int) Entry {
+	e := Entry(len(t.arena))
 	size := t.keyAt + len(key)
 	if cap(t.arena)-len(t.arena) < size {
 		t.arena = grown(t.arena, size)
@@ -138,7 +141,7 @@ func (t *Table) Insert(hash uint64, key []byte, route int) (e Entry, added bool)
 		t.index(2 * len(t.slots))
 	}
 	t.noteChange()
-	return e, true
+	return e
 }
 
 // grown returns a copy of b with room for n more bytes. It doubles small buffers,
@@ -200,6 +203,7 @@ func (t *Table) Reset() {
 	} else {
 		clear(t.slots)
 	}
-	t.arena, t.tails, t.touched, t.Queue = t.arena[:0], t.tails[:0], t.touched[:0], nil
-	t.count, t.dead, t.garbage, t.saved = 0, 0, 0, 0
+	t.tails.reset()
+	t.arena, t.touched, t.Queue = t.arena[:0], t.touched[:0], nil
+	t.count, t.dead, t.saved = 0, 0, 0
 }

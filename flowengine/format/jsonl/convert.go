@@ -151,7 +151,7 @@ func (c *converter) runTexts(r round, i int) int {
 			break
 		}
 		if value.kind == plainString {
-			bytes = appendShort(bytes, r.data[value.start+1:], int(value.end-value.start-2))
+			bytes = column.AppendShort(bytes, r.data[value.start+1:], int(value.end-value.start-2))
 		} else {
 			bytes = r.appendString(bytes, int(value.start))
 		}

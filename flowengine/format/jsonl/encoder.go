@@ -12,7 +12,7 @@ type Encoder struct {
 // member writes one column.
 type member struct {
 	// prefix[:length] is the key with the punctuation around it. The rest is
-	// padding for appendShort.
+	// padding for column.AppendShort.
 	prefix []byte
 	length int
 	vector *column.Vector
@@ -31,7 +31,7 @@ func NewEncoder(fields []column.Field) *Encoder {
 		}
 		names.reset([]byte(field.Name))
 		prefix = append(names.append(append(prefix, '"'), 0, len(field.Name)), `":`...)
-		e.members[i] = member{prefix: append(prefix, make([]byte, shortBytes)...), length: len(prefix)}
+		e.members[i] = member{prefix: append(prefix, make([]byte, column.ShortBytes)...), length: len(prefix)}
 	}
 	return e
 }
@@ -52,7 +52,7 @@ func (e *Encoder) Encode(dst []byte, b *column.Batch) []byte {
 		dst = append(dst, '{')
 		for i := range members {
 			m := &members[i]
-			dst = appendShort(dst, m.prefix, m.length)
+			dst = column.AppendShort(dst, m.prefix, m.length)
 			switch v := m.vector; {
 			case v.Nulls.Has(row):
 				dst = append(dst, "null"...)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/weirstream/weir/flowengine/column"
 )
 
 const hexDigits = "0123456789abcdef"
@@ -42,7 +44,7 @@ func (s *scanner) appendString(dst []byte, i int) []byte {
 	for i++; ; {
 		if data[i] != '\\' {
 			end := s.marks.next(i)
-			if dst, i = appendShort(dst, data[i:], end-i), end; data[i] == '"' {
+			if dst, i = column.AppendShort(dst, data[i:], end-i), end; data[i] == '"' {
 				return dst
 			}
 		}
@@ -87,19 +89,5 @@ func (e *escaper) append(dst []byte, start, end int) []byte {
 		}
 		start = e.special + 1
 	}
-	return appendShort(dst, e.text[start:], end-start)
-}
-
-// shortBytes is the most that is copied without a call.
-const shortBytes = 32
-
-// appendShort appends text[:n]. If that is short and both sides have room it copies
-// a fixed size, which takes no call and no branch on the length.
-func appendShort(dst, text []byte, n int) []byte {
-	if at := len(dst); n <= shortBytes && len(text) >= shortBytes && cap(dst)-at >= shortBytes {
-		short := [shortBytes]byte(text)
-		*(*[shortBytes]byte)(dst[at : at+shortBytes]) = short
-		return dst[:at+n]
-	}
-	return append(dst, text[:n]...)
+	return column.AppendShort(dst, e.text[start:], end-start)
 }

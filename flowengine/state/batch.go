@@ -1,0 +1,73 @@
+package state
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/weirstream/weir/flowengine/column"
+)
+
+// InsertAll finds or adds each key in a scratch table, and appends their entries. The keys
+// have at least eight bytes, and all but their last suffix are the routing key. It hashes
+// them itself, so a table that it fills cannot be searched in any other way.
+func (t *Table) InsertAll(entries []Entry, keys *column.Vector, suffix int) []Entry {
+	ends, start := keys.Offsets[1:], 0
+	first := len(entries)
+	entries = slices.Grow(entries, len(ends))[:first+len(ends)]
+	for row, end := range ends {
+		key := keys.Bytes[start:end]
+		hash := quickHash(key)
+		e, slot := t.probe(hash, key)
+		if e < 0 {
+			e = t.add(slot, hash, key, len(key)-suffix)
+		}
+		entries[first+row], start = e, end
+	}
+	return entries
+}
+
+// quickHash takes a third of the time of partition.Hash on short keys.
+func quickHash(key []byte) uint64 {
+	hash := le.Uint64(key[len(key)-8:])
+	for ; len(key) > 8; key = key[8:] {
+		hi, lo := bits.Mul64(hash^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+		hash = hi ^ lo + le.Uint64(key)
+	}
+	hi, lo := bits.Mul64(hash^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+	return hi ^ lo
+}
+
+// WarmRows is how many probes are worth warming at once.
+const WarmRows = 32
+
+// Warm loads what a probe of each table for its hash will need. A probe waits for memory twice
+// in a row, while these loads all wait together. The result only keeps them from being left out.
+//
+//go:noinline
+func Warm(tables []*Table, hashes []int64) (noise byte) {
+	var slots [WarmRows]uint64
+	for i, t := range tables {
+		slots[i] = t.slots[int(hashes[i])&(len(t.slots)-1)]
+	}
+	for i, t := range tables {
+		// An empty slot means an insertion, which writes at the end.
+		if at := min(uint(slots[i]&placeMask-1)+uint(t.keyAt), uint(len(t.arena))); at < uint(cap(t.arena)) {
+			noise += t.arena[:at+1][at]
+		}
+	}
+	return noise
+}
+
+// Sift calls found for those of another table's entries whose keys t has too, and returns
+// the rest in the same memory.
+func (t *Table) Sift(other *Table, entries []Entry, found func(Entry)) []Entry {
+	rest := entries[:0]
+	for _, e := range entries {
+		if at, _ := t.probe(other.Hash(e), other.Key(e)); at >= 0 {
+			found(e)
+		} else {
+			rest = append(rest, e)
+		}
+	}
+	return rest
+}
