@@ -2,14 +2,9 @@ package operator
 
 import (
 	"slices"
-	"time"
 
 	"github.com/weirstream/weir/flowengine/column"
-	"github.com/weirstream/weir/flowengine/hotkey"
-	"github.com/weirstream/weir/flowengine/rowcodec"
-	"github.com/weirstream/weir/flowengine/rowkey"
 	"github.com/weirstream/weir/flowengine/state"
-	"github.com/weirstream/weir/partition"
 )
 
 // Join pairs the rows of two inputs that have equal keys. Pack stands before the
@@ -71,70 +66,7 @@ func (j Join) side(pairs *Batch, side state.Space) []*column.Vector {
 	return pairs.Cols[int(side)*len(j.Sides[0].Types):][:len(j.Sides[side].Types)]
 }
 
-// pack encodes one side's rows as the join will keep them.
-type pack struct {
-	Operator
-	JoinSide
-	space      state.Space
-	nullsMatch bool
-	keys       []*column.Vector
-	nullKeys   column.Bitmap
-	matchable  narrower
-	kept, out  Batch
-	sampler    *hotkey.Sampler
-}
-
-// Pack returns the half that stands before the exchange on a side. Its output is Keyed.
-func (j Join) Pack(side int, env Env) Operator {
-	return &pack{Operator: env.Next, JoinSide: j.Sides[side], space: state.Space(side), out: NewKeyedBatch(), sampler: env.Sampler}
-}
-
-func (p *pack) Process(b *Batch) error {
-	p.keys, p.nullKeys = pick(p.keys, b, p.Keys), p.nullKeys[:0]
-	for _, key := range p.keys {
-		if !p.nullsMatch {
-			p.nullKeys.Union(key.Nulls)
-		}
-	}
-	if !p.Outer {
-		b, p.nullKeys = p.matchable.except(b, p.nullKeys), p.nullKeys[:0]
-		p.keys = pick(p.keys, b, p.Keys)
-	}
-	out, now := p.out.Keyed(), time.Now().UnixMicro()
-	p.encodeKeys(out.Keys, b.Len)
-	p.kept.Len, p.kept.Cols = b.Len, pick(p.kept.Cols, b, p.Columns)
-	rowcodec.AppendBatch(out.Values, &p.kept.Batch)
-	p.out.Len = b.Len
-	out.Spaces.Ints = fill(out.Spaces.Ints, int64(p.space), b.Len)
-	if p.Time == NoTime {
-		out.Times.Ints = fill(out.Times.Ints, now, b.Len)
-	} else {
-		out.Times.Ints = append(out.Times.Ints, b.Cols[p.Time].Ints...)
-	}
-	hashes := fill(out.Hashes.Ints, 0, b.Len)
-	for row := range hashes {
-		hashes[row] = int64(partition.Hash(out.Keys.Text(row)))
-	}
-	out.Hashes.Ints = hashes
-	p.sampler.Observe(p.keys, b.Len, func(row int) uint64 { return uint64(hashes[row]) })
-	return p.out.emit(p.Operator)
-}
-
-// encodeKeys makes a key with a NULL, which matches nothing, one that the other side cannot have.
-func (p *pack) encodeKeys(keys *column.Vector, count int) {
-	if len(p.nullKeys) == 0 {
-		rowkey.Encode(keys, p.keys, count)
-		return
-	}
-	for row := range count {
-		if keys.Bytes = rowkey.Append(keys.Bytes, p.keys, row); p.nullKeys.Has(row) {
-			keys.Bytes = partition.AppendInt(keys.Bytes, int64(p.space))
-		}
-		keys.EndText()
-	}
-}
-
-// keep adds a packed row to its key's rows in a table.
+// keep adds a packed row, or a bundle, to its key's rows in a table.
 func keep(t *state.Table, in Keyed, row int) {
 	key := in.Keys.Text(row)
 	e, _ := t.Upsert(uint64(in.Hashes.Ints[row]), key, len(key))

@@ -35,13 +35,17 @@ func (j *streamJoin) Process(b *Batch) error {
 	return j.out.emit(j.Next)
 }
 
-func (j *streamJoin) pair(side state.Space, row, others []byte) error {
-	for len(others) > 0 {
-		rowcodec.Decode(j.side(&j.out, side), row)
-		others = rowcodec.Decode(j.side(&j.out, 1-side), others)
-		if j.out.Len++; j.out.full() {
-			if err := j.out.emit(j.Next); err != nil {
-				return err
+// pair makes every pair of one of a side's rows and one of the others.
+func (j *streamJoin) pair(side state.Space, rows, others []byte) error {
+	ours, theirs := j.side(&j.out, side), j.side(&j.out, 1-side)
+	for len(rows) > 0 && len(others) > 0 {
+		row := rows
+		for rest := others; len(rest) > 0; {
+			rows, rest = rowcodec.Decode(ours, row), rowcodec.Decode(theirs, rest)
+			if j.out.Len++; j.out.full() {
+				if err := j.out.emit(j.Next); err != nil {
+					return err
+				}
 			}
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/flowengine/column"
+	"github.com/weirstream/weir/partition"
 )
 
-// InsertAll finds or adds each key in a scratch table, and appends their entries. The keys
-// have at least eight bytes, and all but their last suffix are the routing key. It hashes
-// them itself, so a table that it fills cannot be searched in any other way.
+// InsertAll finds or adds each key in a scratch table, and appends their entries. All of a key
+// but a suffix of so many bytes is its routing key. It hashes the keys itself, so a table that
+// it fills cannot be searched in any other way.
 func (t *Table) InsertAll(entries []Entry, keys *column.Vector, suffix int) []Entry {
 	ends, start := keys.Offsets[1:], 0
 	first := len(entries)
@@ -28,6 +29,9 @@ func (t *Table) InsertAll(entries []Entry, keys *column.Vector, suffix int) []En
 
 // quickHash takes a third of the time of partition.Hash on short keys.
 func quickHash(key []byte) uint64 {
+	if len(key) < 8 {
+		return partition.Hash(key)
+	}
 	hash := le.Uint64(key[len(key)-8:])
 	for ; len(key) > 8; key = key[8:] {
 		hi, lo := bits.Mul64(hash^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)

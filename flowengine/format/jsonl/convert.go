@@ -3,6 +3,7 @@ package jsonl
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/internal/rawjson"
@@ -193,15 +194,14 @@ func (c *converter) runBooleans(r round, i int) int {
 
 func (c *converter) runIntegers(r round, i int) int {
 	least, greatest := c.field.Type.IntegerRange()
-	ints := c.vector.Ints
-	for ; i < len(r.cells); i += r.stride {
-		value := r.cell(i)
-		n, ok := plainNumber{}, true
-		if length := int(value.end - value.start); value.kind == natural && length <= 8 {
-			n.digits = readEight(load64(r.data, int(value.start)), length)
-		} else {
-			n, ok = readPlain(r.data, value)
+	ints := slices.Grow(c.vector.Ints, (len(r.cells)-i)/r.stride+1)
+	for short := greatest.Lo >= 1e8; i < len(r.cells); i += r.stride {
+		if short && r.cells[i].isShortNatural() {
+			if ints, i = appendShortNaturals(ints, r.data, r.cells, i, r.stride); i >= len(r.cells) {
+				break
+			}
 		}
+		n, ok := readPlain(r.data, r.cell(i))
 		if !ok || n.scale != 0 || n.digits > greatest.Lo || n.negative && least.Hi == 0 {
 			break
 		}

@@ -55,6 +55,19 @@ func readPlain(data []byte, value cell) (n plainNumber, ok bool) {
 	return n, true
 }
 
+func (c cell) isShortNatural() bool { return c.kind == natural && c.end-c.start <= 8 }
+
+// appendShortNaturals converts every stride-th cell from i on while they are, and returns the next.
+// ints has room for them: a loop that calls nothing keeps all that it needs in registers.
+func appendShortNaturals(ints []int64, data []byte, cells []cell, i, stride int) ([]int64, int) {
+	n, room := len(ints), ints[:cap(ints)]
+	for ; uint(i) < uint(len(cells)) && cells[i].isShortNatural(); i, n = i+stride, n+1 {
+		start, end := int(uint32(cells[i].start)), int(uint32(cells[i].end))
+		room[n] = int64(readEight(load64(data, start), end-start))
+	}
+	return room[:n], i
+}
+
 // readDigits returns the value of data[start:end], which is 1 to maxPlainDigits digits.
 func readDigits(data []byte, start, end int) uint64 {
 	first := (end-start-1)&7 + 1
