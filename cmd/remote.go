@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -55,17 +54,6 @@ func advise(err error) error {
 		// A message can quote a row, which anybody may have written.
 		return errors.New(render.SafeText(err.Error()))
 	}
-}
-
-// interruptible runs some work until a signal, whose exit code is then the error.
-func interruptible(work func(context.Context) error) error {
-	ctx, stop := untilSignal()
-	defer stop()
-	err := work(ctx)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }
 
 // takes accepts a number of arguments, and otherwise gives the advice and the usage.

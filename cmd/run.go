@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"syscall"
 	"time"
@@ -20,9 +19,6 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/node"
 )
-
-// A shell reports a process that a signal ended as 128 plus the signal's number.
-const signalExit = 128
 
 func newRun(set extension.Set) *cobra.Command {
 	var dataDir string
@@ -123,24 +119,4 @@ func withoutClosedPipe(err error) error {
 		return nil
 	}
 	return err
-}
-
-// untilSignal returns a context that SIGINT or SIGTERM ends, with the exit code as
-// its cause. A second signal ends the process at once, which loses nothing either.
-func untilSignal() (context.Context, func()) {
-	signal.Ignore(syscall.SIGPIPE) // Get an error instead, so as to clean up.
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals, done := make(chan os.Signal, 1), make(chan struct{})
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		defer close(done)
-		defer signal.Stop(signals)
-		select {
-		case received := <-signals:
-			number, _ := received.(syscall.Signal)
-			cancel(exitCode(signalExit + number))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil); <-done }
 }

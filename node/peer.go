@@ -2,15 +2,12 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"io/fs"
 	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/weirstream/weir/internal/rowlog"
-	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/node/internal/worker"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )
@@ -22,21 +19,6 @@ type peer struct {
 }
 
 func (p peer) Connect(call worker.Call) error { return p.node.workers.Connect(call) }
-
-func (p peer) Commit(ctx context.Context, request *peerv1.CommitRequest) (*peerv1.CommitResponse, error) {
-	var b rowlog.Batch
-	if err := json.Unmarshal(request.Batch, &b); err != nil {
-		return nil, status.Errorf(codes.Internal, "the leader cannot read a batch: %v", err)
-	}
-	l := p.node.leader.Load()
-	if l == nil {
-		return nil, leader.ErrNotLeading
-	}
-	if err := l.Commit(ctx, request.TableId, b); err != nil {
-		return nil, status.Error(codes.Unavailable, err.Error())
-	}
-	return &peerv1.CommitResponse{}, nil
-}
 
 func (p peer) Probe(ctx context.Context, request *peerv1.ProbeRequest) (_ *peerv1.ProbeResponse, err error) {
 	response := &peerv1.ProbeResponse{Boot: p.node.self.Boot}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/node/internal/session"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/tables"
@@ -61,4 +62,16 @@ func RunRouter(ctx context.Context, config Config) error {
 	stop()
 	tasks.Wait()
 	return errors.Join(s.Mirror.Err(), s.Pool.Close(), s.Etcd.Close())
+}
+
+// local is the node as its router sees it.
+type local struct{ *node }
+
+func (l local) Name() string { return l.self.Name }
+
+func (l local) Leader() (router.Leader, error) {
+	if here := l.leader.Load(); here != nil {
+		return here, nil
+	}
+	return nil, leader.ErrNotLeading
 }

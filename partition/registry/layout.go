@@ -2,10 +2,7 @@ package registry
 
 import (
 	"bytes"
-	"context"
 	"sort"
-
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/weirstream/weir/partition"
 )
@@ -57,33 +54,3 @@ func (l Layout) Locate(key []byte) int {
 
 // Owner returns that of the partition at an index.
 func (m Map) Owner(i int) string { return m.Nodes[m.Owners[i]] }
-
-// MapRevision returns that of an id's map, as etcd has it now.
-func (r *Registry) MapRevision(ctx context.Context, id string) (int64, error) {
-	return r.revision(ctx, mapPrefix+id)
-}
-
-// CommitRevision does the same for its last commit.
-func (r *Registry) CommitRevision(ctx context.Context, id string) (int64, error) {
-	return r.revision(ctx, commitPrefix+id)
-}
-
-// revision returns a key's last, or 0 if there is no such key.
-func (r *Registry) revision(ctx context.Context, key string) (int64, error) {
-	response, err := r.get(ctx, key, clientv3.WithKeysOnly())
-	if err != nil || len(response.Kvs) == 0 {
-		return 0, err
-	}
-	return response.Kvs[0].ModRevision, nil
-}
-
-// Confirm fails unless the term still lasts.
-func (t *Term) Confirm(ctx context.Context) error {
-	return t.confirming.do(ctx, func() error {
-		revision, err := t.registry.revision(ctx, leaderKey)
-		if err == nil && revision != t.Number {
-			return ErrFenced
-		}
-		return err
-	})
-}

@@ -157,3 +157,22 @@ func (r *Registry) follow(ctx context.Context, key string, read func() (revision
 		}
 	}
 }
+
+// MapRevision returns that of an id's map, as etcd has it now.
+func (r *Registry) MapRevision(ctx context.Context, id string) (int64, error) {
+	return r.revision(ctx, mapPrefix+id)
+}
+
+// CommitRevision does the same for its last commit.
+func (r *Registry) CommitRevision(ctx context.Context, id string) (int64, error) {
+	return r.revision(ctx, commitPrefix+id)
+}
+
+// revision returns a key's last, or 0 if there is no such key.
+func (r *Registry) revision(ctx context.Context, key string) (int64, error) {
+	response, err := r.get(ctx, key, clientv3.WithKeysOnly())
+	if err != nil || len(response.Kvs) == 0 {
+		return 0, err
+	}
+	return response.Kvs[0].ModRevision, nil
+}

@@ -104,3 +104,14 @@ func (t *Term) Forget(ctx context.Context, id string) error {
 	_, err := t.write(ctx, []clientv3.Op{clientv3.OpDelete(commitPrefix + id), clientv3.OpDelete(objectsOf(id), clientv3.WithPrefix()), clientv3.OpDelete(mapPrefix + id)})
 	return err
 }
+
+// Confirm fails unless the term still lasts.
+func (t *Term) Confirm(ctx context.Context) error {
+	return t.confirming.do(ctx, func() error {
+		revision, err := t.registry.revision(ctx, leaderKey)
+		if err == nil && revision != t.Number {
+			return ErrFenced
+		}
+		return err
+	})
+}

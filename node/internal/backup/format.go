@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition/registry"
 )
 

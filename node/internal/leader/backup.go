@@ -15,8 +15,8 @@ import (
 
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/store"
-	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/node/internal/backup"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition/registry"
 )
 

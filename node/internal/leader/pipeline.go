@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
-	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance/controller"
@@ -108,84 +106,6 @@ func (p *pipeline) run(ctx context.Context) {
 		}
 		release()
 	}
-}
-
-// whileSameNodes returns a context that ends when other nodes can work than in a view.
-func (l *Leader) whileSameNodes(ctx context.Context, v *registry.View) (context.Context, context.CancelFunc) {
-	before := roster.Eligible(v, nil)
-	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
-		return slices.EqualFunc(before, roster.Eligible(v, nil), func(a, b registry.Node) bool { return a.Since == b.Since })
-	})
-}
-
-// whileUnaltered returns a context that ends when a name's definition is other than in a view.
-func (l *Leader) whileUnaltered(ctx context.Context, v *registry.View, name string) (context.Context, context.CancelFunc) {
-	before, _ := v.Find(name)
-	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
-		now, _ := v.Find(name)
-		return now.Revision == before.Revision
-	})
-}
-
-// awaitNode waits for one that may run the pipeline. That there is none is no news while the whole cluster stops.
-func (p *pipeline) awaitNode(ctx context.Context) {
-	l, warned := p.leader, false
-	_, _ = l.Mirror.Until(ctx, func(v *registry.View) bool { // The caller looks at ctx.
-		d, _ := v.Find(p.name)
-		found := roster.Eligible(v, d.Allowed(p.id)) != nil
-		if found {
-			return true
-		}
-		why := p.nowhere(v)
-		if p.rest(why); !warned && roster.Eligible(v, nil) != nil {
-			l.Log.Warn("pipeline waiting", "pipeline", p.name, "error", why)
-			warned = true
-		}
-		return false
-	})
-}
-
-// nowhere returns controller.ErrNoNode, with the code that the nearest of the nodes lacks.
-func (p *pipeline) nowhere(v *registry.View) error {
-	d, _ := v.Find(p.name)
-	missing := leastLacked(named(v, d), d)
-	if missing == nil {
-		return controller.ErrNoNode
-	}
-	return fmt.Errorf("%w: it waits for one whose binary has %s", controller.ErrNoNode, strings.Join(missing, " and "))
-}
-
-// named returns the eligible nodes that a streaming table's 'nodes' allow.
-func named(v *registry.View, d registry.Definition) []registry.Node {
-	return roster.Eligible(v, func(n registry.Node) bool { return len(d.Nodes) == 0 || slices.Contains(d.Nodes, n.Name) })
-}
-
-// leastLacked returns the code of a streaming table that the nearest of some nodes lacks.
-func leastLacked(nodes []registry.Node, d registry.Definition) (missing []string) {
-	for _, n := range nodes {
-		if lacks := n.Lacks(d); missing == nil || len(lacks) < len(missing) {
-			missing = lacks
-		}
-	}
-	return missing
-}
-
-// awaitOtherNodes waits for an ALTER, or for other nodes than in a view, which may have more memory or mended code.
-func (p *pipeline) awaitOtherNodes(ctx context.Context, v *registry.View) {
-	same, release := p.leader.whileSameNodes(ctx, v)
-	defer release()
-	p.lieStill(same)
-}
-
-// lieStill keeps the map of a pipeline that is not running, until ctx ends.
-func (p *pipeline) lieStill(ctx context.Context) {
-	var failed failures
-	for count := p.status().Partitions; count > 0; {
-		if p.leader.keepPlaced(ctx, p.id, count, p.Goal) == nil || !failed.pause(ctx) {
-			break
-		}
-	}
-	<-ctx.Done()
 }
 
 func (p *pipeline) prepare(v *registry.View) (basis, error) {

@@ -2,9 +2,12 @@ package leader
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/internal/wait"
+	"github.com/weirstream/weir/node/internal/roster"
+	"github.com/weirstream/weir/partition/registry"
 )
 
 var dutyBackoff = wait.Backoff{First: 50 * time.Millisecond, Last: 5 * time.Second}
@@ -33,4 +36,21 @@ func (l *Leader) persist(ctx context.Context, name string, duty func(context.Con
 			failed.pause(ctx)
 		}
 	}
+}
+
+// whileSameNodes returns a context that ends when other nodes can work than in a view.
+func (l *Leader) whileSameNodes(ctx context.Context, v *registry.View) (context.Context, context.CancelFunc) {
+	before := roster.Eligible(v, nil)
+	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
+		return slices.EqualFunc(before, roster.Eligible(v, nil), func(a, b registry.Node) bool { return a.Since == b.Since })
+	})
+}
+
+// whileUnaltered returns a context that ends when a name's definition is other than in a view.
+func (l *Leader) whileUnaltered(ctx context.Context, v *registry.View, name string) (context.Context, context.CancelFunc) {
+	before, _ := v.Find(name)
+	return l.Mirror.While(ctx, errChanged, func(v *registry.View) bool {
+		now, _ := v.Find(name)
+		return now.Revision == before.Revision
+	})
 }

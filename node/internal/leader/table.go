@@ -9,8 +9,8 @@ import (
 
 	"github.com/weirstream/weir/flowengine/sql/query"
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/internal/wait"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/node/internal/tables"
 	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"

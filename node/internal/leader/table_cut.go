@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/rebalance"

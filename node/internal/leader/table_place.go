@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/node/internal/tables"
 	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"

@@ -21,7 +21,7 @@ import (
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/store"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )

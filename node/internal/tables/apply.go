@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/extsort"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
 

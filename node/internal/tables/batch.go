@@ -11,7 +11,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
 

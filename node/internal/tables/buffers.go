@@ -3,7 +3,7 @@ package tables
 import (
 	"sync"
 
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 )
 
 // chunks lends the memory of large writes. Fresh pages would cost a load more than its sorting does.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )

@@ -20,7 +20,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
 

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/node/internal/site"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )

@@ -7,7 +7,7 @@ import (
 	"encoding/json/v2"
 	"slices"
 
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/tablelog"
 	"github.com/weirstream/weir/internal/wait"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
 )

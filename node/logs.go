@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/weirstream/weir/internal/rowlog"
 	"github.com/weirstream/weir/node/internal/leader"
 	"github.com/weirstream/weir/partition/registry"
 	peerv1 "github.com/weirstream/weir/proto/weir/peer/v1"
-	"github.com/weirstream/weir/router"
 )
 
 const (
@@ -18,11 +20,6 @@ const (
 	// commitLimit is how long an owner waits for the leader, while the writes behind it wait too.
 	commitLimit = 10 * time.Second
 )
-
-// local is the node as its router sees it.
-type local struct{ *node }
-
-func (l local) Name() string { return l.self.Name }
 
 func (l local) Reader(d registry.Definition) *rowlog.Reader { return l.site.Reader(d.Log) }
 
@@ -61,9 +58,18 @@ func (l local) commit(id string, b rowlog.Batch) error {
 	return err
 }
 
-func (l local) Leader() (router.Leader, error) {
-	if here := l.leader.Load(); here != nil {
-		return here, nil
+// Commit is where that batch comes to, if the leader is another node.
+func (p peer) Commit(ctx context.Context, request *peerv1.CommitRequest) (*peerv1.CommitResponse, error) {
+	var b rowlog.Batch
+	if err := json.Unmarshal(request.Batch, &b); err != nil {
+		return nil, status.Errorf(codes.Internal, "the leader cannot read a batch: %v", err)
 	}
-	return nil, leader.ErrNotLeading
+	l := p.node.leader.Load()
+	if l == nil {
+		return nil, leader.ErrNotLeading
+	}
+	if err := l.Commit(ctx, request.TableId, b); err != nil {
+		return nil, status.Error(codes.Unavailable, err.Error())
+	}
+	return &peerv1.CommitResponse{}, nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/internal/checkpoint/checkpointtest"
 	"github.com/weirstream/weir/internal/store"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 	"github.com/weirstream/weir/partition"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/internal/tablelog"
+	"github.com/weirstream/weir/node/internal/tablelog"
 )
 
 func TestBulkListsAllThatTheRowsNeed(t *testing.T) {
