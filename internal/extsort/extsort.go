@@ -120,14 +120,14 @@ func (s *Sorter) first(entries []entry) []byte {
 // Len returns how many records have been added.
 func (s *Sorter) Len() int64 { return s.count }
 
-// Spilled reports whether any are on disk.
-func (s *Sorter) Spilled() bool { return len(s.spill.ends) > 0 }
+// spilled reports whether any are on disk.
+func (s *Sorter) spilled() bool { return len(s.spill.ends) > 0 }
 
 // All calls yield with each record, until it returns false. They are yield's only until it
 // returns. All may be called again, and by several goroutines at once, but not during an Add.
 func (s *Sorter) All(yield func(key, value []byte) bool) error {
 	s.sort()
-	if s.Spilled() {
+	if s.spilled() {
 		return s.merge(yield)
 	}
 	for i := range s.entries {

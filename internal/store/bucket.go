@@ -74,14 +74,14 @@ func (b Bucket) Find(key string) (e Entry, found bool, err error) {
 	return e, found, err
 }
 
-// ErrReplaced says that an object is no longer the one that was listed.
-var ErrReplaced = errors.New("the object has been replaced")
+// errReplaced says that an object is no longer the one that was listed.
+var errReplaced = errors.New("the object has been replaced")
 
 // Read is an io.ReaderAt's ReadAt for one version of an object.
 func (b Bucket) Read(e Entry, p []byte, offset int64) (int, error) {
 	n, err := s3Object{b.bucket, e.Key, e.Tag}.ReadAt(p, offset)
 	if s3Code(err) == minio.PreconditionFailed {
-		err = fmt.Errorf("read s3://%s/%s: %w", b.bucket.name, e.Key, ErrReplaced)
+		err = fmt.Errorf("read s3://%s/%s: %w", b.bucket.name, e.Key, errReplaced)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 		return n, err

@@ -14,9 +14,9 @@ import (
 	"github.com/weirstream/weir/internal/suggest"
 )
 
-// MaxDefinitions is how many tables, views, streaming tables and indexes a cluster may have. It also
+// maxDefinitions is how many tables, views, streaming tables and indexes a cluster may have. It also
 // bounds the label values of its metrics.
-const MaxDefinitions = 2000
+const maxDefinitions = 2000
 
 // maxDefinitionBytes lets a statement fit in a request to etcd, however it is escaped.
 const maxDefinitionBytes = 128 << 10
@@ -190,8 +190,8 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 		return nil
 	case len(sql) > maxDefinitionBytes:
 		return a.script.Errorf(name, "shorten it", "the definition of %s takes %d bytes, and one on a cluster may take %d KiB", name.Text, len(sql), maxDefinitionBytes>>10)
-	case len(a.tables)+len(a.views)+len(a.indexes)+len(a.Pipelines) > MaxDefinitions:
-		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables, views, streaming tables and indexes", MaxDefinitions)
+	case len(a.tables)+len(a.views)+len(a.indexes)+len(a.Pipelines) > maxDefinitions:
+		return a.script.Errorf(name, "drop some first", "a cluster may have %d tables, views, streaming tables and indexes", maxDefinitions)
 	case s.Path != "" && a.rules.Files.IsNone() && !store.IsS3(s.Path):
 		return a.script.Errorf(name, "start the nodes with --files DIR", "%s has a 'path', and SQL may reach no files on this cluster", name.Text)
 	case s.Path != "":

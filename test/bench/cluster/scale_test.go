@@ -10,11 +10,16 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/weirstream/weir/internal/checkpoint"
+	"github.com/weirstream/weir/internal/checkpoint/checkpointtest"
+	"github.com/weirstream/weir/internal/store"
+	"github.com/weirstream/weir/partition"
 	"github.com/weirstream/weir/partition/registry"
 	"github.com/weirstream/weir/test/internal/cluster"
 )
@@ -88,7 +93,7 @@ func kindsOfFolder(b *testing.B, etcd *clientv3.Client) map[string]string {
 func count(b *testing.B, c *cluster.Cluster, leader *cluster.Server, bucket *cluster.Bucket, kinds map[string]string) map[string]float64 {
 	etcd := etcdMetrics(b, c.Etcd)
 	counts := map[string]float64{
-		"etcd-writes": etcd["etcd_server_proposals_committed_total"], "etcd-reads": etcd["etcd_mvcc_range_total"], "etcd-events": etcd["etcd_debugging_mvcc_events_total"],
+		"etcd-writes": etcd["etcd_server_proposals_committed_total"], "etcd-events": etcd["etcd_debugging_mvcc_events_total"],
 		"etcd-KiB-in": etcd["etcd_network_client_grpc_received_bytes_total"] / 1024, "etcd-KiB-out": etcd["etcd_network_client_grpc_sent_bytes_total"] / 1024,
 	}
 	for request, n := range bucket.Requests() {
@@ -121,4 +126,32 @@ func largestValue(b *testing.B, etcd *clientv3.Client, prefix string) (size floa
 		size = max(size, float64(len(kv.Value)))
 	}
 	return size
+}
+
+// BenchmarkMerge gives the leader's cost of merging an epoch of 100 nodes, by CPU time. Each has changed 40,000 keys.
+func BenchmarkMerge(b *testing.B) {
+	const nodes, keys = 100, 40_000
+	objects := store.Dir(b.TempDir())
+	log, err := checkpoint.Open(objects, &checkpointtest.Memory{})
+	cluster.Must(b, err)
+	defer log.Close()
+	cluster.Must(b, log.Begin(nodes))
+	delta, writer := checkpoint.Delta{Epoch: 1}, checkpoint.NewWriter(objects, log.Last().Incarnation, 1)
+	for id := range partition.ID(nodes) {
+		var changes checkpoint.Changes
+		for range keys {
+			key := partition.AppendInt(nil, rand.Int64())
+			changes.Add(checkpoint.Record{Op: checkpoint.Put, Key: key, Route: len(key), Value: make([]byte, 24)}, nil)
+		}
+		object, err := writer.Write([]checkpoint.Section{{Operator: 1, Partition: id, Records: changes.Bytes}})
+		cluster.Must(b, err)
+		delta.Uploaded = append(delta.Uploaded, object)
+	}
+	size := checkpoint.Size(delta.Uploaded)
+	before, _ := usage(b, os.Getpid())
+	cluster.Must(b, log.Append(delta, size))
+	cluster.Must(b, log.Settle(size))
+	after, _ := usage(b, os.Getpid())
+	b.ReportMetric(float64(size)/mib/(after-before), "MiB/cpu-s")
+	b.ReportMetric(nodes*keys/(after-before), "keys/cpu-s")
 }
