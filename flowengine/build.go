@@ -8,8 +8,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// MaxSteps is the most steps in a flow.
-const MaxSteps = 1000
+// maxSteps is the most steps in a flow.
+const maxSteps = 1000
 
 // kind is what a step does. Those of steps that hold records are stored.
 type kind string
@@ -136,8 +136,8 @@ func (b *builder) needs(s *step, given bool) {
 
 // finish names the steps and works out what leads where, or says all that is wrong with them.
 func (b *builder) finish() error {
-	if len(b.steps) > MaxSteps {
-		return fmt.Errorf("flow %q has %d steps, and may have %d", b.name, len(b.steps), MaxSteps)
+	if len(b.steps) > maxSteps {
+		return fmt.Errorf("flow %q has %d steps, and may have %d", b.name, len(b.steps), maxSteps)
 	}
 	for _, check := range b.checks {
 		check()

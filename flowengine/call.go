@@ -30,16 +30,6 @@ func CallOf(ctx context.Context) Call {
 	return Call{Run: run, Key: w.session.key, Step: s.name, ID: fmt.Sprintf("%016x%016x", whose, w.originOf(s, w.calls.number))}
 }
 
-type waveKey struct{}
-
-// context returns the session's, with the wave in it.
-func (w *wave) context() context.Context {
-	if w.calls.ctx == nil {
-		w.calls.ctx = context.WithValue(w.session.ctx, waveKey{}, w)
-	}
-	return w.calls.ctx
-}
-
 // trail is where the records in hand have come from. It is saved with those that are held.
 type trail struct {
 	// Origin is the same each time that a run gets here, however its batches overlap.
@@ -49,7 +39,6 @@ type trail struct {
 
 // calls numbers a wave's calls of each step since it took up its trail.
 type calls struct {
-	ctx    context.Context
 	counts []int
 	// step and number are those of the call under way.
 	step   *step

@@ -1,6 +1,7 @@
 package flowengine
 
 import (
+	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -24,7 +25,7 @@ func (p *port[T]) decode(c runs.Command) (offer func(*session) error, err error)
 	} else {
 		records, err = decodeAll[T](c.Payload)
 	}
-	return func(s *session) error { return p.offer(s.ctx, s, records, offering{origin: c.Origin}) }, err
+	return func(s *session) error { return p.offer(context.Background(), s, records, offering{origin: c.Origin}) }, err
 }
 
 func decodeAll[T any](payload string) (records []T, _ error) {

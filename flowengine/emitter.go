@@ -59,7 +59,7 @@ func (f *Flow[In, Out]) deliver(w *wave, batch []Out) {
 	if s.outlet == nil {
 		s.outlet = &outlet[Out]{}
 	}
-	_ = s.outlet.(*outlet[Out]).emit(s.ctx, to, batch) // It fails only if the session does.
+	_ = s.outlet.(*outlet[Out]).emit(s.context(), to, batch) // It fails only if the session does.
 }
 
 // collect has a new session's results given to a function, in order.

@@ -19,6 +19,8 @@ type engine struct {
 	working semaphore
 	// queue has a token for each offered batch that is still in the flow.
 	queue chan struct{}
+	// entry is where its goroutines begin.
+	entry func()
 
 	mu      sync.Mutex
 	running int
@@ -27,6 +29,16 @@ type engine struct {
 	// first and last end the list of waves for which there is no goroutine yet. The oldest gets
 	// the next, so a wave that has one only ever waits for others that have.
 	first, last *wave
+}
+
+func newEngine(name string, o options) *engine {
+	e := &engine{options: o, name: name, queue: make(chan struct{}, o.queueSize)}
+	e.working.init(o.workers)
+	e.entry = func() {
+		growStack(false)
+		e.serve()
+	}
+	return e
 }
 
 func (e *engine) start(w *wave) {
@@ -47,7 +59,7 @@ func (e *engine) recruit() {
 	if e.first != nil && !e.starting && e.running < max(e.queueSize, e.workers) {
 		e.running++
 		e.starting = true
-		go e.serve()
+		go e.entry()
 	}
 }
 
@@ -60,7 +72,6 @@ func (e *engine) serve() {
 		e.recruit()
 	}()
 	for w := e.take(true); w != nil; w = e.take(false) {
-		growStack()
 		w.run()
 	}
 }
@@ -81,12 +92,14 @@ func (e *engine) take(fresh bool) *wave {
 }
 
 // growStack has the stack grow while it has few frames to move. Left to the steps, that takes
-// a third of the time of a short session.
+// a third of the time of a short session. Room is made for the frame whether or not it is used.
 //
 //go:noinline
-func growStack() {
-	var frame [8 << 10]byte
-	runtime.KeepAlive(&frame)
+func growStack(use bool) {
+	if use {
+		var frame [8 << 10]byte
+		runtime.KeepAlive(&frame)
+	}
 }
 
 // sessionQueue is how many waves one session may have before its offers wait.

@@ -55,8 +55,7 @@ func (c Steps[In, T]) close(name string, given []Option, last func(*builder, *st
 	if err != nil {
 		return nil, fmt.Errorf("flow %q: %w", name, err)
 	}
-	e := &engine{options: o, name: name, queue: make(chan struct{}, o.queueSize)}
-	e.working.init(o.workers)
+	e := newEngine(name, o)
 	b, f := &builder{engine: e, region: &e.root}, &Flow[In, T]{}
 	then(c, kindClose, last).layAfter(b, &link[In]{}).push = f.deliver
 	if err := b.finish(); err != nil {
@@ -82,7 +81,7 @@ func (f *Flow[In, Out]) Collect(ctx context.Context, records ...In) ([]Out, erro
 	var results []Out
 	s := f.open(ctx)
 	f.collect(s, func(batch []Out) { results = append(results, batch...) })
-	_ = f.port.offer(s.ctx, s, records, offering{last: true}) // It fails only if the session does.
+	_ = f.port.offer(context.Background(), s, records, offering{last: true}) // It fails only if the session does.
 	<-s.done
 	return results, s.err
 }

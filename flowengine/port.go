@@ -137,7 +137,7 @@ func (s *session) awaitRoom(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-s.ctx.Done():
+	case <-s.context().Done():
 		return s.refused()
 	}
 }

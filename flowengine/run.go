@@ -26,13 +26,13 @@ func (e Entry[T]) Offer(ctx context.Context, records ...T) *Run {
 	first := min(len(records), e.engine.batchSize)
 	rest := slices.Clone(records[first:])
 	// An offer fails only if the session does, and Wait tells of that.
-	if e.port.offer(s.ctx, s, records[:first], offering{last: len(rest) == 0}) == nil && len(rest) > 0 {
+	if e.port.offer(context.Background(), s, records[:first], offering{last: len(rest) == 0}) == nil && len(rest) > 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.feeding = true
-		go func() { _ = e.port.offer(s.ctx, s, rest, offering{last: true}) }()
+		go func() { _ = e.port.offer(context.Background(), s, rest, offering{last: true}) }()
 	}
-	return &Run{s}
+	return &s.run
 }
 
 // Open starts a session that takes offers until it is completed. It is cancelled if ctx ends.
@@ -100,7 +100,7 @@ func (s *Session[T]) OfferChan(ctx context.Context, records <-chan T) error {
 			batch = drain(records, append(batch, record), s.session.engine.batchSize)
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-s.session.ctx.Done():
+		case <-s.session.context().Done():
 			return s.session.refused()
 		}
 		if err := s.Offer(ctx, batch...); err != nil {

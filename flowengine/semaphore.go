@@ -19,8 +19,8 @@ func (s *semaphore) init(places int) {
 	s.handed = make(chan struct{}, places)
 }
 
-// take waits for a place, and reports whether that came before ctx ended.
-func (s *semaphore) take(ctx context.Context) bool { return s.free.Add(-1) >= 0 || s.await(ctx) }
+// take waits for a place, and reports whether that came before a session ended.
+func (s *semaphore) take(whose *session) bool { return s.free.Add(-1) >= 0 || s.await(whose.context()) }
 
 func (s *semaphore) await(ctx context.Context) bool {
 	select {

@@ -13,8 +13,9 @@ import (
 // session is one run through a flow: what it holds, and the order of its waves.
 type session struct {
 	engine *engine
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	// run is the session as its users see it.
+	run Run
+	contexts
 	// stopped says that it has failed or been cancelled, so that its waves only unwind.
 	stopped atomic.Bool
 	done    chan struct{}
@@ -35,7 +36,9 @@ type session struct {
 
 	mu sync.Mutex
 	// waves has those that have not finished, oldest first.
-	waves            []*wave
+	waves []*wave
+	// firstWave is the memory of waves, until there are two at once.
+	firstWave        [1]*wave
 	offers           uint64
 	completed, ended bool
 	// feeding says that a goroutine makes the offers, and will complete it.
@@ -43,14 +46,13 @@ type session struct {
 	err     error
 	// changed, if anyone waits for that, is closed when a wave finishes.
 	changed chan struct{}
-	unwatch func() bool
 	timer   *time.Timer
 	due     time.Time
 }
 
 func (e *engine) open(ctx context.Context) *session {
-	s := &session{engine: e, done: make(chan struct{})}
-	s.ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	s := &session{engine: e, given: ctx, done: make(chan struct{})}
+	s.run.session, s.waves = s, s.firstWave[:0]
 	s.root.init(s, &e.root)
 	if ctx.Err() != nil {
 		s.stop(context.Cause(ctx))
@@ -197,7 +199,7 @@ func (s *session) stop(cause error) {
 	if !s.ended && s.err == nil {
 		s.err = cause
 		s.stopped.Store(true)
-		s.cancel(cause)
+		s.endContext()
 		s.giveTurns()
 		s.announce()
 	}
@@ -208,6 +210,7 @@ func (s *session) stop(cause error) {
 func (s *session) endIf(over bool) {
 	over = over && !s.ended
 	s.ended = s.ended || over
+	s.endContext()
 	s.mu.Unlock()
 	if !over {
 		return
@@ -219,7 +222,6 @@ func (s *session) endIf(over bool) {
 	if s.timer != nil {
 		s.timer.Stop()
 	}
-	s.cancel(nil)
 	s.root.free()
 	if s.outlet != nil {
 		s.outlet.end(s.err)
@@ -227,5 +229,5 @@ func (s *session) endIf(over bool) {
 	if s.onEnd != nil {
 		s.onEnd(s.err)
 	}
-	s.root.held, s.outlet, s.onEnd = nil, nil, nil
+	s.root.held, s.outlet, s.onEnd, s.firstWave[0] = nil, nil, nil, nil
 }

@@ -151,7 +151,7 @@ func (f *fork[U]) process(w *wave, n int, enter func(w *wave, branch, i int)) {
 	var branches sync.WaitGroup
 	for branch, r := range f.regions {
 		branches.Go(func() {
-			growStack()
+			growStack(false)
 			w := w.branch()
 			for i := 0; i < n && !w.stopped(); i++ {
 				sc := &all[i].branches[branch].scope

@@ -82,10 +82,10 @@ func (w *wave) pass(s *step) {
 
 // acquire waits for a step's permit and a worker.
 func (w *wave) acquire(s *step) bool {
-	if w.stopped() || !s.permits.take(w.session.ctx) {
+	if w.stopped() || !s.permits.take(w.session) {
 		return false
 	}
-	if !w.session.engine.working.take(w.session.ctx) {
+	if !w.session.engine.working.take(w.session) {
 		s.permits.release()
 		return false
 	}
@@ -146,7 +146,7 @@ func (w *wave) sweep(s *step, n int, calls func(first, from int) error) bool {
 		case verdict.skip:
 			failed.Tries, from = 0, at+1
 		case verdict.retry:
-			wait.Sleep(w.session.ctx, verdict.pause)
+			wait.Sleep(w.session.context(), verdict.pause)
 		default:
 			w.session.stop(&report)
 		}
