@@ -59,6 +59,7 @@ func FuzzNumber(f *testing.F) {
 func FuzzTimestampText(f *testing.F) {
 	f.Add("2026-03-01T10:00:00.123456789+05:30", "2026-03-01 23:59:59Z")
 	f.Add("2024/2/29 3:04 pm", "0001-01-01T00:00:00.5-0700")
+	f.Add("2026-03-01T10:00:00.907", "2026-03-01T10:00:00.1:3Z")
 	f.Fuzz(func(t *testing.T, first, second string) {
 		r := TimeReader{Type: Of(Timestamp)}
 		for _, text := range []string{first, second, first} {

@@ -74,6 +74,9 @@ func (t *thread) readersOf(n *Node) operator.Operator {
 		s.waited = &counted.waited
 		t.senders, readers = append(t.senders, s), append(readers, counted)
 	}
+	if len(readers) == 1 {
+		return readers[0]
+	}
 	return readers
 }
 
@@ -100,15 +103,6 @@ func (t *thread) passBarrier(b *Barrier) (err error) {
 // fanOut gives the same rows to several operators.
 type fanOut []operator.Operator
 
-func (f fanOut) each(do func(operator.Operator) error) error {
-	for _, op := range f {
-		if err := do(op); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (f fanOut) Process(b *operator.Batch) error {
 	return f.each(func(op operator.Operator) error { return op.Process(b) })
 }
@@ -118,3 +112,15 @@ func (f fanOut) Advance(watermark int64) error {
 }
 
 func (f fanOut) Flush() error { return f.each(operator.Operator.Flush) }
+
+// Inlined into the wrappers that call each other here, it makes runtime/pprof panic on the stacks.
+//
+//go:noinline
+func (f fanOut) each(do func(operator.Operator) error) error {
+	for _, op := range f {
+		if err := do(op); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -69,3 +69,16 @@ func TestTheStoredForm(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestABatchHasTheKeysOfItsRows(t *testing.T) {
+	whole, keys := column.NewVector(column.Of(column.Int64)), column.NewVector(column.Of(column.Text))
+	whole.Ints = []int64{-1, 0, 1 << 40}
+	for _, cols := range [][]*column.Vector{{}, {whole}, {whole, whole}, {whole, vector(t, "INT", "1", "2")}, {vector(t, "VARCHAR", "", "a\x00"), whole}} {
+		rowkey.Encode(keys, cols, 3)
+		for row := range 3 {
+			if keys.Len() != 3 || !bytes.Equal(keys.Text(row), keyOf(row, cols...)) {
+				t.Errorf("row %d of %d has the key %x, not %x", row, keys.Len(), keys.Text(row), keyOf(row, cols...))
+			}
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
 	"github.com/weirstream/weir/partition"
@@ -137,5 +138,41 @@ func TestDroppedTablesGiveTheirMemoryBack(t *testing.T) {
 	p.DropBefore(0, math.MaxInt64)
 	if p.TakeChanges(); p.Bytes() != 0 {
 		t.Errorf("%d bytes are left", p.Bytes())
+	}
+}
+
+// Keys fill one after another, as a join's do, so each outgrows the rooms that the next needs.
+func TestGrowingTailsReuseEachOthersRoom(t *testing.T) {
+	p, row := state.NewPartition(0, shapes), strings.Repeat("r", 25)
+	const keys, rows = 1000, 40
+	for i := range keys * rows {
+		table, e := upsert(p, place{2, 0, fmt.Sprint(i / rows)})
+		table.AppendTail(e, []byte(row))
+	}
+	if used, data := p.Find(2, 0).Used(), keys*rows*len(row); used > 2*data {
+		t.Errorf("%d bytes of tails use %d", data, used)
+	}
+	for at, value := range contents(p) {
+		if value != strings.Repeat(row, rows) {
+			t.Fatalf("%v has %q", at, value)
+		}
+	}
+}
+
+func TestInsertAllGivesEqualKeysOneEntry(t *testing.T) {
+	keys, r := column.NewVector(column.Of(column.Text)), rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		keys.AppendText(fmt.Append(nil, strings.Repeat("\x00", r.IntN(30)), r.IntN(20)))
+	}
+	table, seen := state.NewTable(state.Shape{}), map[string]state.Entry{}
+	for row, e := range table.InsertAll(nil, keys, 1) {
+		key := string(keys.Text(row))
+		if first, ok := seen[key]; ok && first != e || string(table.Key(e)) != key || table.Route(e) != len(key)-1 {
+			t.Fatalf("%q has the entry %d, of %q", key, e, table.Key(e))
+		}
+		seen[key] = e
+	}
+	if table.Len() != len(seen) {
+		t.Errorf("%d keys have %d entries", len(seen), table.Len())
 	}
 }
