@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -38,7 +39,7 @@ func define(t testing.TB, sql string) *stored.Table {
 	if err != nil {
 		t.Fatal(err)
 	}
-	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable), nil)
+	table, err := catalog.NewTable(script, statements[0].(*syntax.CreateTable), plan.Bind)
 	if err != nil {
 		t.Fatal(err)
 	}

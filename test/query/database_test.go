@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/query"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
@@ -79,7 +80,7 @@ func (db *database) exec(sql string, args []string) (answer tablemodel.Answer) {
 	case nil:
 	case *syntax.CreateTable:
 		var t *catalog.Table
-		if t, err = catalog.NewTable(script, s, nil); err == nil {
+		if t, err = catalog.NewTable(script, s, plan.Bind); err == nil {
 			db.tables[t.Name] = t.Stored
 		}
 	case *syntax.CreateIndex:

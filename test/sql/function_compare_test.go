@@ -14,7 +14,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
-	"github.com/weirstream/weir/flowengine/sql/catalog"
+	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/rawjson"
 )
@@ -107,7 +107,7 @@ func parseExpr(t *testing.T, text string) syntax.Expr {
 func bindOver(e syntax.Expr, given []*expr.Expr) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *syntax.Literal:
-		return catalog.Literal(e)
+		return plan.Literal(e)
 	case *syntax.Ref:
 		return given[e.Parts[0].Text[1]-'0'], nil
 	case *syntax.Cast:

@@ -41,7 +41,7 @@ func define(t *testing.T, key []int) *stored.Table {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kept, err := s.Store([]column.Field{{Name: "k", Type: column.Of(column.Text)}, {Name: "n", Type: column.Of(column.Int64)}}, 2, key)
+	kept, err := s.Store([]column.Field{{Name: "k", Type: column.Of(column.Text)}, {Name: "n", Type: column.Of(column.Int64)}}, 2, key, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

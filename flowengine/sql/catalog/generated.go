@@ -13,9 +13,6 @@ import (
 	"github.com/weirstream/weir/internal/sqlstate"
 )
 
-// A Binder returns the value of a generated column, of its declared type if it has one, over the Fields of input.
-type Binder func(script *syntax.Script, def syntax.ColumnDef, input *Table) (*expr.Expr, error)
-
 func isGenerated(def syntax.ColumnDef) bool { return def.Generated != nil }
 
 // Input returns the table as its rows arrive: without its generated columns.
@@ -59,22 +56,24 @@ func (t *Table) generate() (err error) {
 	return nil
 }
 
-func (t *Table) generated(def syntax.ColumnDef, input *Table) (_ *expr.Expr, err error) {
+func (t *Table) generated(def syntax.ColumnDef, input *Table) (*expr.Expr, error) {
 	if indexOption(t.create.Options, "connector") < 0 {
 		return nil, t.script.Errorf(def.Formula, "compute it in a view over the table", "%s has no 'connector', and a stored table has no generated columns", t.Name).Coded(sqlstate.FeatureNotSupported)
 	} else if def.Metadata != nil {
 		return nil, t.invalid(def.Formula, "make them two columns", "%s cannot be both METADATA and generated", def.Name.Text)
 	}
-	syntax.Walk(def.Generated, func(e syntax.Expr) bool {
-		if ref, ok := e.(*syntax.Ref); ok && t.generates(ref.Parts[0].Text) {
-			err = t.invalid(ref, "write its expression again", "a generated column cannot read a generated one, which %s is", ref.Parts[0].Text)
-		}
-		return err == nil
-	})
+	e, err := t.bind(def.Generated, forGenerated, input)
 	if err != nil {
 		return nil, err
 	}
-	return t.binder(t.script, def, input)
+	to := column.Field{Name: def.Name.Text, Type: def.Type}
+	if to.Type.Kind == column.Null {
+		to.Type = e.Type()
+	}
+	if to.Type.Kind == column.Null {
+		return nil, t.script.Errorf(def.Generated, "write CAST(… AS type)", "the type of %s cannot be told from this", to.Name)
+	}
+	return Assigned(t.script, e, to, def.Generated)
 }
 
 func (t *Table) generates(name string) bool {

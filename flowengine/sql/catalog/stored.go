@@ -81,7 +81,7 @@ func (t *Table) columns(names []syntax.Name, of string) (columns []int, err erro
 
 // Store returns the table that a streaming table with no connector keeps up to date. SQL sees
 // the first visible of the fields. With no key, its rows get hidden ids.
-func (s *Streaming) Store(fields []column.Field, visible int, key []int) (*stored.Table, error) {
+func (s *Streaming) Store(fields []column.Field, visible int, key []int, bind Binder) (*stored.Table, error) {
 	fields = slices.Clone(fields)
 	for i, f := range fields {
 		if f.Type.Kind == column.Null {
@@ -94,7 +94,7 @@ func (s *Streaming) Store(fields []column.Field, visible int, key []int) (*store
 	// Times go last: all of a window's rows come at once, and must not go to one partition.
 	rank := map[column.Kind]int{column.Window: 1, column.Timestamp: 1}
 	key = slices.SortedStableFunc(slices.Values(key), func(a, b int) int { return cmp.Compare(rank[fields[a].Type.Kind], rank[fields[b].Type.Kind]) })
-	t := &Table{Name: s.Name.Text, Fields: fields[:visible], Time: operator.NoTime, Settings: s.Settings, script: s.Script}
+	t := &Table{Name: s.Name.Text, Fields: fields[:visible], Time: operator.NoTime, Settings: s.Settings, script: s.Script, binder: bind}
 	t.create = syntax.CreateTable{Name: s.Name, Options: s.options, Partitioning: s.partitioning}
 	return t.store(fields, key, true)
 }

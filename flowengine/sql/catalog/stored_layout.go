@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
@@ -52,7 +53,7 @@ func (t *Table) option(key string) syntax.Name {
 }
 
 func (t *Table) partitionKey(s *stored.Table, by *syntax.Partitioning, e syntax.Expr) (*expr.Expr, error) {
-	bound, err := t.bind(e, forPartition)
+	bound, err := t.bind(e, forPartition, t)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +80,9 @@ func (t *Table) partitionKey(s *stored.Table, by *syntax.Partitioning, e syntax.
 	}
 	return bound, nil
 }
+
+// hasTwins reports whether two values of a type can be one key, and yet differ to a function.
+func hasTwins(t column.Type) bool { return t.IsFloat() || t.Kind == column.Interval }
 
 // count returns the number of partitions that is asked for, or else the default.
 func (t *Table) count(by *syntax.Partitioning, streaming bool) (int, error) {

@@ -42,7 +42,7 @@ type Table struct {
 	unreadable *syntax.Error
 }
 
-// NewTable checks a CREATE TABLE. bind may be nil if no column is generated.
+// NewTable checks a CREATE TABLE. bind may be nil if it has no expression.
 func NewTable(script *syntax.Script, create *syntax.CreateTable, bind Binder) (*Table, error) {
 	return (&Table{script: script, create: *create, binder: bind}).built()
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -68,7 +67,7 @@ func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
 	}
 	switch e := e.(type) {
 	case *syntax.Literal:
-		literal, err := catalog.Literal(e)
+		literal, err := Literal(e)
 		return literal, n.placed(e, err)
 	case *syntax.Param:
 		return n.param(e)
@@ -94,13 +93,21 @@ func (n *names) bind(e syntax.Expr) (*expr.Expr, error) {
 	}
 }
 
-// placed gives an error of package expr its place in the script.
-func (b *binder) placed(at syntax.Node, err error) error {
-	if e, ok := errors.AsType[*expr.Error](err); ok {
-		return b.script.Errorf(at, e.Hint, "%s", e.Message).Coded(cmp.Or(e.Code, sqlstate.UndefinedFunction))
+// Literal returns one as an expression.
+func Literal(l *syntax.Literal) (*expr.Expr, error) {
+	switch l.Kind {
+	case syntax.BoolLiteral:
+		return expr.Bool(l.Text == "true"), nil
+	case syntax.NumberLiteral:
+		return expr.Number(l.Text)
+	case syntax.StringLiteral:
+		return expr.String(l.Text), nil
+	default:
+		return expr.Null(), nil
 	}
-	return err
 }
+
+func (b *binder) placed(at syntax.Node, err error) error { return catalog.Placed(b.script, at, err) }
 
 func (n *names) ref(ref *syntax.Ref) (*expr.Expr, error) {
 	table, name, fields := n.input.split(ref)

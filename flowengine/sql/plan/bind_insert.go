@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
 	"github.com/weirstream/weir/internal/sqlstate"
@@ -44,16 +44,6 @@ func (b *binder) listed(t target, list []syntax.Name) ([]int, error) {
 		columns = append(columns, i)
 	}
 	return columns, nil
-}
-
-// assigned converts a value for a column, by the casts that PostgreSQL makes unasked.
-func (b *binder) assigned(e *expr.Expr, to column.Field, at syntax.Node) (*expr.Expr, error) {
-	if !e.Assignable(to.Type) {
-		return nil, b.script.Errorf(at, fmt.Sprintf("to convert it, write CAST(… AS %s)", to.Type), "%s is of type %s, and this is %s", to.Name, to.Type, e.Type()).
-			Coded(sqlstate.DatatypeMismatch)
-	}
-	cast, err := expr.Cast(e, to.Type, false)
-	return cast, b.placed(at, err)
 }
 
 // defaults returns a row of the values that columns have when none is given.
@@ -137,7 +127,7 @@ func (n *names) valueFor(e syntax.Expr, to column.Field) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.assigned(bound, to, e)
+	return catalog.Assigned(n.script, bound, to, e)
 }
 
 func (b *binder) insertedQuery(in *syntax.Insert, t target, columns []int) (*Query, error) {
@@ -149,7 +139,7 @@ func (b *binder) insertedQuery(in *syntax.Insert, t target, columns []int) (*Que
 	}
 	row := t.defaults()
 	for i, c := range r.columns {
-		if row[columns[i]], err = b.assigned(r.step.literalOr(i), t.Fields[columns[i]], c.at); err != nil {
+		if row[columns[i]], err = catalog.Assigned(b.script, r.step.literalOr(i), t.Fields[columns[i]], c.at); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/sqlstate"
 )
@@ -117,7 +118,7 @@ func (b *binder) rowCount(e syntax.Expr, clause string) (count *expr.Expr, err e
 			return nil, err
 		}
 	}
-	return b.assigned(count, column.Field{Name: clause, Type: column.Of(column.Int64)}, e)
+	return catalog.Assigned(b.script, count, column.Field{Name: clause, Type: column.Of(column.Int64)}, e)
 }
 
 // rowless returns what binds the expressions of a clause that has no columns.

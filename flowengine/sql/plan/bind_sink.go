@@ -47,7 +47,7 @@ func (b *binder) inserted(r relation, in *syntax.Insert, into *catalog.Table, wr
 		} else if into.Fields[field].NotNull {
 			return r, b.script.Errorf(at, "add it to the list", "the column %s of %s is NOT NULL, and is given no value", names[place], into.Name).Coded(sqlstate.NotNullViolation)
 		}
-		if exprs[place], err = b.assigned(value, into.Fields[field], at); err != nil {
+		if exprs[place], err = catalog.Assigned(b.script, value, into.Fields[field], at); err != nil {
 			return r, err
 		}
 		_, constant := value.AsConstant()

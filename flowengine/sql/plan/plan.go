@@ -76,7 +76,7 @@ func New(s *catalog.Streaming, tables Tables) (p *Plan, err error) {
 		return nil, err
 	}
 	if s.IsStored() && s.Flow == nil {
-		p.Stored, err = s.Store(p.Fields, p.visible, p.key)
+		p.Stored, err = s.Store(p.Fields, p.visible, p.key, Bind)
 	} else if s.Into != nil {
 		p.keyers, err = s.Keyers(p.Fields)
 	} else if p.Log, err = s.Output(p.Fields); err == nil {

@@ -204,7 +204,7 @@ func (a *application) allow(name syntax.Name, s catalog.Settings, sql string) er
 }
 
 func (a *application) createTable(s *syntax.CreateTable) error {
-	t, err := catalog.NewTable(a.script, s, plan.BindColumn)
+	t, err := catalog.NewTable(a.script, s, plan.Bind)
 	if err != nil {
 		return err
 	}
