@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"container/heap"
 	"fmt"
 	"maps"
 	"slices"
@@ -174,10 +173,11 @@ func (o *flowOperator) completeFed(s *shard) {
 
 // expire deals with the entries that are due, and returns when the next is.
 func (o *flowOperator) expire(s *shard, now int64) (next int64) {
-	for len(s.alarms) > 0 && s.alarms[0].due <= now {
-		a := heap.Pop(&s.alarms).(alarm)
+	for len(s.alarms) > 0 && s.alarms[0].Time <= now {
+		due, a := s.alarms[0].Time, s.alarms[0].Entry
+		s.alarms.Pop()
 		t, e, found := s.find(a.space, []byte(a.key))
-		if !found || dueOf(t, e) != a.due {
+		if !found || dueOf(t, e) != due {
 			continue
 		}
 		switch name := nameOf(t.Key(e)); {
@@ -195,5 +195,5 @@ func (o *flowOperator) expire(s *shard, now int64) (next int64) {
 	if len(s.alarms) == 0 {
 		return never
 	}
-	return s.alarms[0].due
+	return s.alarms[0].Time
 }

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"cmp"
-	"container/heap"
 	"fmt"
 	"slices"
 
@@ -20,7 +19,7 @@ type shard struct {
 	open    map[string]map[string]struct{}
 	waiting map[string][]string
 	// alarms may have stale ones, whose entry is gone or is due at another time.
-	alarms alarms
+	alarms state.TimersOf[place]
 	// backlog is the size of the queues of the runs that rows feed.
 	backlog int
 }
@@ -49,10 +48,10 @@ func (o *flowOperator) shardOf(p *state.Partition) (*shard, error) {
 		s.queued(nameOf(t.Key(e)), len(t.Tail(e)))
 	}
 	s.setAlarms()
-	for _, a := range slices.SortedFunc(slices.Values(s.alarms), func(a, b alarm) int { return cmp.Compare(a.due, b.due) }) {
-		if t, e, _ := s.find(a.space, []byte(a.key)); a.space == resumeSpace && len(t.Tail(e)) > 0 {
+	for _, a := range slices.SortedFunc(slices.Values(s.alarms), func(a, b alarm) int { return cmp.Compare(a.Time, b.Time) }) {
+		if t, e, _ := s.find(a.Entry.space, []byte(a.Entry.key)); a.Entry.space == resumeSpace && len(t.Tail(e)) > 0 {
 			key := nameOf(t.Key(e)).Key
-			s.waiting[key] = append(s.waiting[key], a.key)
+			s.waiting[key] = append(s.waiting[key], a.Entry.key)
 		}
 	}
 	p.Notes = s
@@ -81,7 +80,7 @@ func (s *shard) put(space state.Space, key []byte, route int, value []byte) {
 	before := dueOf(t, e)
 	t.Set(e, value)
 	if due := dueOf(t, e); due != 0 && due != before {
-		heap.Push(&s.alarms, alarm{due, space, string(key)})
+		s.alarms.Push(alarm{Time: due, Entry: place{space, string(key)}})
 	}
 	if len(s.alarms) > 2*(s.Table(runSpace, 0).Len()+s.Table(resumeSpace, 0).Len())+64 {
 		s.setAlarms()
@@ -183,29 +182,17 @@ func (s *shard) setAlarms() {
 	for _, space := range []state.Space{runSpace, resumeSpace} {
 		for t, e := range s.entries(space) {
 			if due := dueOf(t, e); due != 0 {
-				s.alarms = append(s.alarms, alarm{due, space, string(t.Key(e))})
+				s.alarms.Push(alarm{Time: due, Entry: place{space, string(t.Key(e))}})
 			}
 		}
 	}
-	heap.Init(&s.alarms)
 }
 
 // alarm is when an entry is due.
-type alarm struct {
-	due   int64
+type alarm = state.TimerOf[place]
+
+// place finds an entry, wherever it has moved to in its table.
+type place struct {
 	space state.Space
 	key   string
-}
-
-type alarms []alarm
-
-func (h alarms) Len() int           { return len(h) }
-func (h alarms) Less(i, j int) bool { return h[i].due < h[j].due }
-func (h alarms) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *alarms) Push(x any)        { *h = append(*h, x.(alarm)) }
-
-func (h *alarms) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = slices.Delete(*h, len(*h)-1, len(*h))
-	return last
 }

@@ -1,16 +1,22 @@
 package state
 
-// Timer is an entry with the time at which it is due.
-type Timer struct {
+// TimerOf is an entry, or what finds one, with the time at which it is due.
+type TimerOf[E any] struct {
 	Time  int64
-	Entry Entry
+	Entry E
 }
 
-// Timers is a heap, with the earliest first. container/heap would allocate for each.
-type Timers []Timer
+// TimersOf is a heap, with the earliest first. container/heap would allocate for each.
+type TimersOf[E any] []TimerOf[E]
+
+// Timer and Timers are for the entries of one table.
+type (
+	Timer  = TimerOf[Entry]
+	Timers = TimersOf[Entry]
+)
 
 // Push adds one.
-func (h *Timers) Push(t Timer) {
+func (h *TimersOf[E]) Push(t TimerOf[E]) {
 	all, i := append(*h, t), len(*h)
 	for ; i > 0 && t.Time < all[(i-1)/2].Time; i = (i - 1) / 2 {
 		all[i] = all[(i-1)/2]
@@ -19,7 +25,7 @@ func (h *Timers) Push(t Timer) {
 }
 
 // Pop takes the earliest out.
-func (h *Timers) Pop() Timer {
+func (h *TimersOf[E]) Pop() TimerOf[E] {
 	all, n := *h, len(*h)-1
 	first, last, i := all[0], all[n], 0
 	for child := 1; child < n; child = 2*i + 1 {
@@ -32,5 +38,6 @@ func (h *Timers) Pop() Timer {
 		all[i], i = all[child], child
 	}
 	all[i], *h = last, all[:n]
+	clear(all[n:])
 	return first
 }
