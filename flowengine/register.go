@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/internal/gojson"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // AddTo registers the flow with a cluster's binary, which cmd.Main does. It refuses a flow
@@ -79,16 +80,16 @@ func (s *step) place() string {
 }
 
 // columnsOf returns the columns of a table whose rows are values of a type.
-func columnsOf(t reflect.Type) (columns []extension.Column, _ error) {
+func columnsOf(t reflect.Type) (columns []usercode.Column, _ error) {
 	if !gojson.IsRow(t) {
-		return []extension.Column{{Name: "value", Type: sqlType(t)}}, nil
+		return []usercode.Column{{Name: "value", Type: sqlType(t)}}, nil
 	}
 	fields, err := gojson.Fields(t)
 	for _, f := range fields {
-		if slices.ContainsFunc(columns, func(c extension.Column) bool { return strings.EqualFold(c.Name, f.Name) }) {
+		if slices.ContainsFunc(columns, func(c usercode.Column) bool { return strings.EqualFold(c.Name, f.Name) }) {
 			return nil, fmt.Errorf("%v has two fields that SQL would call %q, since it ignores case", t, f.Name)
 		}
-		columns = append(columns, extension.Column{Name: f.Name, Type: sqlType(f.Type)})
+		columns = append(columns, usercode.Column{Name: f.Name, Type: sqlType(f.Type)})
 	}
 	return columns, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/weirstream/weir/internal/wait"
 	"github.com/weirstream/weir/node"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/partition/usercode"
 	"github.com/weirstream/weir/router/client"
 )
 
@@ -141,7 +142,7 @@ func TestAPipelineRunsOnlyWhereItsCodeIs(t *testing.T) {
 type idleFlow struct{}
 
 func (idleFlow) AddTo(set *extension.Set) error {
-	return set.AddFlow("Orders", &extension.Flow{Results: []extension.Column{{Name: "total", Type: "BIGINT"}}, Blocks: []string{"manager"}, Workers: 1})
+	return set.AddFlow("Orders", &extension.Flow{Results: []usercode.Column{{Name: "total", Type: "BIGINT"}}, Blocks: []string{"manager"}, Workers: 1})
 }
 
 func TestALeaderWithNoCodeKeepsAFlow(t *testing.T) {

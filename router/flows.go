@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/internal/suggest"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/partition/usercode"
 	weirv1 "github.com/weirstream/weir/proto/weir/v1"
 	"github.com/weirstream/weir/router/internal/inbox"
 )
@@ -44,7 +45,7 @@ func FindFlow(v *registry.View, name string) (registry.Definition, error) {
 
 // placesOf returns what any node's version of a flow has, so that an upgrade refuses
 // neither the old names nor the new. With no such node, it goes by the stored signature.
-func placesOf(v *registry.View, name string, stored *registry.FlowSignature) (places inbox.Places) {
+func placesOf(v *registry.View, name string, stored *usercode.FlowSignature) (places inbox.Places) {
 	advertised := false
 	for _, n := range v.Joined() {
 		if f, ok := n.Flows[strings.ToLower(name)]; ok {

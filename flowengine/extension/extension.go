@@ -44,10 +44,3 @@ func add[T Flow | Function](to *map[string]*T, kind, name string, part *T) error
 	(*to)[key] = part
 	return nil
 }
-
-// Column is one of a flow's results.
-type Column struct {
-	Name string `json:"name"`
-	// Type is spelled as in SQL.
-	Type string `json:"type"`
-}

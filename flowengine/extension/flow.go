@@ -5,22 +5,12 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/flowengine/runs"
+	"github.com/weirstream/weir/partition/usercode"
 )
-
-// FlowSignature is what it takes to plan a flow, on a node that may not have it.
-type FlowSignature struct {
-	// Results are the columns of its table.
-	Results []Column `json:"results"`
-	// Takes are the columns that it reads from a query. With none, it takes any.
-	Takes []Column `json:"takes,omitempty"`
-	// Steps has the names of those that can be offered to, and Blocks of those that can be resumed.
-	Steps  []string `json:"steps,omitempty"`
-	Blocks []string `json:"blocks,omitempty"`
-}
 
 // Flow is a flow whose runs are kept as bytes between their turns.
 type Flow struct {
-	FlowSignature
+	usercode.FlowSignature
 	// Shape is a hash of the steps and fields that it saves.
 	Shape uint64
 	// Fits says why a run that was saved under another Shape cannot be loaded whole, if it cannot.

@@ -5,27 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/weirstream/weir/partition/usercode"
 )
-
-// FlowSignature is what can be known of a Go flow without its code.
-type FlowSignature struct {
-	// Results are the columns of its table.
-	Results []Column `json:"results"`
-	// Takes are those that it reads from a query.
-	Takes []Column `json:"takes,omitempty"`
-	// Steps has the names of those that can be offered to, and Blocks of those that can be resumed.
-	Steps  []string `json:"steps,omitempty"`
-	Blocks []string `json:"blocks,omitempty"`
-}
-
-// FunctionSignature has the SQL types of a Go function.
-type FunctionSignature struct {
-	Args   []string `json:"args"`
-	Result string   `json:"result"`
-}
-
-// String spells the types, as in "(BIGINT, VARCHAR) DOUBLE".
-func (s FunctionSignature) String() string { return "(" + strings.Join(s.Args, ", ") + ") " + s.Result }
 
 // NeedsCode reports whether a streaming table runs only in a binary that has its flow or functions.
 func (d Definition) NeedsCode() bool { return d.Flow != nil || len(d.Functions) > 0 }
@@ -51,11 +33,11 @@ func (v *View) Joined() []Node {
 
 // AdvertisedFlow returns a flow as the nodes have it now. Where they differ, as in an
 // upgrade, it is that of the latest to join.
-func (v *View) AdvertisedFlow(name string) (FlowSignature, bool) {
+func (v *View) AdvertisedFlow(name string) (usercode.FlowSignature, bool) {
 	for _, n := range v.Joined() {
 		if f, ok := n.Flows[strings.ToLower(name)]; ok {
 			return f, true
 		}
 	}
-	return FlowSignature{}, false
+	return usercode.FlowSignature{}, false
 }

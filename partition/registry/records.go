@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/partition"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // Cluster is what the first node to start records.
@@ -53,8 +54,8 @@ type Definition struct {
 	Followers int      `json:"followers,omitempty"`
 	Nodes     []string `json:"nodes,omitempty"`
 	// Flow is set if it is a flow. That and the Functions that it calls are as they were when it was created.
-	Flow      *FlowSignature               `json:"flow,omitempty"`
-	Functions map[string]FunctionSignature `json:"functions,omitempty"`
+	Flow      *usercode.FlowSignature               `json:"flow,omitempty"`
+	Functions map[string]usercode.FunctionSignature `json:"functions,omitempty"`
 	// Log is set if it has the 'grpc' connector.
 	Log *Log `json:"log,omitempty"`
 	// Rows is the id under which a stored table's rows are kept, or a global index's.
@@ -165,8 +166,8 @@ type Node struct {
 	NoStore     bool     `json:"no_store,omitempty"`
 	Unreachable []string `json:"unreachable,omitempty"`
 	// Flows and Functions are those that its binary adds, by name in lower case.
-	Flows     map[string]FlowSignature     `json:"flows,omitempty"`
-	Functions map[string]FunctionSignature `json:"functions,omitempty"`
+	Flows     map[string]usercode.FlowSignature     `json:"flows,omitempty"`
+	Functions map[string]usercode.FunctionSignature `json:"functions,omitempty"`
 	// Since is the revision at which it took its lease.
 	Since int64 `json:"-"`
 	lease int64

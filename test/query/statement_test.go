@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/sql/query"
 	"github.com/weirstream/weir/flowengine/stored"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 func newShop(t testing.TB) *database {
@@ -175,7 +176,7 @@ func TestAWriteLooksAtTheRowAgain(t *testing.T) {
 
 func TestAFunctionRunsWhereItsCodeIs(t *testing.T) {
 	db := newShop(t)
-	signature := extension.FunctionSignature{Args: []string{"BIGINT"}, Result: "BIGINT"}
+	signature := usercode.FunctionSignature{Args: []string{"BIGINT"}, Result: "BIGINT"}
 	db.catalog.Library.Functions = map[string]*extension.Function{"twice": {FunctionSignature: signature}}
 	db.tasks = query.NewTasks(db.catalog)
 	if got := db.exec(`SELECT twice(count(*)) FROM items`, nil); got.Code != "42883" || !strings.Contains(got.Message, "twice(3)") {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
-	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/partition"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // A flow has fewer partitions than a query, since its rows are few and each is much work.
@@ -21,7 +21,7 @@ const (
 
 // Flow is what makes a streaming table a Go flow's.
 type Flow struct {
-	extension.FlowSignature
+	usercode.FlowSignature
 	// Fields are the Results.
 	Fields []column.Field
 	// Inbox holds its commands. It is nil where there is no cluster.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/flowengine/column"
-	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/internal/suggest"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // loosely returns the form under which a column's name is a field's.
@@ -16,7 +16,7 @@ var loosely = strings.NewReplacer("_", "", "-", "").Replace
 func (s *Streaming) CheckFeed(fields []column.Field, key int) error {
 	unfilled, spare := slices.Clone(s.Flow.Takes), ""
 	for i, f := range fields {
-		at := slices.IndexFunc(unfilled, func(c extension.Column) bool { return strings.EqualFold(loosely(c.Name), loosely(f.Name)) })
+		at := slices.IndexFunc(unfilled, func(c usercode.Column) bool { return strings.EqualFold(loosely(c.Name), loosely(f.Name)) })
 		if at < 0 {
 			if i != key {
 				spare = f.Name

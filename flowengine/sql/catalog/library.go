@@ -8,12 +8,13 @@ import (
 	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/internal/suggest"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // Library is the Go flows and functions that a statement may name, in lower case. This
 // process need not have their code.
 type Library struct {
-	Flows     map[string]extension.FlowSignature
+	Flows     map[string]usercode.FlowSignature
 	Functions map[string]*extension.Function
 	// DisputedFlows and DisputedFunctions say how nodes differ over one, which nothing new may then use.
 	DisputedFlows, DisputedFunctions map[string]string
@@ -31,7 +32,7 @@ func (l Library) Width(table string, now int) int {
 
 // LibraryOf returns that of one binary.
 func LibraryOf(set extension.Set) Library {
-	l := Library{Flows: map[string]extension.FlowSignature{}, Functions: set.Functions}
+	l := Library{Flows: map[string]usercode.FlowSignature{}, Functions: set.Functions}
 	for name, f := range set.Flows {
 		l.Flows[name] = f.FlowSignature
 	}
@@ -48,7 +49,7 @@ func (l Library) Function(script *syntax.Script, name syntax.Name) (*extension.F
 	return l.Functions[Fold(name.Text)], nil
 }
 
-func (l Library) flow(script *syntax.Script, name syntax.Name, cluster bool) (extension.FlowSignature, error) {
+func (l Library) flow(script *syntax.Script, name syntax.Name, cluster bool) (usercode.FlowSignature, error) {
 	f, found := l.Flows[Fold(name.Text)]
 	if how := l.DisputedFlows[Fold(name.Text)]; how != "" {
 		return f, script.Errorf(name, disputeHint, "the nodes disagree on the results of the flow %s: %s", name.Text, how)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/node/internal/roster"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // viewOf returns a view that a leads. A node is its name and its traits, as in "b:drained:c",
@@ -29,7 +30,7 @@ func viewOf(nodes string) *registry.View {
 			case "busy":
 				m.Nodes = append(m.Nodes, n.Name)
 			case "coded":
-				d.Name, d.Flow, n.Flows = "P", &registry.FlowSignature{}, map[string]registry.FlowSignature{"p": {}}
+				d.Name, d.Flow, n.Flows = "P", &usercode.FlowSignature{}, map[string]usercode.FlowSignature{"p": {}}
 			case "allowed":
 				d.Nodes = append(d.Nodes, n.Name)
 			default:

@@ -2,6 +2,7 @@ package site
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,20 +10,21 @@ import (
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // Advertise puts the signatures of this binary's flows and functions in its node's record.
 func (s *Site) Advertise(n *registry.Node) {
-	n.Flows, n.Functions = map[string]registry.FlowSignature{}, storedFunctions(s.Set.Functions)
+	n.Flows, n.Functions = map[string]usercode.FlowSignature{}, storedFunctions(s.Set.Functions)
 	for name, f := range s.Set.Flows {
-		n.Flows[name] = storedFlow(f.FlowSignature)
+		n.Flows[name] = f.FlowSignature
 	}
 }
 
 // Record puts the signatures that a pipeline was planned with in its definition.
 func Record(d *registry.Definition, p *plan.Plan) {
 	if d.Functions, d.Widths = storedFunctions(p.Functions), p.Library.Widths; p.Flow != nil {
-		d.Flow = new(storedFlow(p.Flow.FlowSignature))
+		d.Flow = new(p.Flow.FlowSignature)
 	}
 }
 
@@ -33,24 +35,22 @@ func RecordView(d *registry.Definition, v *catalog.View) {
 
 // Advertised returns what new statements are planned against: all that the nodes of a view have.
 func (s *Site) Advertised(v *registry.View) catalog.Library {
-	l := catalog.Library{Flows: map[string]extension.FlowSignature{}, Functions: map[string]*extension.Function{}}
+	l := catalog.Library{Flows: map[string]usercode.FlowSignature{}, Functions: map[string]*extension.Function{}}
 	nodes := v.Joined()
 	for _, n := range slices.Backward(nodes) {
-		for name, f := range n.Flows {
-			l.Flows[name] = flowOf(f)
-		}
+		maps.Copy(l.Flows, n.Flows)
 		for name, f := range n.Functions {
 			l.Functions[name] = s.function(name, f)
 		}
 	}
 	// Steps may differ, as they do in an upgrade, since no plan depends on them.
-	l.DisputedFlows = disputes(nodes, func(n registry.Node) map[string]registry.FlowSignature { return n.Flows }, spellResults)
-	l.DisputedFunctions = disputes(nodes, func(n registry.Node) map[string]registry.FunctionSignature { return n.Functions }, registry.FunctionSignature.String)
+	l.DisputedFlows = disputes(nodes, func(n registry.Node) map[string]usercode.FlowSignature { return n.Flows }, spellResults)
+	l.DisputedFunctions = disputes(nodes, func(n registry.Node) map[string]usercode.FunctionSignature { return n.Functions }, usercode.FunctionSignature.String)
 	return l
 }
 
 // disputes says how two nodes differ, for each name over which some do.
-func disputes[T registry.FlowSignature | registry.FunctionSignature](nodes []registry.Node, of func(registry.Node) map[string]T, spell func(T) string) map[string]string {
+func disputes[T usercode.FlowSignature | usercode.FunctionSignature](nodes []registry.Node, of func(registry.Node) map[string]T, spell func(T) string) map[string]string {
 	first, found := map[string]registry.Node{}, map[string]string{}
 	for _, n := range nodes {
 		for name, signature := range of(n) {
@@ -64,7 +64,7 @@ func disputes[T registry.FlowSignature | registry.FunctionSignature](nodes []reg
 	return found
 }
 
-func spellResults(f registry.FlowSignature) string {
+func spellResults(f usercode.FlowSignature) string {
 	var columns []string
 	for _, c := range f.Results {
 		columns = append(columns, c.Name+" "+c.Type)
@@ -76,7 +76,7 @@ func spellResults(f registry.FlowSignature) string {
 func (s *Site) stored(d registry.Definition) catalog.Library {
 	l := catalog.Library{Functions: map[string]*extension.Function{}, Widths: d.Widths}
 	if d.Flow != nil {
-		l.Flows = map[string]extension.FlowSignature{catalog.Fold(d.Name): flowOf(*d.Flow)}
+		l.Flows = map[string]usercode.FlowSignature{catalog.Fold(d.Name): *d.Flow}
 	}
 	for name, f := range d.Functions {
 		l.Functions[name] = s.function(name, f)
@@ -85,37 +85,17 @@ func (s *Site) stored(d registry.Definition) catalog.Library {
 }
 
 // function returns this binary's if that has the signature, and else one with no code.
-func (s *Site) function(name string, signature registry.FunctionSignature) *extension.Function {
+func (s *Site) function(name string, signature usercode.FunctionSignature) *extension.Function {
 	if own := s.Set.Functions[name]; own != nil && own.String() == signature.String() {
 		return own
 	}
-	return &extension.Function{FunctionSignature: extension.FunctionSignature(signature)}
+	return &extension.Function{FunctionSignature: signature}
 }
 
-func storedFunctions(functions map[string]*extension.Function) map[string]registry.FunctionSignature {
-	stored := map[string]registry.FunctionSignature{}
+func storedFunctions(functions map[string]*extension.Function) map[string]usercode.FunctionSignature {
+	stored := map[string]usercode.FunctionSignature{}
 	for name, f := range functions {
-		stored[name] = registry.FunctionSignature(f.FunctionSignature)
+		stored[name] = f.FunctionSignature
 	}
 	return stored
-}
-
-func storedFlow(f extension.FlowSignature) registry.FlowSignature {
-	columns := func(from []extension.Column) (to []registry.Column) {
-		for _, c := range from {
-			to = append(to, registry.Column{Name: c.Name, Type: c.Type})
-		}
-		return to
-	}
-	return registry.FlowSignature{Results: columns(f.Results), Takes: columns(f.Takes), Steps: f.Steps, Blocks: f.Blocks}
-}
-
-func flowOf(stored registry.FlowSignature) extension.FlowSignature {
-	columns := func(from []registry.Column) (to []extension.Column) {
-		for _, c := range from {
-			to = append(to, extension.Column{Name: c.Name, Type: c.Type})
-		}
-		return to
-	}
-	return extension.FlowSignature{Results: columns(stored.Results), Takes: columns(stored.Takes), Steps: stored.Steps, Blocks: stored.Blocks}
 }

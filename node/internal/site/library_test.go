@@ -8,14 +8,15 @@ import (
 	"github.com/weirstream/weir/node/internal/site"
 	"github.com/weirstream/weir/node/internal/statement"
 	"github.com/weirstream/weir/partition/registry"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
 // nodeWith returns one whose flow gives a type, and whose function takes one.
 func nodeWith(name string, since int64, result, arg string, steps ...string) registry.Node {
 	return registry.Node{
 		Name: name, Since: since, State: registry.Up,
-		Flows:     map[string]registry.FlowSignature{"orders": {Results: []registry.Column{{Name: "n", Type: result}}, Steps: steps}},
-		Functions: map[string]registry.FunctionSignature{"risk": {Args: []string{arg}, Result: "DOUBLE"}},
+		Flows:     map[string]usercode.FlowSignature{"orders": {Results: []usercode.Column{{Name: "n", Type: result}}, Steps: steps}},
+		Functions: map[string]usercode.FunctionSignature{"risk": {Args: []string{arg}, Result: "DOUBLE"}},
 	}
 }
 

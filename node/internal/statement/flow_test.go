@@ -6,16 +6,16 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/flowengine/connector/grpclog"
-	"github.com/weirstream/weir/flowengine/extension"
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/runs"
 	"github.com/weirstream/weir/flowengine/sql/catalog"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/node/internal/statement"
+	"github.com/weirstream/weir/partition/usercode"
 )
 
-var library = catalog.Library{Flows: map[string]extension.FlowSignature{
-	"orders":   {Results: []extension.Column{{Name: "total", Type: "BIGINT"}}},
+var library = catalog.Library{Flows: map[string]usercode.FlowSignature{
+	"orders":   {Results: []usercode.Column{{Name: "total", Type: "BIGINT"}}},
 	"approval": {Blocks: []string{"manager"}},
 }}
 
@@ -86,7 +86,7 @@ func TestAFlowIsLoweredAndLoadedAgain(t *testing.T) {
 
 	// A new binary may have other results and steps.
 	loaded, err := statement.Load(o.Script(p), func(string) catalog.Library {
-		return catalog.Library{Flows: map[string]extension.FlowSignature{"orders": {Steps: []string{"new"}}}}
+		return catalog.Library{Flows: map[string]usercode.FlowSignature{"orders": {Steps: []string{"new"}}}}
 	})
 	if err != nil {
 		t.Fatal(err)
