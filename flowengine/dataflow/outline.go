@@ -95,12 +95,19 @@ func (c *Coordinator) adopt() error {
 	if saved == "" {
 		return nil
 	}
-	if c.status.Partitions = c.log.Last().Partitions; saved != c.plan.Signature {
-		var old Outline
-		if json.Unmarshal(c.ledger.tables[metaTable][outlineKey], &old) != nil || old.Fixed == nil {
-			was, now := firstDifference(saved, c.plan.Signature)
-			return changed("its checkpoint is of an older Weir, and must be run once with the query unchanged\n  was: %s\n  now: %s", was, now)
-		} else if c.ledger.progress.In == 0 {
+	c.status.Partitions = c.log.Last().Partitions
+	var old Outline
+	outlined := json.Unmarshal(c.ledger.tables[metaTable][outlineKey], &old) == nil && old.Fixed != nil
+	if saved == c.plan.Signature {
+		// A signature lacks options, of which a sink's key must stay.
+		if err := c.plan.Outline.keepsPlaces(old); err != nil {
+			return err
+		}
+	} else if !outlined {
+		was, now := firstDifference(saved, c.plan.Signature)
+		return changed("its checkpoint is of an older Weir, and must be run once with the query unchanged\n  was: %s\n  now: %s", was, now)
+	} else {
+		if c.ledger.progress.In == 0 {
 			old.Steps = c.plan.Outline.Steps // None has missed a row.
 		}
 		var err *ChangedError

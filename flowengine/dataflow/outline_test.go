@@ -70,3 +70,15 @@ func TestTheStateOfADroppedStepLeavesTheStore(t *testing.T) {
 		}
 	})
 }
+
+func TestTheSameQueryMayNotKeyItsSinkAnotherWay(t *testing.T) {
+	r := newRig(t, "SELECT k FROM t")
+	r.start()
+	r.finish()
+	flow := r.flow()
+	flow.Outline.Fixed["the sink"] += ", by another key"
+	_, err := dataflow.Open(flow, r.config)
+	if _, refused := errors.AsType[*dataflow.ChangedError](err); !refused {
+		t.Fatalf("it gave %v", err)
+	}
+}

@@ -17,7 +17,7 @@ import (
 type Plan struct {
 	Name string
 	// Signature describes all that the results depend on. Saved state fits a plan
-	// with the same signature, whatever the other fields say.
+	// with the same signature, unless its Outline has another sink.
 	Signature string
 	// Outline says which other plans' state fits too.
 	Outline Outline

@@ -51,6 +51,7 @@ func (p *Plan) sinkOutline() string {
 		return text
 	}
 	if text += ", updated"; p.Connector == "kafka" {
+		// The order and names of a key's columns are in its bytes, which must match for a message to replace the last.
 		key, _, _ := p.MessageKey(p.Fields) // It has been checked.
 		for _, i := range key {
 			text += fmt.Sprintf(" by %q %s", p.Fields[i].Name, p.Fields[i].Type)

@@ -72,7 +72,7 @@ func width(p *plan.Plan) int {
 
 // same is the fit for a change of options, which must leave the results as they are.
 func (a *application) same(at syntax.Name, old, p *plan.Plan) error {
-	if p.Signature() != old.Signature() || p.Partitions != old.Partitions {
+	if p.Signature() != old.Signature() || !maps.Equal(p.Outline().Fixed, old.Outline().Fixed) || p.Partitions != old.Partitions {
 		return a.script.Errorf(at, "drop it and create it again", "with this change, the state of %s would no longer fit it", p.Name.Text)
 	}
 	return nil
