@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// fullBytes is how much one thread holds before it asks for the epoch to end.
-	fullBytes = 8 << 20
 	// writeBytes is how much is submitted at once. Receipts are cut by it, so it is
 	// part of a stored format.
 	writeBytes = 4 << 20
@@ -31,6 +29,7 @@ type Submit func(producer string, sequence uint64, lines []byte) error
 // Sink writes to a log. An epoch's rows are part of its checkpoint, and each thread is a
 // producer whose receipts carry their sequence numbers, so publishing again adds nothing.
 type Sink struct {
+	connector.Unclaimed
 	submit  Submit
 	run     connector.Run
 	writers int
@@ -38,12 +37,6 @@ type Sink struct {
 
 // NewSink returns a sink whose producers' names begin with the pipeline's id and a slash.
 func NewSink(submit Submit) *Sink { return &Sink{submit: submit} }
-
-// Check implements connector.Sink.
-func (*Sink) Check(connector.Run) error { return nil }
-
-// Begin implements connector.Sink.
-func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
 
 // Join implements connector.Sink.
 func (s *Sink) Join(_ context.Context, run connector.Run) error {
@@ -53,9 +46,6 @@ func (s *Sink) Join(_ context.Context, run connector.Run) error {
 
 // Limits implements connector.Limited.
 func (*Sink) Limits() connector.Limits { return connector.Limits{MaxLine: maxLine} }
-
-// Close implements connector.Sink.
-func (*Sink) Close() error { return nil }
 
 // Publish implements connector.Sink. A receipt is the first sequence number, in eight
 // bytes, then the producer's name on a line, and then the rows.
@@ -86,26 +76,24 @@ func (s *Sink) NewWriter() connector.Writer {
 }
 
 type writer struct {
+	connector.Held
 	producer string
 	sequence uint64
-	receipt  []byte
 }
 
 func (w *writer) Write(rows connector.Rows) (full bool, err error) {
-	if w.receipt == nil {
-		w.receipt = append(binary.BigEndian.AppendUint64(nil, w.sequence), w.producer...)
+	if w.Receipt == nil {
+		w.Receipt = append(binary.BigEndian.AppendUint64(nil, w.sequence), w.producer...)
 	}
-	w.receipt = append(w.receipt, rows.Lines...)
-	return len(w.receipt) >= fullBytes, nil
+	w.Receipt = append(w.Receipt, rows.Lines...)
+	return w.Full(), nil
 }
 
 func (w *writer) Stage() (connector.Staged, error) {
-	receipt := w.receipt
-	if w.receipt = nil; receipt == nil {
-		return nil, nil
+	if w.Receipt != nil {
+		for range rowlog.Cut(w.Receipt[8+len(w.producer):], writeBytes) {
+			w.sequence++
+		}
 	}
-	for range rowlog.Cut(receipt[8+len(w.producer):], writeBytes) {
-		w.sequence++
-	}
-	return func() ([]byte, error) { return receipt, nil }, nil
+	return w.Held.Stage()
 }

@@ -21,7 +21,7 @@ func WithHeader(s connector.Sink, header []byte) connector.Sink {
 	}
 	var w writer
 	w.add(math.MinInt64, header)
-	return &headed{s, w.receipt}
+	return &headed{s, w.Receipt}
 }
 
 func (h *headed) Publish(ctx context.Context, receipts [][]byte) error {

@@ -15,29 +15,15 @@ import (
 	"github.com/weirstream/weir/flowengine/connector"
 )
 
-// fullBytes is how much one thread holds before it asks for the epoch to end.
-const fullBytes = 8 << 20
-
 // Sink prints to a stream. Several pipelines may share one.
 type Sink struct {
+	connector.Unclaimed
 	mu  sync.Mutex
 	out io.Writer
 }
 
 // NewSink returns a sink that prints to out.
 func NewSink(out io.Writer) *Sink { return &Sink{out: out} }
-
-// Check implements connector.Sink.
-func (*Sink) Check(connector.Run) error { return nil }
-
-// Begin implements connector.Sink.
-func (*Sink) Begin(connector.Run, [][]byte) error { return nil }
-
-// Join implements connector.Sink.
-func (*Sink) Join(context.Context, connector.Run) error { return nil }
-
-// Close implements connector.Sink.
-func (*Sink) Close() error { return nil }
 
 // A receipt is a run of items, each its order, its size and its lines.
 type item struct {
@@ -77,7 +63,7 @@ func (s *Sink) Publish(_ context.Context, receipts [][]byte) error {
 // NewWriter implements connector.Sink.
 func (*Sink) NewWriter() connector.Writer { return new(writer) }
 
-type writer struct{ receipt []byte }
+type writer struct{ connector.Held }
 
 func (w *writer) Write(rows connector.Rows) (full bool, err error) {
 	lines, order := rows.Lines, rows.Order
@@ -87,18 +73,10 @@ func (w *writer) Write(rows connector.Rows) (full bool, err error) {
 		lines = lines[size:]
 	}
 	w.add(order[len(order)-1], lines)
-	return len(w.receipt) >= fullBytes, nil
+	return w.Full(), nil
 }
 
 func (w *writer) add(order int64, lines []byte) {
-	w.receipt = binary.AppendUvarint(binary.AppendVarint(w.receipt, order), uint64(len(lines)))
-	w.receipt = connector.AppendBroken(w.receipt, lines)
-}
-
-func (w *writer) Stage() (connector.Staged, error) {
-	receipt := w.receipt
-	if w.receipt = nil; receipt == nil {
-		return nil, nil
-	}
-	return func() ([]byte, error) { return receipt, nil }, nil
+	w.Receipt = binary.AppendUvarint(binary.AppendVarint(w.Receipt, order), uint64(len(lines)))
+	w.Receipt = connector.AppendBroken(w.Receipt, lines)
 }

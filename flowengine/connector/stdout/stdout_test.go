@@ -105,7 +105,7 @@ func TestEachEpochHasOnlyItsOwnRowsAndPrintsNoneEarly(t *testing.T) {
 }
 
 func TestWriterAsksForTheEpochToEndWhenItIsFull(t *testing.T) {
-	w, half := NewSink(nil).NewWriter(), strings.Repeat("x", fullBytes/2)+"\n"
+	w, half := NewSink(nil).NewWriter(), strings.Repeat("x", connector.MostHeld/2)+"\n"
 	for range 2 {
 		if first, second := write(t, w, half, 0), write(t, w, half, 0); first || !second {
 			t.Errorf("full is %t at half, and %t at the limit", first, second)

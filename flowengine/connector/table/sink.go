@@ -14,12 +14,10 @@ import (
 	"github.com/weirstream/weir/internal/extsort"
 )
 
-// fullBytes is how much one thread holds before it asks for the epoch to end.
-const fullBytes = 8 << 20
-
 // Sink writes what an Encoder makes. An epoch's changes are its receipts, and so part of its
 // checkpoint. That is a stored format.
 type Sink struct {
+	connector.Unclaimed
 	rows    stored.Rows
 	table   *stored.Table
 	attempt atomic.Uint64
@@ -27,9 +25,6 @@ type Sink struct {
 
 // NewSink returns a table's.
 func NewSink(rows stored.Rows, t *stored.Table) *Sink { return &Sink{rows: rows, table: t} }
-
-// Check implements connector.Sink.
-func (*Sink) Check(connector.Run) error { return nil }
 
 // Begin implements connector.Sink.
 func (s *Sink) Begin(run connector.Run, _ [][]byte) error {
@@ -39,9 +34,6 @@ func (s *Sink) Begin(run connector.Run, _ [][]byte) error {
 
 // Join implements connector.Sink.
 func (s *Sink) Join(_ context.Context, run connector.Run) error { return s.Begin(run, nil) }
-
-// Close implements connector.Sink.
-func (*Sink) Close() error { return nil }
 
 // Publish implements connector.Sink. Of the changes to one key, the last counts.
 func (s *Sink) Publish(ctx context.Context, receipts [][]byte) (err error) {
@@ -67,17 +59,9 @@ func (s *Sink) Publish(ctx context.Context, receipts [][]byte) (err error) {
 // NewWriter implements connector.Sink.
 func (*Sink) NewWriter() connector.Writer { return &writer{} }
 
-type writer struct{ receipt []byte }
+type writer struct{ connector.Held }
 
 func (w *writer) Write(rows connector.Rows) (full bool, err error) {
-	w.receipt = append(w.receipt, rows.Lines...)
-	return len(w.receipt) >= fullBytes, nil
-}
-
-func (w *writer) Stage() (connector.Staged, error) {
-	receipt := w.receipt
-	if w.receipt = nil; receipt == nil {
-		return nil, nil
-	}
-	return func() ([]byte, error) { return receipt, nil }, nil
+	w.Receipt = append(w.Receipt, rows.Lines...)
+	return w.Full(), nil
 }
