@@ -98,15 +98,16 @@ func (c *Coordinator) adopt() error {
 	c.status.Partitions = c.log.Last().Partitions
 	var old Outline
 	outlined := json.Unmarshal(c.ledger.tables[metaTable][outlineKey], &old) == nil && old.Fixed != nil
-	if saved == c.plan.Signature {
+	switch {
+	case saved == c.plan.Signature:
 		// A signature lacks options, of which a sink's key must stay.
 		if err := c.plan.Outline.keepsPlaces(old); err != nil {
 			return err
 		}
-	} else if !outlined {
+	case !outlined:
 		was, now := firstDifference(saved, c.plan.Signature)
 		return changed("its checkpoint is of an older Weir, and must be run once with the query unchanged\n  was: %s\n  now: %s", was, now)
-	} else {
+	default:
 		if c.ledger.progress.In == 0 {
 			old.Steps = c.plan.Outline.Steps // None has missed a row.
 		}

@@ -9,11 +9,11 @@ type TimerOf[E any] struct {
 // TimersOf is a heap, with the earliest first. container/heap would allocate for each.
 type TimersOf[E any] []TimerOf[E]
 
-// Timer and Timers are for the entries of one table.
-type (
-	Timer  = TimerOf[Entry]
-	Timers = TimersOf[Entry]
-)
+// Timer is for an entry of one table.
+type Timer = TimerOf[Entry]
+
+// Timers is a heap of those.
+type Timers = TimersOf[Entry]
 
 // Push adds one.
 func (h *TimersOf[E]) Push(t TimerOf[E]) {

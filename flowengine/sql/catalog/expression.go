@@ -39,11 +39,12 @@ func (t *Table) checkPart(e syntax.Expr, clause string) error {
 	case *syntax.Param:
 		return t.invalid(e, "write the value", "this cannot stand in %s", clause)
 	case *syntax.Ref:
-		if clause == forDefault {
+		switch {
+		case clause == forDefault:
 			return t.script.Errorf(e, "write a constant or now(); text goes in 'single quotes'", "a DEFAULT cannot read a column").Coded(sqlstate.FeatureNotSupported)
-		} else if clause == forGenerated && t.generates(e.Parts[0].Text) {
+		case clause == forGenerated && t.generates(e.Parts[0].Text):
 			return t.invalid(e, "write its expression again", "a generated column cannot read a generated one, which %s is", e.Parts[0].Text)
-		} else if clause == forPartition && len(e.Parts) > 1 {
+		case clause == forPartition && len(e.Parts) > 1:
 			return t.invalid(e, "name one of the table's own columns", "a name with a dot cannot stand in %s", clause)
 		}
 	case *syntax.Call:

@@ -13,10 +13,7 @@ import (
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/connector/kafka"
 	"github.com/weirstream/weir/flowengine/format/csv"
-	"github.com/weirstream/weir/flowengine/sql/syntax"
 	"github.com/weirstream/weir/flowengine/stored"
-	"github.com/weirstream/weir/internal/sqlstate"
-	"github.com/weirstream/weir/internal/suggest"
 	"github.com/weirstream/weir/partition"
 )
 
@@ -197,8 +194,8 @@ func describeOptions(options map[string]option) (docs []OptionDoc) {
 	return docs
 }
 
-// OptionNames returns the names of all options.
-func OptionNames() []string { return slices.Sorted(maps.Keys(options)) }
+// optionNames returns the names of all options.
+func optionNames() []string { return slices.Sorted(maps.Keys(options)) }
 
 func choose[T any](to *T, value string, choices map[string]T) error {
 	choice, ok := choices[strings.ToLower(value)]
@@ -225,105 +222,4 @@ func duration(to *time.Duration, value string, least time.Duration) error {
 	}
 	*to = time.Duration(interval.Hi) * time.Microsecond
 	return nil
-}
-
-// parseOptions checks the options of the thing with a name.
-func parseOptions(script *syntax.Script, name syntax.Name, list []syntax.Option, r role) (Settings, error) {
-	s := defaults
-	// The connector goes first: if it is wrong, so are its options, and that is the lesser news.
-	if i := indexOption(list, "connector"); i > 0 {
-		list = slices.Concat(list[i:i+1], list[:i], list[i+1:])
-	}
-	for _, o := range list {
-		known, ok := options[strings.ToLower(o.Key.Text)]
-		if !ok {
-			fitting := slices.DeleteFunc(OptionNames(), func(name string) bool {
-				if r == reading && s.IsStored() {
-					return name != "connector" && !slices.Contains(keptOptions, name)
-				}
-				return !r.has(options[name].role) || !takes(s.Connector, name) || r == reading && name == "followers" ||
-					csvOptions[name].set != nil && s.Format != "csv"
-			})
-			// Flink has this before the options of Kafka's client.
-			return s, script.Errorf(o.Key, suggest.Hint(strings.TrimPrefix(o.Key.Text, "properties."), OptionNames(), "the options are "+strings.Join(fitting, ", ")), "unknown option %q", o.Key.Text).Coded(sqlstate.InvalidParameterValue)
-		}
-		if Fold(o.Key.Text) == "followers" && !s.IsStored() {
-			known.role = writing
-		}
-		if !r.has(known.role) {
-			return s, script.Errorf(o.Key, fmt.Sprintf("move it to %s", known.role), "%q is not an option of %s", o.Key.Text, r)
-		}
-		if err := known.set(&s, o.Value.Text); err != nil {
-			return s, script.Errorf(o.Value, "it must be "+err.Error(), "%q is not a value for '%s'", o.Value.Text, o.Key.Text).Coded(sqlstate.InvalidParameterValue)
-		}
-	}
-	// A map must fit in one request to etcd.
-	if most := partition.MaxCount / (s.Followers + 1); s.Partitions > most {
-		return s, script.Errorf(list[indexOption(list, "followers")].Value, "give fewer of one or the other",
-			"with these 'followers' there can be %d 'partitions', and not %d", most, s.Partitions)
-	}
-	return s, checkConnector(script, name, list, s, r)
-}
-
-func indexOption(list []syntax.Option, key string) int {
-	return slices.IndexFunc(list, func(o syntax.Option) bool { return strings.EqualFold(o.Key.Text, key) })
-}
-
-// fixedOptions are those of a grpc table that its stored rows depend on.
-var fixedOptions = []string{"connector", "format", "key", "partitions", "timestamp.unit"}
-
-// altered returns the options of old with the changes of an ALTER put over them. Those
-// are checked by themselves first, since they may come from another script.
-func altered(script *syntax.Script, alter *syntax.Alter, old []syntax.Option, s Settings, r role) ([]syntax.Option, error) {
-	next, err := parseOptions(script, alter.Name, merged(placedAt(old, alter.Name), alter.Options), r)
-	for _, o := range alter.Options {
-		if err == nil && (s.Connector == "grpc" || next.Connector == "grpc") && slices.Contains(fixedOptions, Fold(o.Key.Text)) {
-			err = script.Errorf(o.Key, "drop the table and create it again", "the '%s' of a grpc table cannot change", o.Key.Text)
-		}
-		if s.IsStored() && slices.Contains(fixedStoredOptions, Fold(o.Key.Text)) {
-			return nil, script.Errorf(o.Key, "create another table, and fill it with INSERT … SELECT", "the '%s' of a stored table cannot change", o.Key.Text).Coded(sqlstate.FeatureNotSupported)
-		}
-	}
-	return merged(old, alter.Options), err
-}
-
-func merged(old, changes []syntax.Option) []syntax.Option {
-	list := slices.Clone(old)
-	for _, o := range changes {
-		if i := indexOption(list, o.Key.Text); i >= 0 {
-			list[i] = o
-		} else {
-			list = append(list, o)
-		}
-	}
-	return list
-}
-
-// Secrets says whether a statement is spelled to be stored, or to be shown.
-type Secrets bool
-
-// The two ways.
-const (
-	WithSecrets    Secrets = true
-	WithoutSecrets Secrets = false
-)
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// withClause spells options, and any partitioning, as SQL, each after a space.
-func withClause(script *syntax.Script, by *syntax.Partitioning, list []syntax.Option, secrets Secrets) (text string) {
-	if by != nil {
-		text = " " + script.Source(by)
-	}
-	if len(list) == 0 {
-		return text
-	}
-	var pairs []string
-	for _, o := range list {
-		if secrets == WithoutSecrets && syntax.IsSecret(o.Key.Text, o.Value.Text) {
-			o.Value.Text = "********"
-		}
-		pairs = append(pairs, "  "+quote(o.Key.Text)+" = "+quote(o.Value.Text))
-	}
-	return text + " WITH (\n" + strings.Join(pairs, ",\n") + "\n)"
 }
