@@ -116,7 +116,10 @@ func (s *Snapshot) load(at Address) (replay func(apply func(Record) error) error
 }
 
 // Latest returns a Put for each key that has a value at an address.
-func (s *Snapshot) Latest(at Address) ([]Record, error) { return s.fold(at, false) }
+func (s *Snapshot) Latest(at Address) (records []Record, err error) {
+	err = s.fold(at, false, func(r Record) { records = append(records, r) })
+	return records, err
+}
 
 func (s *Snapshot) addresses() []Address {
 	return slices.SortedFunc(maps.Keys(s.sections), func(a, b Address) int {
