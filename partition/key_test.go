@@ -84,7 +84,4 @@ func TestMap(t *testing.T) {
 	if m.Locate(0) != 0 || m.Locate(1<<56-1) != 0 || m.Locate(1<<56) != 1 || m.Locate(math.MaxUint64) != 255 {
 		t.Error("the partitions are not equal ranges of the hash")
 	}
-	if moved := m.Moved(2, 0); moved.Owner(0) != 2 || moved.Owner(1) != 0 || m.Owner(0) != 0 {
-		t.Error("Moved changed something else than its copy's partition 0")
-	}
 }

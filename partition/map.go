@@ -46,11 +46,3 @@ func locate(hash uint64, count int) ID {
 // Owner returns the owner of a partition.
 func (m Map) Owner(id ID) int { return m.owners[id] }
 
-// Moved returns the map in which owner has those partitions.
-func (m Map) Moved(owner int, ids ...ID) Map {
-	moved := Map{owners: slices.Clone(m.owners)}
-	for _, id := range ids {
-		moved.owners[id] = owner
-	}
-	return moved
-}

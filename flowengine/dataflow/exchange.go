@@ -8,7 +8,6 @@ import (
 
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/runs"
-	"github.com/weirstream/weir/partition"
 )
 
 // Exchange carries messages to the threads of keyed operators.
@@ -40,8 +39,6 @@ type Message struct {
 
 // Barrier ends an epoch.
 type Barrier struct {
-	// Map gives each partition's Address.Thread in the next epoch.
-	Map partition.Map
 	// Last says that there is no next epoch.
 	Last bool
 	// Drained says that the input has ended, and Questions are for a flow to answer.

@@ -129,3 +129,10 @@ func (f *fleet) restarts() uint64 {
 }
 
 func everyPartition() []partition.ID { return partitions(keys(256)) }
+
+func partitions(numbers []int) (ids []partition.ID) {
+	for _, n := range numbers {
+		ids = append(ids, partition.ID(n))
+	}
+	return ids
+}

@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"sync/atomic"
-
-	"github.com/weirstream/weir/partition"
 )
 
 // Pipeline is a coordinator with its one worker, in one process.
 type Pipeline struct {
 	coordinator *Coordinator
 	config      Config
-	worker      atomic.Pointer[worker]
+	worker      *worker
 	partitions  int
-	stopped     chan struct{}
 }
 
 // Open restores a pipeline from its last commit, and checks its sources and sink.
@@ -28,7 +23,7 @@ func Open(plan *Plan, config Config) (*Pipeline, error) {
 		return nil, err
 	}
 	config.Meter = cmp.Or(config.Meter, &Meter{})
-	p := &Pipeline{coordinator: c, config: config, partitions: c.Status().Partitions, stopped: make(chan struct{})}
+	p := &Pipeline{coordinator: c, config: config, partitions: c.Status().Partitions}
 	if err := p.openWorker(); err != nil {
 		return nil, err
 	}
@@ -43,21 +38,20 @@ func (p *Pipeline) openWorker() error {
 	c := p.coordinator
 	w, err := openWorker(context.Background(), c.plan, p.config, c.assignment(p.placement(), c.Attempt(), 0, 1))
 	if err == nil {
-		p.worker.Store(w)
+		p.worker = w
 	}
 	return err
 }
 
 // Close frees all that the pipeline holds. Run does so itself.
-func (p *Pipeline) Close() error { return p.worker.Load().close() }
+func (p *Pipeline) Close() error { return p.worker.close() }
 
 // Run runs the pipeline until its input ends or it fails. If ctx ends first, Run
 // commits what has been read, closes no window for it, and returns nil.
 func (p *Pipeline) Run(ctx context.Context) error {
-	defer close(p.stopped)
 	err := p.attempt(ctx)
 	for errors.Is(err, errOutgrown) {
-		if err = errors.Join(p.worker.Load().release(), p.coordinator.listSplits()); err == nil {
+		if err = errors.Join(p.worker.release(), p.coordinator.listSplits()); err == nil {
 			err = p.openWorker()
 		}
 		if err == nil {
@@ -76,7 +70,7 @@ func (p *Pipeline) attempt(ctx context.Context) error {
 	working.Go(func() {
 		// The worker has its assignment, but must wait until the attempt has begun.
 		if _, err := toCoordinator.receive(); err == nil {
-			p.worker.Load().run(toCoordinator, nil)
+			p.worker.run(toCoordinator, nil)
 		}
 	})
 	defer working.Wait()
@@ -88,34 +82,4 @@ func (p *Pipeline) Status() Status {
 	status := p.coordinator.Status()
 	status.BytesRead = p.config.Meter.BytesRead.Load()
 	return status
-}
-
-// move is a request to give partitions to a thread.
-type move struct {
-	thread int
-	ids    []partition.ID
-	done   chan struct{}
-}
-
-// Move hands partitions to a thread at a barrier, while the pipeline runs. It
-// returns once that thread has them.
-func (p *Pipeline) Move(thread int, ids ...partition.ID) error {
-	w := p.worker.Load()
-	for _, id := range ids {
-		if int(id) >= p.partitions || thread < 0 || thread >= w.config.Threads {
-			return fmt.Errorf("there is no partition %d or no thread %d", id, thread)
-		}
-	}
-	m := move{thread, ids, make(chan struct{})}
-	select {
-	case w.moves <- m:
-		w.scheduler.ask()
-	case <-p.stopped:
-	}
-	select {
-	case <-m.done:
-		return nil
-	case <-p.stopped:
-		return errors.New("the pipeline has stopped")
-	}
 }

@@ -83,7 +83,7 @@ func (t *thread) letIn(worker int, to *sender) error {
 			if err != nil || barrier.Last {
 				return err
 			}
-			t.epoch, t.routes = t.epoch+1, barrier.Map
+			t.epoch++
 		} else if in.r.Buffered() == 0 {
 			if err := to.Flush(); err != nil {
 				return err

@@ -24,7 +24,6 @@ func (w *worker) restore(ctx context.Context) error {
 		stage := &keyedStage{node: n, memory: w.memory.open(n.Keyed.Name)}
 		for range w.config.Threads {
 			stage.states = append(stage.states, state.NewKeyed(w.routes))
-			stage.arrivals = append(stage.arrivals, make(chan *state.Partition, w.routes.Len()))
 		}
 		w.stages = append(w.stages, stage)
 	}

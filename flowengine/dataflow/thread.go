@@ -13,7 +13,6 @@ type thread struct {
 	*execution
 	number int
 	epoch  uint64
-	routes partition.Map
 
 	senders  []*sender
 	samplers []keySampler
@@ -95,7 +94,7 @@ func (t *thread) passBarrier(b *Barrier) (err error) {
 	t.report.tallies = t.takeTallies()
 	t.takeCounts()
 	t.reports <- t.report // There is room for every thread's.
-	t.report, t.routes = threadReport{}, b.Map
+	t.report = threadReport{}
 	t.epoch++
 	return nil
 }

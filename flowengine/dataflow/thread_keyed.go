@@ -6,16 +6,14 @@ import (
 	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/state"
 	"github.com/weirstream/weir/internal/checkpoint"
-	"github.com/weirstream/weir/partition"
 )
 
 // keyedStage is a stage that begins with a keyed operator.
 type keyedStage struct {
 	node *Node
-	// states and arrivals have an entry for each thread.
-	states   []*state.Keyed
-	arrivals []chan *state.Partition
-	memory   *account
+	// states has an entry for each thread.
+	states []*state.Keyed
+	memory *account
 }
 
 // keyedThread runs a keyed stage over the partitions that it owns.
@@ -130,33 +128,9 @@ func (k *keyedThread) endEpoch(b *Barrier) error {
 	}
 	k.recharge()
 	k.report.steps = append(k.report.steps, stepTally{Step: k.report.operator, StateBytes: int64(k.charged)})
-	if err := k.handOver(b.Map); err != nil {
-		return err
-	}
 	if err := k.passBarrier(b); err != nil {
 		return err
 	}
-	if k.inbox.admitNext(); k.background != nil && !b.Last {
-		return k.background.Adopt()
-	}
-	return nil
-}
-
-// handOver swaps partitions with the stage's other threads, as the next map says.
-// At a barrier they all have the same watermark, so only pointers need to move.
-func (k *keyedThread) handOver(next partition.Map) error {
-	for _, p := range k.state.Detach(func(id partition.ID) bool { return next.Owner(id) != k.number }) {
-		k.stage.arrivals[next.Owner(p.ID)] <- p // There is room for every partition.
-	}
-	for id := range partition.ID(next.Len()) {
-		if next.Owner(id) == k.number && k.routes.Owner(id) != k.number {
-			p, err := receive(k.ctx, k.stage.arrivals[k.number])
-			if err != nil {
-				return err
-			}
-			k.state.Attach(p)
-		}
-	}
-	k.charged = k.state.Bytes()
+	k.inbox.admitNext()
 	return nil
 }

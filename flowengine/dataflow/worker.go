@@ -66,7 +66,6 @@ type worker struct {
 	memory    *spender
 	// uploader is nil if the coordinator is in this process, and takes changes as they are.
 	uploader *checkpoint.Writer
-	moves    chan move
 }
 
 // Serve is a worker for the Coordinator at the other end of the stream, until that
@@ -96,7 +95,7 @@ func openWorker(ctx context.Context, plan *Plan, config Config, share *assignmen
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
 	config.ChunkBytes = cmp.Or(config.ChunkBytes, defaultChunkBytes)
 	config.Meter = cmp.Or(config.Meter, &Meter{})
-	w := &worker{plan: plan, config: config, graph: newGraph(plan.Root), share: share, memory: config.Budget.join(), moves: make(chan move, 1)}
+	w := &worker{plan: plan, config: config, graph: newGraph(plan.Root), share: share, memory: config.Budget.join()}
 	if err := w.restore(ctx); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
@@ -181,7 +180,7 @@ func (x *execution) newThreads() (runs []func() error) {
 	if x.exchange = local; x.config.Exchange != nil {
 		x.exchange = x.config.Exchange(local)
 	}
-	threads, t := x.config.Threads, thread{execution: x, epoch: x.share.Epoch, routes: x.routes}
+	threads, t := x.config.Threads, thread{execution: x, epoch: x.share.Epoch}
 	for t.number = range threads {
 		runs = append(runs, newSourceThread(t).run)
 	}

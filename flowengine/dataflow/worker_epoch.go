@@ -9,8 +9,7 @@ import (
 // duty is an order that takes a while.
 type duty struct {
 	order
-	cut   *cut
-	moved chan struct{}
+	cut *cut
 }
 
 // listen follows the coordinator's orders until it hangs up.
@@ -35,13 +34,8 @@ func (x *execution) listen(duties chan<- duty) {
 }
 
 func (x *execution) cut(epoch uint64, o order) (d duty, err error) {
-	select {
-	case m := <-x.moves:
-		x.routes, d.moved = x.routes.Moved(m.thread, m.ids...), m.done
-	default:
-	}
 	x.reviewMemory()
-	d.cut, err = x.scheduler.cut(x.ctx, epoch, &Barrier{Map: x.routes, Last: o.Last, Drained: o.Drained, Questions: o.Questions})
+	d.cut, err = x.scheduler.cut(x.ctx, epoch, &Barrier{Last: o.Last, Drained: o.Drained, Questions: o.Questions})
 	return d, err
 }
 
@@ -108,9 +102,6 @@ func (x *execution) gather(d duty) (r *report, receipts [][]byte, err error) {
 		if t.staged != nil {
 			staged = append(staged, t.staged)
 		}
-	}
-	if d.moved != nil {
-		close(d.moved)
 	}
 	r.Rejected = r.Rejected[max(len(r.Rejected)-MaxRejected, 0):]
 	r.Tallies = mergeTallies(r.Tallies)

@@ -98,12 +98,8 @@ func (o *flowOperator) Adopt() error {
 	if o.Code == nil {
 		return fault.Passing(fmt.Errorf("this node has no flow named %s", o.Name))
 	}
-	before := o.shards
 	o.shards = map[partition.ID]*shard{}
 	for _, p := range o.env.State.Owned() {
-		if o.shards[p.ID] = before[p.ID]; before[p.ID] != nil {
-			continue
-		}
 		s, err := o.shardOf(p)
 		if err != nil {
 			return err
@@ -111,11 +107,6 @@ func (o *flowOperator) Adopt() error {
 		o.shards[p.ID] = s
 		o.ready = s.appendQueued(o.ready)
 		o.woken.Raise()
-	}
-	for name, t := range o.turns {
-		if o.shards[t.partition] == nil {
-			o.abandon(name)
-		}
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ type Operator interface {
 // Background is a keyed operator that also works between batches. Its thread calls all of these.
 type Background interface {
 	Operator
-	// Adopt comes first, and after each barrier, at which partitions may have come and gone.
+	// Adopt comes first, and takes up the work that the state holds.
 	Adopt() error
 	// Woken says when to call Work.
 	Woken() <-chan struct{}
@@ -78,8 +78,8 @@ type Env struct {
 	SetAside func(Rejection)
 	// Ask asks for a barrier now, and Hurry also stops the reading until then. Both are for a Background.
 	Ask, Hurry func()
-	// State is a keyed operator's partitions. They come and go at barriers, so
-	// the operator keeps nothing about them elsewhere.
+	// State is a keyed operator's partitions. They outlast the operator, so it
+	// keeps nothing about them elsewhere.
 	State *state.Keyed
 	// Sampler is shown the keys of the rows that reach an operator whose output is Keyed. It may be nil.
 	Sampler *hotkey.Sampler

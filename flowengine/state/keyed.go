@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/weirstream/weir/partition"
 )
 
@@ -21,26 +19,13 @@ func NewKeyed(m partition.Map) *Keyed {
 // Of returns the partition of a routing key's hash, which must be attached.
 func (k *Keyed) Of(hash uint64) *Partition { return k.byID[k.ranges.Locate(hash)] }
 
-// Owned returns the attached partitions, until the next Attach or Detach.
+// Owned returns the attached partitions.
 func (k *Keyed) Owned() []*Partition { return k.owned }
 
 // Attach takes a partition on.
 func (k *Keyed) Attach(p *Partition) {
 	k.byID[p.ID] = p
 	k.owned = append(k.owned, p)
-}
-
-// Detach gives up the partitions for which leaves is true, and returns them.
-func (k *Keyed) Detach(leaves func(partition.ID) bool) []*Partition {
-	var detached []*Partition
-	k.owned = slices.DeleteFunc(k.owned, func(p *Partition) bool {
-		if !leaves(p.ID) {
-			return false
-		}
-		k.byID[p.ID], detached = nil, append(detached, p)
-		return true
-	})
-	return detached
 }
 
 // Bytes returns the memory that the attached partitions hold.
