@@ -156,9 +156,9 @@ def flink_script(query: str, connector: Connector) -> str:
     return f"{sources}CREATE TABLE `result` WITH ({connector('result')}, {written}) AS\n{query}"
 
 
-def run_weir(query: str, data: Path, work: Path, binary: str) -> Cost:
+def run_weir(query: str, data: Path, work: Path, *weir: str) -> Cost:
     (work / "job.sql").write_text(weir_script(query, files("file", data, work / "out")))
-    return timed([binary, "run", "--data-dir", work / "state", work / "job.sql"], work)[0]
+    return timed([*weir, "run", "--data-dir", work / "state", work / "job.sql"], work)[0]
 
 
 def time_flink(query: str, warm_up: Connector, measured: Connector, work: Path, libraries: Sequence[Path] = ()) -> Cost:
