@@ -2,6 +2,9 @@ version: "2"
 
 linters:
   default: standard
+  # .ci/run runs go vet itself.
+  disable:
+    - govet
   enable:
     - bodyclose
     - copyloopvar

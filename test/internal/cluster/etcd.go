@@ -88,7 +88,9 @@ func (e *Etcd) startProgram(log *weir.Output) {
 			"--trusted-ca-file", path(secure.CAFile), "--client-cert-auth", "--auth-token-ttl", "1", "--bcrypt-cost", "4")
 	}
 	// A bare environment, so that no ETCD_ setting of the user's applies.
-	process.Env, process.Stderr = []string{}, log
+	if process.Env, process.Stderr = []string{}, log; inCI() {
+		process.Env = []string{"GOMAXPROCS=1", "GOGC=300"} // That leaves more of a small machine to what is being tested.
+	}
 	Must(e.t, process.Start())
 	e.Pid, e.kill = process.Process.Pid, func() {
 		_ = process.Process.Kill() // It may have exited.

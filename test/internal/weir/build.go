@@ -21,14 +21,16 @@ var race = flag.Bool("weir.race", false, "build the weir binary with the race de
 // binaryDir is set while Main runs.
 var binaryDir string
 
-// Main runs a package's tests, and then deletes the binary. TestMain must call it.
+// Main runs a package's tests, and then deletes the binary, unless $WEIR_TEST_BINARIES names
+// a directory to keep it in. TestMain must call it.
 func Main(m *testing.M) {
-	var err error
-	if binaryDir, err = os.MkdirTemp("", "weir-binary-"); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	if binaryDir = os.Getenv("WEIR_TEST_BINARIES"); binaryDir == "" {
+		var err error
+		if binaryDir, err = os.MkdirTemp("", "weir-binary-"); err != nil {
+			panic(err)
+		}
+		defer func() { _ = os.RemoveAll(binaryDir) }() // The tests' verdict stands either way.
 	}
-	defer func() { _ = os.RemoveAll(binaryDir) }() // The tests' verdict stands either way.
 	// Packages of real processes take turns. Side by side they starve each other past any deadline.
 	turn := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("weir-tests-%d.lock", os.Getuid())))
 	if err := turn.Lock(); err != nil {
