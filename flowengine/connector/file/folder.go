@@ -97,7 +97,7 @@ func (d *directory) remove(name string) error {
 
 func (d *directory) create(name string) (part, error) {
 	file, err := d.within.open(filepath.Join(d.dir, stagedName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	return stagedFile{file, d, name}, err
+	return &stagedFile{File: file, in: d, name: name}, err
 }
 
 func (d *directory) publish(receipts [][]byte) error {
@@ -117,11 +117,24 @@ type stagedFile struct {
 	*os.File
 	in   *directory
 	name string
+	// waiting counts the bytes that the disk has not been told of.
+	waiting int
 }
 
-func (f stagedFile) finish() ([]byte, error) { return []byte(f.name), disk.Finish(f.File) }
+// writebackBytes lets the disk work while rows are being made, and not only once their epoch has ended.
+const writebackBytes = 8 << 20
 
-func (f stagedFile) abandon() error {
+func (f *stagedFile) Write(p []byte) (int, error) {
+	if f.waiting += len(p); f.waiting >= writebackBytes {
+		f.waiting = 0
+		disk.StartWriteback(f.File)
+	}
+	return f.File.Write(p)
+}
+
+func (f *stagedFile) finish() ([]byte, error) { return []byte(f.name), disk.Finish(f.File) }
+
+func (f *stagedFile) abandon() error {
 	_ = f.Close() // Its rows are being thrown away, and it may be closed already.
 	return f.in.remove(f.name)
 }
