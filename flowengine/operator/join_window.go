@@ -41,7 +41,7 @@ func newWindowJoin(join Join, env Env) *windowJoin {
 
 func (j *windowJoin) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, t := range in.tables(j.State) {
+	for row, t := range in.tables(j.State, in.Hashes.Ints) {
 		keep(t, in, row)
 	}
 	return nil

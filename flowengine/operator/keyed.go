@@ -11,7 +11,7 @@ import (
 // Keyed is the one form in which rows cross an exchange. Each row is already what
 // its operator will store: a key and a value, for a space and a time.
 type Keyed struct {
-	// Hashes are those of the Keys, which are encoded routing keys.
+	// Hashes are those of the encoded routing keys, with which the Keys begin.
 	Hashes, Keys, Spaces, Times, Values *column.Vector
 }
 
@@ -38,17 +38,17 @@ func (b *Batch) endKeyed(hash uint64, space state.Space, time int64) {
 }
 
 // tables yields each row with the table for its space and time, which it adds if there is none.
-// It finds them some rows ahead, so that their memory is on its way when they are probed.
-func (k Keyed) tables(s *state.Keyed) iter.Seq2[int, *state.Table] {
+// It finds them some rows ahead, so that their memory is on its way when they are probed for hashes.
+func (k Keyed) tables(s *state.Keyed, hashes []int64) iter.Seq2[int, *state.Table] {
 	return func(yield func(int, *state.Table) bool) {
 		var ahead [state.WarmRows]*state.Table
-		for first := 0; first < len(k.Hashes.Ints); first += len(ahead) {
-			hashes := k.Hashes.Ints[first:min(first+len(ahead), len(k.Hashes.Ints))]
-			for i, hash := range hashes {
-				ahead[i] = s.Of(uint64(hash)).Table(state.Space(k.Spaces.Ints[first+i]), k.Times.Ints[first+i])
+		for first := 0; first < len(hashes); first += len(ahead) {
+			some := ahead[:min(len(ahead), len(hashes)-first)]
+			for i := range some {
+				some[i] = s.Of(uint64(k.Hashes.Ints[first+i])).Table(state.Space(k.Spaces.Ints[first+i]), k.Times.Ints[first+i])
 			}
-			state.Warm(ahead[:len(hashes)], hashes)
-			for i, t := range ahead[:len(hashes)] {
+			state.Warm(some, hashes[first:])
+			for i, t := range some {
 				if !yield(first+i, t) {
 					return
 				}

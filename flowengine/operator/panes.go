@@ -16,8 +16,9 @@ import (
 type panes struct {
 	Grouping
 	Env
-	accs *accumulators
-	key  []byte
+	accs   *accumulators
+	key    []byte
+	hashes []int64
 	// args has a one-row column for each DISTINCT aggregate that reads its argument.
 	args  []*column.Vector
 	group [1]state.Entry
@@ -39,21 +40,33 @@ func newPanes(g Grouping, env Env) panes {
 
 func (p *panes) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, pane := range in.tables(p.State) {
-		p.add(pane, pane, uint64(in.Hashes.Ints[row]), state.Space(in.Spaces.Ints[row]), in.Keys.Text(row), in.Values.Text(row))
+	for row, pane := range in.tables(p.State, p.hash(in)) {
+		p.add(pane, in, row)
 	}
 	return nil
 }
 
-// add puts a row from Partial in the table for its space. It returns a DISTINCT argument that is new.
-func (p *panes) add(groups, distinct *state.Table, hash uint64, space state.Space, key, value []byte) (e state.Entry, added bool) {
-	if width := p.accs.shape.Width; space == groupSpace {
-		p.accs.merge(groups, hash, key, value[:width], value[width:])
+// hash returns the hashes of the whole keys of a batch from Partial, and keeps them for add.
+func (p *panes) hash(in Keyed) []int64 {
+	p.hashes = append(p.hashes[:0], in.Hashes.Ints...)
+	for row, space := range in.Spaces.Ints {
+		if state.Space(space) == distinctSpace {
+			p.hashes[row] = int64(partition.Hash(in.Keys.Text(row)))
+		}
+	}
+	return p.hashes
+}
+
+// add puts a row of that batch in the table for its space. It returns a DISTINCT argument that is new.
+// The value of such a row is the size of its routing key.
+func (p *panes) add(t *state.Table, in Keyed, row int) (e state.Entry, added bool) {
+	hash, key, value := uint64(p.hashes[row]), in.Keys.Text(row), in.Values.Text(row)
+	if width := p.accs.shape.Width; state.Space(in.Spaces.Ints[row]) == groupSpace {
+		p.accs.merge(t, hash, key, value[:width], value[width:])
 		return 0, false
 	}
-	p.key = append(append(p.key[:0], key...), value...)
-	if e, added = distinct.Insert(partition.Hash(p.key), p.key, len(key)); added {
-		only.set(distinct.Value(e), int64(hash))
+	if e, added = t.Insert(hash, key, int(le.Uint32(value))); added {
+		only.set(t.Value(e), in.Hashes.Ints[row])
 	}
 	return e, added
 }

@@ -185,8 +185,8 @@ func (p *partial) release() error {
 		key := p.distinct.Key(e)
 		route := le.Uint32(key[len(key)-4:])
 		key, pane := splitPane(key[:len(key)-4])
-		out.Keys.Bytes = append(out.Keys.Bytes, key[:route]...)
-		out.Values.Bytes = append(out.Values.Bytes, key[route:]...)
+		out.Keys.Bytes = append(out.Keys.Bytes, key...)
+		out.Values.Bytes = le.AppendUint32(out.Values.Bytes, route)
 		p.out.endKeyed(partition.Hash(key[:route]), distinctSpace, pane)
 	}
 	if p.out.Len > 0 {

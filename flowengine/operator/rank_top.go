@@ -10,7 +10,7 @@ type ranks struct {
 
 func (r *ranks) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, t := range in.tables(r.State) {
+	for row, t := range in.tables(r.State, in.Hashes.Ints) {
 		key := in.Keys.Text(row)
 		e, _ := t.Insert(uint64(in.Hashes.Ints[row]), key, len(key))
 		r.list.offer(t, e, in.Values.Text(row))

@@ -22,9 +22,9 @@ func (g Grouping) Totals(env Env) *Totals {
 
 // Process merges partial aggregates.
 func (t *Totals) Process(b *Batch) error {
-	in := b.Keyed()
-	for row, hash := range in.Hashes.Ints {
-		t.add(t.groups, t.distinct, uint64(hash), state.Space(in.Spaces.Ints[row]), in.Keys.Text(row), in.Values.Text(row))
+	in, tables := b.Keyed(), [...]*state.Table{groupSpace: t.groups, distinctSpace: t.distinct}
+	for row := range t.hash(in) {
+		t.add(tables[in.Spaces.Ints[row]], in, row)
 	}
 	return nil
 }

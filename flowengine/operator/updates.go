@@ -36,14 +36,10 @@ func (g Grouping) Updates(having Condition, env Env) Operator {
 
 func (u *updates) Process(b *Batch) error {
 	in := b.Keyed()
-	for row, hash := range in.Hashes.Ints {
-		p, space := u.State.Of(uint64(hash)), state.Space(in.Spaces.Ints[row])
-		groups, distinct := p.Table(groupSpace, 0), (*state.Table)(nil)
-		if space == distinctSpace {
-			distinct = p.Table(distinctSpace, 0)
-		}
-		if e, added := u.add(groups, distinct, uint64(hash), space, in.Keys.Text(row), in.Values.Text(row)); added {
-			u.takeIn(groups, groupOf(groups, distinct, e), distinct, e)
+	for row, t := range in.tables(u.State, u.hash(in)) {
+		if e, added := u.add(t, in, row); added {
+			groups := u.State.Of(uint64(in.Hashes.Ints[row])).Table(groupSpace, 0)
+			u.takeIn(groups, groupOf(groups, t, e), t, e)
 		}
 	}
 	return nil

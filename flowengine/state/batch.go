@@ -66,6 +66,9 @@ func Warm(tables []*Table, hashes []int64) (noise byte) {
 // the rest in the same memory.
 func (t *Table) Sift(other *Table, entries []Entry, found func(Entry)) []Entry {
 	rest := entries[:0]
+	if len(entries) >= len(t.slots)/8 {
+		sweepIn(t.slots)
+	}
 	for _, e := range entries {
 		if at, _ := t.probe(other.Hash(e), other.Key(e)); at >= 0 {
 			found(e)
@@ -74,4 +77,14 @@ func (t *Table) Sift(other *Table, entries []Entry, found func(Entry)) []Entry {
 		}
 	}
 	return rest
+}
+
+// sweepIn loads all slots in order, which is far quicker than missing the cache for each line of them.
+//
+//go:noinline
+func sweepIn(slots []uint64) (noise uint64) {
+	for i := 0; i < len(slots); i += 8 {
+		noise += slots[i]
+	}
+	return noise
 }
