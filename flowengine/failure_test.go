@@ -198,3 +198,30 @@ func TestAFeedGoesOnAfterASubscribersFailure(t *testing.T) {
 		}
 	})
 }
+
+func TestARunOfOneRecordEndsWithItsContextWhereverItIs(t *testing.T) {
+	from, pause := flowengine.From[int](), func(int) { time.Sleep(time.Minute) }
+	for name, steps := range map[string]chain{
+		"in a function":    from.Just(pause),
+		"in a loop":        from.Just(pause).Named("again").Loop("again", func(int) bool { return true }),
+		"in a batch":       from.FlatMap(func(int) []int { return upTo(100) }).Just(pause),
+		"awaiting its end": from.Do(func(ctx context.Context, _ int) error { <-ctx.Done(); return nil }),
+		"parked":           from.Just(func(int) {}).Block(flowengine.Block[int, bool]{Name: "gate"}).Map(unpark),
+		"in a lazy sequence": from.FlatMapSeq(func(int) iter.Seq[int] {
+			return func(yield func(int) bool) {
+				for pause(0); yield(0); {
+					pause(0)
+				}
+			}
+		}),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			start := time.Now()
+			if err := summing(steps).Offer(ctx, 1).Wait(t.Context()); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > time.Minute {
+				t.Errorf("%s, it ended after %s with %v", name, time.Since(start), err)
+			}
+		})
+	}
+}

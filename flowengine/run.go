@@ -37,7 +37,9 @@ func (e Entry[T]) Offer(ctx context.Context, records ...T) *Run {
 
 // Open starts a session that takes offers until it is completed. It is cancelled if ctx ends.
 func (e Entry[T]) Open(ctx context.Context) *Session[T] {
-	return &Session[T]{Run{e.open(ctx)}, e.port}
+	s := e.open(ctx)
+	s.watch()
+	return &Session[T]{s.run, e.port}
 }
 
 // Run is a session, as those who wait for it see it.

@@ -54,13 +54,7 @@ func (e *engine) open(ctx context.Context) *session {
 	s := &session{engine: e, given: ctx, done: make(chan struct{})}
 	s.run.session, s.waves = s, s.firstWave[:0]
 	s.root.init(s, &e.root)
-	if ctx.Err() != nil {
-		s.stop(context.Cause(ctx))
-	} else if ctx.Done() != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.unwatch = context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })
-	}
+	s.look()
 	return s
 }
 
@@ -105,7 +99,7 @@ func (s *session) complete() {
 // until waits, with the lock held, for a test that may pass whenever a wave finishes.
 func (s *session) until(ctx context.Context, passes func() bool) error {
 	for !passes() {
-		if s.changed == nil {
+		if s.watchLocked(); s.changed == nil {
 			s.changed = make(chan struct{})
 		}
 		changed := s.changed
@@ -211,6 +205,7 @@ func (s *session) endIf(over bool) {
 	over = over && !s.ended
 	s.ended = s.ended || over
 	s.endContext()
+	s.watchLocked()
 	s.mu.Unlock()
 	if !over {
 		return

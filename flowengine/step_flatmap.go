@@ -46,6 +46,7 @@ func flatMap[In, T, U any](c Steps[In, T], given bool, expand func(w *wave, reco
 		b.counted = true
 		size := b.batchSize
 		return transform(s, out, func(w *wave, batch []T, results *[]U) {
+			w.session.watch() // One call may give results for ever.
 			// The record at index has given so many results, and this try has come to seen.
 			var index, given, seen int
 			emit := func(result U) bool {

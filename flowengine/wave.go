@@ -43,7 +43,7 @@ func (w *wave) run() {
 	s := w.session
 	closing := false
 	defer func() { s.leave(w, closing) }()
-	if w.work != nil {
+	if s.look(); w.work != nil {
 		w.work(w)
 	}
 	if closing = s.passToClosing(w); closing {
@@ -124,6 +124,9 @@ func (w *wave) begin(number int) bool {
 // goes from an index to the end or an error, and numbers the call at index 0 as first.
 func (w *wave) sweep(s *step, n int, calls func(first, from int) error) bool {
 	first := w.count(s, n)
+	if n > 1 {
+		w.session.watch()
+	}
 	failed, returned := StepError{Step: s.name}, false
 	defer func() {
 		if w.release(); !returned {
@@ -152,5 +155,6 @@ func (w *wave) sweep(s *step, n int, calls func(first, from int) error) bool {
 		}
 	}
 	returned = true
+	w.session.look()
 	return !w.stopped()
 }
