@@ -120,6 +120,9 @@ func (s Source) Resume(name string, saved []byte) (connector.Split, error) {
 	}
 }
 
+// notAsRead is the error for a file that does not begin with what was read under its name.
+type notAsRead struct{ error }
+
 // resume returns a file's split, if the part that was read is still as it was.
 // What comes after may have changed, so a bad line can be mended in place.
 func (s Source) resume(name string, info fs.FileInfo, at position) (_ *split, err error) {
@@ -147,9 +150,9 @@ func (s Source) resume(name string, info fs.FileInfo, at position) (_ *split, er
 	case err != nil:
 		return nil, err
 	case size < at.Offset:
-		return nil, fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, advice)
+		return nil, notAsRead{fmt.Errorf("%s has shrunk since the checkpoint: %d bytes had been read, and now it has %d. %s", name, at.Offset, size, advice)}
 	case sum != at.Sum:
-		return nil, fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, advice)
+		return nil, notAsRead{fmt.Errorf("%s was replaced or changed since the checkpoint: its first %d bytes are not those that were read. %s", name, at.Offset, advice)}
 	case at.Unended && s.Framing != nil && at.Offset > at.Head: // The rest of a line of JSON is a bad row.
 		return sp, sp.checkLastLine()
 	}

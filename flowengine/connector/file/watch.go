@@ -1,11 +1,9 @@
 package file
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/weirstream/weir/flowengine/connector"
@@ -16,8 +14,10 @@ import (
 type watched struct {
 	Source
 	// done has the files that Open left out, since they had been read and had not changed.
-	done   positions
-	looked time.Time
+	done positions
+	// looked is when the files were last listed, and empty until when there may have been none.
+	looked, empty time.Time
+	wasEmpty      bool
 }
 
 // Open implements connector.Source. It gives only the files that have something to read, so
@@ -31,9 +31,11 @@ func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.noteLook(time.Now(), files)
+	departed := w.departures(files, known)
 	all, err := w.open(files, known)
 	splits := []connector.Split{vacancy}
-	w.done, w.looked = positions{}, time.Now()
+	w.done = positions{}
 	for _, s := range all {
 		if s.at.End && s.at.Gone == 0 {
 			w.done[s.name] = s.at
@@ -41,30 +43,7 @@ func (w *watched) Open(saved map[string][]byte) ([]connector.Split, error) {
 			s.at.Gone, splits = 0, append(splits, s)
 		}
 	}
-	return append(splits, w.departures(files, known)...), err
-}
-
-// remembered is for how long a file that has gone can come back and not be read again.
-const remembered = 24 * time.Hour
-
-// departures returns the splits that note when files went, or that forget them. A volume that
-// is not mounted has no files at all, so that is no time to do either.
-func (w *watched) departures(files map[string]fs.FileInfo, known positions) (splits []connector.Split) {
-	if len(files) == 0 {
-		return nil
-	}
-	for name, at := range known {
-		switch {
-		case files[name] != nil:
-		case w.mayVanish(at), at.Gone != 0 && w.looked.Sub(time.Unix(at.Gone, 0)) > remembered:
-			splits = append(splits, placeholder{name: name})
-		case at.Gone == 0:
-			at.Gone = w.looked.Unix()
-			splits = append(splits, &split{name: name, at: at})
-		}
-	}
-	slices.SortFunc(splits, func(a, b connector.Split) int { return cmp.Compare(a.Name(), b.Name()) })
-	return splits
+	return append(splits, departed...), err
 }
 
 // listInOrder lists no new file without those that came before it, whose rows it would make
@@ -103,9 +82,15 @@ func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey c
 	if err != nil {
 		return survey, err // The next call tries again, and so fails too until the path is back.
 	}
-	w.looked = start
+	w.noteLook(start, files)
+	for name := range w.done {
+		survey.Changed = survey.Changed || files[name] == nil
+	}
 	mayWait := false
 	for name, saved := range committed {
+		if len(saved) == 0 {
+			continue // It has been forgotten.
+		}
 		at, err := decodePosition(name, saved)
 		switch info := files[name]; {
 		case err != nil:
@@ -114,7 +99,7 @@ func (w *watched) Tend(_ context.Context, committed map[string][]byte) (survey c
 			// This cannot wait for an archive, which may itself be waiting for the watermark.
 			return connector.Survey{Changed: true}, nil
 		case at.End:
-			survey.Changed = survey.Changed || info != nil && !at.isOf(info)
+			survey.Changed = survey.Changed || info != nil && (at.Gone != 0 || !at.isOf(info)) || info == nil && at.Gone == 0
 		case !at.Held && at.Packed != 0 && at.Size > largeArchive:
 			mayWait = true
 		}

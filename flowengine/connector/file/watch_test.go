@@ -119,7 +119,7 @@ func TestFinishedFilesMayGoButNotComeBackRenamed(t *testing.T) {
 	w.want("\n1,a\n\n")
 	must(t, os.Remove("in/empty"))
 	must(t, os.Rename("in/a", "a"))
-	w.wantChanged(false)
+	w.want("")
 	w.put("in/b", "id,note\n2,b\n")
 	w.want("\n2,b\n")
 	w.put("in/c", "id,note\n3,c\n")
@@ -209,6 +209,23 @@ func TestAFileThatHasGoneIsForgottenAfterADay(t *testing.T) {
 		must(t, os.Remove("in/b"))
 		if w.attempt(); w.saved["in/a"] != nil || w.saved["in/b"] == nil {
 			t.Errorf("it remembers %q", w.saved)
+		}
+	})
+}
+
+func TestOneNameCanBeUsedEveryWeek(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWatcher(t, nil)
+		for _, rows := range []string{"1\n2\n", "3\n", "4\n5\n6\n"} {
+			w.put("in/export", rows)
+			if w.saved["in/export"] != nil {
+				w.wantChanged(true)
+				w.attempt()
+			}
+			w.want(rows)
+			must(t, os.Remove("in/export"))
+			w.want("")
+			time.Sleep(7 * 24 * time.Hour)
 		}
 	})
 }
