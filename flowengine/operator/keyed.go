@@ -8,6 +8,9 @@ import (
 	"github.com/weirstream/weir/flowengine/state"
 )
 
+// ExchangeVersion changes whenever the meaning of a Keyed row does. Nodes that differ in it refuse to work together.
+const ExchangeVersion = 2
+
 // Keyed is the one form in which rows cross an exchange. Each row is already what
 // its operator will store: a key and a value, for a space and a time.
 type Keyed struct {

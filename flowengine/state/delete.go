@@ -33,9 +33,9 @@ func (t *Table) vacate(hole int) {
 	t.slots[hole] = 0
 }
 
-// sweep frees the memory of deleted entries and outgrown tails, once that is most of it. The table must have no changes.
+// sweep frees the memory of deleted entries and outgrown tails, once those are a half or a third of it. The table must have no changes.
 func (t *Table) sweep() {
-	if 2*(t.dead+t.tails.garbage) <= t.Used() {
+	if 2*t.dead+3*t.tails.garbage <= t.Used() {
 		return
 	} else if t.shape.Tail {
 		t.repackTails()

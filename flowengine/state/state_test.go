@@ -176,3 +176,15 @@ func TestInsertAllGivesEqualKeysOneEntry(t *testing.T) {
 		t.Errorf("%d keys have %d entries", len(seen), table.Len())
 	}
 }
+
+// Keys that grow side by side have no use for each other's rooms.
+func TestOutgrownRoomsAreGivenBack(t *testing.T) {
+	p, row := state.NewPartition(0, shapes), strings.Repeat("r", 25)
+	for i := range 300 * 600 {
+		table, e := upsert(p, place{2, 0, fmt.Sprint(i % 300)})
+		table.AppendTail(e, []byte(row))
+	}
+	if data := len(p.TakeChanges()); p.Bytes() > data*5/2 || contents(p)[place{2, 0, "7"}] != strings.Repeat(row, 600) {
+		t.Errorf("%d bytes of tails take %d, or have changed", data, p.Bytes())
+	}
+}

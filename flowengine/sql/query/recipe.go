@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/flowengine/column"
 	"github.com/weirstream/weir/flowengine/expr"
+	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/rowcodec"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/flowengine/sql/syntax"
@@ -70,9 +71,9 @@ func insertInto(script *syntax.Script, t *syntax.TableName) string {
 	return text + " DEFAULT VALUES"
 }
 
-// encoded has the kind, each type with a semicolon after it, a line break, and the text.
+// encoded has the version of the rows that will come back, the kind, each type with a semicolon after it, a line break, and the text.
 func (s source) encoded() []byte {
-	b := []byte{s.kind}
+	b := []byte{operator.ExchangeVersion, s.kind}
 	for _, t := range s.params {
 		b = append(append(b, t.String()...), ';')
 	}
@@ -82,8 +83,9 @@ func (s source) encoded() []byte {
 var errRecipe = sqlstate.Errorf(sqlstate.InternalError, "cannot read what another node has asked for: do all run the same version of Weir?")
 
 func (c Catalog) prepare(encoded string) (*Statement, error) {
+	encoded, alike := strings.CutPrefix(encoded, string([]byte{operator.ExchangeVersion}))
 	head, text, ok := strings.Cut(encoded, "\n")
-	if !ok || head == "" {
+	if !alike || !ok || head == "" {
 		return nil, errRecipe
 	}
 	var params []column.Type

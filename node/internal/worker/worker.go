@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/weirstream/weir/flowengine/dataflow"
+	"github.com/weirstream/weir/flowengine/operator"
 	"github.com/weirstream/weir/flowengine/sql/plan"
 	"github.com/weirstream/weir/internal/fault"
 	"github.com/weirstream/weir/node/internal/site"
@@ -46,9 +47,9 @@ func New(s *site.Site, copyRate int64) *Workers {
 	return &Workers{site: s, shares: map[string]*share{}, rate: rate.NewLimiter(rate.Limit(copyRate), int(copyRate/10))}
 }
 
-// Signature is what two nodes compare, to be sure that they have planned a query alike.
+// Signature is what two nodes compare, to be sure that they have planned a query alike, and read each other's rows alike.
 func Signature(p *plan.Plan) []byte {
-	sum := sha256.Sum256([]byte(p.Signature()))
+	sum := sha256.Sum256(append([]byte(p.Signature()), operator.ExchangeVersion))
 	return sum[:]
 }
 
