@@ -45,4 +45,3 @@ func locate(hash uint64, count int) ID {
 
 // Owner returns the owner of a partition.
 func (m Map) Owner(id ID) int { return m.owners[id] }
-
