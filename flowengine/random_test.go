@@ -24,7 +24,7 @@ var (
 
 // A bubble fails if its goroutines deadlock, or if any is left at its end.
 func TestRandomFlowsAgreeWithTheModel(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds && !t.Failed(); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+seedCount() && !t.Failed(); seed++ {
 		synctest.Test(t, func(t *testing.T) {
 			s := newScenario(seed, true)
 			flow := s.closeRecording(t, seed)
@@ -148,4 +148,11 @@ func (s scenario) checkAtRest(t *testing.T, flow *flowengine.Flow[int, int]) {
 			t.Errorf("two calls had the id %s", id)
 		}
 	}
+}
+
+func seedCount() uint64 {
+	if testing.Short() {
+		return *seeds / 3
+	}
+	return *seeds
 }

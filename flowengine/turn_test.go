@@ -17,7 +17,7 @@ import (
 // A run that is saved and loaded between its commands gives what the model does, and its calls
 // have the same ids, wherever it is cut into turns.
 func TestSavedRunsAgreeWithTheModel(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds/3 && !t.Failed(); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+seedCount()/3 && !t.Failed(); seed++ {
 		var ids [][]string
 		for _, commandsATurn := range []int{1, 3} {
 			synctest.Test(t, func(t *testing.T) {

@@ -9,12 +9,16 @@ import (
 )
 
 func TestHandoversDoNotChangeTheAnswer(t *testing.T) {
+	seconds := 60
+	if testing.Short() {
+		seconds = 24
+	}
 	const hop = "SELECT HOP(INTERVAL '10' SECOND, INTERVAL '30' SECOND) AS w, k % 20 AS g, COUNT(*) AS n FROM t GROUP BY w, g"
 	// feed sends rows, of which some are late, and calls between after each second's.
 	feed := func(r *rig, between func(second int)) {
 		data := rand.New(rand.NewPCG(1, 1))
 		r.config.ChunkBytes = 100
-		for second := range 60 {
+		for second := range seconds {
 			for range 5 {
 				r.a.send(second-data.IntN(8)/7*20, data.IntN(300))
 				r.b.send(second, data.IntN(300))

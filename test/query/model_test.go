@@ -12,6 +12,9 @@ var seeds = flag.Uint64("seeds", 1, "how many histories to try for each scheme")
 
 func TestAgreesWithTheModel(t *testing.T) {
 	for i, scheme := range tablemodel.Schemes() {
+		if testing.Short() && i%3 != 0 {
+			continue
+		}
 		t.Run(scheme.Name, func(t *testing.T) {
 			for round := range *seeds {
 				seed := 100*round + uint64(i)
