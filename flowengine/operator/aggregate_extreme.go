@@ -65,11 +65,11 @@ type intExtreme struct {
 
 func (e *intExtreme) offer(fixed []byte, v int64) {
 	// Flipping every bit reverses the order, so MIN is MAX with no branch on the data.
-	flip, kept := int64(e.better>>1), fixed[e.kept:e.kept+8]
+	flip := int64(e.better >> 1)
 	if fixed[e.present] != 0 {
-		v = max(v^flip, int64(le.Uint64(kept))^flip) ^ flip
+		v = max(v^flip, e.kept.get(fixed)^flip) ^ flip
 	}
-	le.PutUint64(kept, uint64(v))
+	e.kept.set(fixed, v)
 	fixed[e.present] = 1
 }
 

@@ -112,7 +112,7 @@ func (u *bundler) bundle(b *Batch) *Batch {
 		return b
 	}
 	defer u.keys.Reset()
-	if u.entries = u.keys.InsertAll(u.entries[:0], in.Keys, 0); 2*u.keys.Len() > b.Len {
+	if u.entries = u.keys.InsertAll(u.entries, in.Keys, 0); 2*u.keys.Len() > b.Len {
 		u.rest = bundlerRest
 		return b
 	}

@@ -92,12 +92,12 @@ func (p *partial) findGroups(keys []*column.Vector, times []int64) {
 	p.cols = append(append(p.cols[:0], keys...), p.panes)
 	if one := p.findPanes(times); one && len(keys) == 0 {
 		rowkey.Encode(p.keys, p.cols, 1)
-		group := p.groups.InsertAll(p.entries[:0], p.keys, paneSize)[0]
+		group := p.groups.InsertAll(p.entries, p.keys, paneSize)[0]
 		p.entries = fill(p.entries, group, len(times))
 		return
 	}
 	rowkey.Encode(p.keys, p.cols, len(times))
-	p.entries = p.groups.InsertAll(p.entries[:0], p.keys, paneSize)
+	p.entries = p.groups.InsertAll(p.entries, p.keys, paneSize)
 }
 
 // findPanes sets p.panes to the start of each row's, and reports whether they are all one.
@@ -149,7 +149,7 @@ func (p *partial) addDistinct(aggregate int, arg []*column.Vector, rows []int32)
 		keys.Bytes = le.AppendUint32(append(rowkey.Append(key, arg, int(row)), group[route:]...), uint32(route))
 		keys.EndText()
 	}
-	p.arguments = p.distinct.InsertAll(p.arguments[:0], keys, 0)
+	p.arguments = p.distinct.InsertAll(p.arguments, keys, 0)
 }
 
 func splitPane(key []byte) ([]byte, int64) {

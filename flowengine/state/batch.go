@@ -8,13 +8,12 @@ import (
 	"github.com/weirstream/weir/partition"
 )
 
-// InsertAll finds or adds each key in a scratch table, and appends their entries. All of a key
-// but a suffix of so many bytes is its routing key. It hashes the keys itself, so a table that
+// InsertAll finds or adds each key in a scratch table, and returns their entries in dst's memory. All of
+// a key but a suffix of so many bytes is its routing key. It hashes the keys itself, so a table that
 // it fills cannot be searched in any other way.
-func (t *Table) InsertAll(entries []Entry, keys *column.Vector, suffix int) []Entry {
+func (t *Table) InsertAll(dst []Entry, keys *column.Vector, suffix int) []Entry {
 	ends, start := keys.Offsets[1:], 0
-	first := len(entries)
-	entries = slices.Grow(entries, len(ends))[:first+len(ends)]
+	entries := slices.Grow(dst[:0], len(ends))[:len(ends)]
 	for row, end := range ends {
 		key := keys.Bytes[start:end]
 		hash := quickHash(key)
@@ -22,21 +21,24 @@ func (t *Table) InsertAll(entries []Entry, keys *column.Vector, suffix int) []En
 		if e < 0 {
 			e = t.add(slot, hash, key, len(key)-suffix)
 		}
-		entries[first+row], start = e, end
+		entries[row], start = e, end
 	}
 	return entries
 }
 
-// quickHash takes a third of the time of partition.Hash on short keys.
+// quickHash is for tables that are never stored or routed, so it need not be partition.Hash.
 func quickHash(key []byte) uint64 {
 	if len(key) < 8 {
 		return partition.Hash(key)
 	}
 	hash := le.Uint64(key[len(key)-8:])
 	for ; len(key) > 8; key = key[8:] {
-		hi, lo := bits.Mul64(hash^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
-		hash = hi ^ lo + le.Uint64(key)
+		hash = mix(hash) + le.Uint64(key)
 	}
+	return mix(hash)
+}
+
+func mix(hash uint64) uint64 {
 	hi, lo := bits.Mul64(hash^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
 	return hi ^ lo
 }
